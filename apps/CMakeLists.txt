@@ -1,0 +1,3 @@
+add_executable(squall_command main.cpp reports.cpp)
+set_target_properties(squall_command PROPERTIES OUTPUT_NAME squall)
+target_link_libraries(squall_command PRIVATE squall_bench)

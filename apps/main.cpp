@@ -1,0 +1,28 @@
+#include <CLI/CLI.hpp>
+
+#include "command.hpp"
+#include "reports.hpp"
+#include "squall/runtime/system.hpp"
+
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only a mistake in the options below can throw
+  using namespace squall;
+  CLI::App app("Scientific kernels at the hardware's limit", "squall");
+  app.set_version_flag("--version", std::string(version()));
+  bool as_json = false;
+  bool clears = false;
+
+  CLI::App* info = app.add_subcommand("info", "Show the devices, compilers and cache that Squall finds");
+  info->add_flag("--json", as_json, "Report as JSON");
+  info->callback([&] { apps::print_info(as_json); });
+
+  CLI::App* cache = app.add_subcommand("cache", "Show the cache of compiled kernels");
+  cache->add_flag("--clear", clears, "Empty it first");
+  cache->add_flag("--json", as_json, "Report as JSON");
+  cache->callback([&] {
+    if (clears) apps::clear_cache();
+    apps::print_cache(as_json);
+  });
+
+  bench::add_command(app);
+  return bench::run_command_line(app, argc, argv);
+}

@@ -1,0 +1,94 @@
+#include "reports.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "commit.hpp"
+#include "core/shape.hpp"
+#include "runtime/disk_cache.hpp"
+#include "runtime/gpu.hpp"
+#include "runtime/host_compiler.hpp"
+#include "squall/core/error.hpp"
+#include "squall/runtime/system.hpp"
+
+namespace squall::apps {
+namespace {
+
+using core::describe_bytes;
+using Json = nlohmann::ordered_json;
+
+struct Report {
+  Json json = Json::object();
+  std::string text;
+
+  void print(bool as_json) const {
+    // Paths need not be UTF-8.
+    fmt::print("{}", as_json ? json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n" : text);
+  }
+};
+
+void add_cpu(Report& report) {
+  const runtime::cpu::Properties& cpu = runtime::cpu::properties();
+  const auto compiler = runtime::cpu::find_compiler();
+  const int threads = runtime::cpu::thread_count();
+  report.json["cpu"] = {{"name", cpu.name},
+                        {"threads", threads},
+                        {"vector_bytes", cpu.vector_bytes},
+                        {"compiler", compiler ? Json(compiler->string()) : Json()}};
+  report.text +=
+      fmt::format("cpu       {}, {} threads, {}-byte vectors\nC++       {}\n", cpu.name, threads, cpu.vector_bytes,
+                  compiler ? compiler->string() : "no compiler found, so CPU programs are interpreted");
+}
+
+void add_gpus(Report& report) {
+  report.json["gpus"] = Json::array();
+  for (int index = 0; index < gpu_count(); ++index) {
+    const runtime::gpu::Properties& gpu = runtime::gpu::properties(Device::gpu(index));
+    report.json["gpus"].push_back({{"name", gpu.name},
+                                   {"architecture", gpu.architecture},
+                                   {"multiprocessors", gpu.multiprocessors},
+                                   {"memory_bytes", gpu.memory_bytes}});
+    report.text += fmt::format("gpu:{:<6}{}, sm_{}, {} multiprocessors, {}\n", index, gpu.name, gpu.architecture,
+                               gpu.multiprocessors, describe_bytes(gpu.memory_bytes));
+  }
+  if (gpu_count() == 0) {
+    report.json["why_no_gpu"] = runtime::gpu::why_unavailable();
+    report.text += fmt::format("gpu       none: {}\n", runtime::gpu::why_unavailable());
+  }
+  try {
+    report.json["gpu_compiler"] = runtime::gpu::compiler_version();
+    report.text += fmt::format("CUDA      {}\n", runtime::gpu::compiler_version());
+  } catch (const CompileError& error) {
+    report.json["gpu_compiler"] = nullptr;
+    report.text += fmt::format("CUDA      {}\n", error.what());
+  }
+}
+
+Report cache_report() {
+  const auto cache = runtime::DiskCache::from_environment();
+  const auto [entries, bytes] = cache.usage();
+  return {
+      {{"folder", cache.folder().string()}, {"entries", entries}, {"bytes", bytes}, {"max_bytes", cache.max_bytes()}},
+      fmt::format("cache     {}: {} entries, {} of at most {}\n", cache.folder().string(), entries,
+                  describe_bytes(bytes), describe_bytes(cache.max_bytes()))};
+}
+
+}  // namespace
+
+void print_info(bool as_json) {
+  Report report{{{"version", version()}, {"commit", bench::commit}},
+                fmt::format("Squall    {} ({})\n", version(), bench::commit)};
+  add_cpu(report);
+  add_gpus(report);
+  const Report cache = cache_report();
+  report.json["cache"] = cache.json;
+  report.text += cache.text;
+  report.print(as_json);
+}
+
+void print_cache(bool as_json) { cache_report().print(as_json); }
+
+void clear_cache() { runtime::DiskCache::from_environment().clear(); }
+
+}  // namespace squall::apps

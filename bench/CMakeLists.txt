@@ -1,0 +1,19 @@
+add_library(squall_workloads STATIC data.cpp programs.cpp references.cpp)
+target_include_directories(squall_workloads PUBLIC .)
+target_link_libraries(squall_workloads PUBLIC squall OpenMP::OpenMP_CXX)
+
+add_custom_target(squall_commit
+  COMMAND "${CMAKE_COMMAND}" "-DSOURCE=${PROJECT_SOURCE_DIR}" "-DOUTPUT=${CMAKE_CURRENT_BINARY_DIR}/commit.cpp"
+          -P "${PROJECT_SOURCE_DIR}/cmake/commit.cmake"
+  BYPRODUCTS commit.cpp
+  VERBATIM)
+add_library(squall_bench STATIC command.cpp "${CMAKE_CURRENT_BINARY_DIR}/commit.cpp" latency.cpp timing.cpp)
+add_dependencies(squall_bench squall_commit)
+target_link_libraries(squall_bench PUBLIC squall_workloads squall_internals CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+add_executable(squall-sweep sweep.cpp)
+target_link_libraries(squall-sweep PRIVATE squall_bench)
+
+if(SQUALL_GRIDTOOLS_INCLUDE)
+  add_subdirectory(gridtools)
+endif()

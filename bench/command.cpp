@@ -1,0 +1,179 @@
+#include "command.hpp"
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "commit.hpp"
+#include "latency.hpp"
+#include "timing.hpp"
+
+namespace squall::bench {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int format_version = 1;
+
+struct Options {
+  std::string filter;
+  std::string device;
+  bool json = false;
+  bool list = false;
+  bool only_first_call = false;
+};
+
+class Benchmark {
+ public:
+  Benchmark(const Options& options, const PeersOf& peers_of)
+      : options_(options),
+        peers_of_(peers_of),
+        device_(options.device.empty() ? best_device() : Device(options.device)) {}
+
+  void run() {
+    if (options_.only_first_call) return fmt::print("{}\n", time_first_call(device_).value_or(-1));
+    std::vector<Case> cases = all_cases();
+    std::erase_if(cases, [&](const Case& test) {
+      return !is_chosen(test.name) || (peers_of_ && peers_of_(test, device_).empty());
+    });
+    std::vector<std::string> names;
+    for (const Case& test : cases) names.push_back(test.name);
+    for (const char* name : {"latency/first-call", "latency/first-call-cached", "latency/repeated-call"}) {
+      if (is_chosen(name) && !peers_of_) names.emplace_back(name);
+    }
+    if (names.empty()) throw ArgumentError(fmt::format("no case has '{}' in its name; see --list", options_.filter));
+    if (options_.list)
+      return fmt::print("{}\n", options_.json ? Json(names).dump(2) : fmt::format("{}", fmt::join(names, "\n")));
+
+    copy_bandwidth_ = measure_copy_bandwidth(device_);
+    show(fmt::format("{}: a copy moves {:.0f} GB/s\n{:46}{:>10}{:>9}{:>9}{:>10}", describe(device_),
+                     copy_bandwidth_ / 1e9, "case", "ms", "GB/s", "of copy", "of floor"));
+    for (const Case& test : cases) run_case(test);
+    if (!peers_of_) run_latencies();
+    if (options_.json) {
+      const Json report{{"format_version", format_version},
+                        {"commit", commit},
+                        {"device", describe(device_)},
+                        {"copy_gb_per_s", copy_bandwidth_ / 1e9},
+                        {"cases", results_}};
+      fmt::print("{}\n", report.dump(2));
+    }
+    if (!all_verified_) throw Error("some results differ from their references, and were not timed");
+  }
+
+ private:
+  bool is_chosen(std::string_view name) const { return name.find(options_.filter) != std::string_view::npos; }
+
+  /// With --json the table shows progress on standard error.
+  void show(const std::string& line) const {
+    std::FILE* stream = options_.json ? stderr : stdout;
+    fmt::print(stream, "{}\n", line);
+    (void)std::fflush(stream);
+  }
+
+  Json outcome(const std::string& name, std::optional<double> ms, const std::string& remark = "") {
+    all_verified_ = all_verified_ && ms;
+    show(ms ? fmt::format("{:46}{:10.4f}{}", name, *ms, remark) : fmt::format("{:46}  WRONG RESULT", name));
+    return {{"name", name}, {"median_ms", ms ? Json(*ms) : Json()}, {"verified", ms.has_value()}};
+  }
+
+  void run_case(const Case& test) {
+    const Arrays inputs = make_inputs(test);
+    const Arrays reference = compute_reference(test, inputs);
+    Json result = run_squall(test, inputs, reference);
+    for (const Peer& peer : peers_of_ ? peers_of_(test, device_) : std::vector<Peer>()) {
+      const PeerRun prepared = peer.prepare(test, inputs);
+      prepared.run();
+      std::optional<double> ms;
+      if (agrees({prepared.result()}, reference)) ms = median_ms(device_, prepared.restore, prepared.run);
+      const bool compares = ms && result["verified"];
+      const std::string ratio =
+          compares ? fmt::format("  {:.2f} times Squall's", *ms / result["median_ms"].get<double>()) : "";
+      result["peers"].push_back(outcome("  " + peer.name, ms, ratio));
+      result["peers"].back()["name"] = peer.name;
+    }
+    results_.push_back(result);
+  }
+
+  Json run_squall(const Case& test, const Arrays& inputs, const Arrays& reference) {
+    const Placed placed(test, inputs, device_);
+    const Runner runner = test.workload->make_runner();
+    const auto run = [&] { runner.run(placed.outputs, placed.inputs); };
+    run();
+    if (!agrees(placed.outputs, reference)) return outcome(test.name, std::nullopt);
+    const double ms = median_ms(
+        device_, [&] { placed.restore(); }, run);
+
+    if (!arithmetic_rates_.contains(test.dtype))
+      arithmetic_rates_[test.dtype] = measure_arithmetic_rate(device_, test.dtype);
+    const auto points = static_cast<double>(test.grid.points());
+    const double bandwidth = static_cast<double>(test.least_bytes()) / ms * 1e3;
+    const double memory_ms = static_cast<double>(test.least_bytes()) / copy_bandwidth_ * 1e3;
+    const double arithmetic_ms = test.workload->operations * points / arithmetic_rates_[test.dtype] * 1e3;
+    Json result = outcome(test.name, ms,
+                          fmt::format("{:9.1f}{:8.0f}%{:9.0f}%", bandwidth / 1e9, 100 * memory_ms / ms,
+                                      100 * std::max(memory_ms, arithmetic_ms) / ms));
+    const Explanation explanation = runner.explain(placed.outputs, placed.inputs);
+    result.update({{"gb_per_s", bandwidth / 1e9},
+                   {"share_of_copy", memory_ms / ms},
+                   {"memory_floor_ms", memory_ms},
+                   {"arithmetic_floor_ms", arithmetic_ms},
+                   {"ns_per_point", ms * 1e6 / points},
+                   {"kernels", explanation.kernels.size()},
+                   {"scratch_bytes", explanation.scratch_bytes}});
+    return result;
+  }
+
+  void run_latencies() {
+    if (is_chosen("latency/first-call-cached")) {
+      const FirstCalls first = time_first_calls(device_);
+      if (is_chosen("latency/first-call")) results_.push_back(outcome("latency/first-call", first.compiling_ms));
+      results_.push_back(outcome("latency/first-call-cached", first.cached_ms));
+    }
+    if (is_chosen("latency/repeated-call")) {
+      const auto [verified, call_ms, bare_ms] = time_repeated_call(device_);
+      const std::string remark =
+          device_.is_gpu() ? fmt::format("  {:.2f} us more than a bare launch", (call_ms - bare_ms) * 1e3) : "";
+      results_.push_back(outcome("latency/repeated-call", verified ? std::optional(call_ms) : std::nullopt, remark));
+      if (device_.is_gpu()) results_.back()["bare_launch_ms"] = bare_ms;
+    }
+  }
+
+  const Options& options_;
+  const PeersOf& peers_of_;
+  Device device_;
+  double copy_bandwidth_ = 0;
+  std::map<DType, double> arithmetic_rates_;
+  Json results_ = Json::array();
+  bool all_verified_ = true;
+};
+
+}  // namespace
+
+void add_command(CLI::App& app, const PeersOf& peers_of) {
+  const auto options = std::make_shared<Options>();
+  CLI::App* command = app.add_subcommand("bench", "Check and time the benchmark cases");
+  command->add_option("filter", options->filter, "Run only the cases with this text in their names");
+  command->add_option("--device", options->device, "cpu, gpu or gpu:N; by default the best there is");
+  command->add_flag("--json", options->json, "Report as JSON");
+  command->add_flag("--list", options->list, "Print the cases' names and run nothing");
+  command->add_flag("--time-first-call", options->only_first_call)->group("");  // how the benchmark starts itself
+  command->callback([options, peers_of] { Benchmark(*options, peers_of).run(); });
+}
+
+int run_command_line(CLI::App& app, int argc, char** argv) {
+  try {
+    app.require_subcommand(1);
+    app.parse(argc, argv);
+    return 0;
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error);
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "{}: {}\n", app.get_name(), error.what());
+    return 1;
+  }
+}
+
+}  // namespace squall::bench

@@ -1,0 +1,8 @@
+#pragma once
+
+namespace squall::bench {
+
+/// The commit that this program was built from. The build defines it.
+extern const char* const commit;
+
+}  // namespace squall::bench

@@ -1,0 +1,90 @@
+// Times benchmark cases under forced schedules. It is how the scheduler's constants are chosen.
+// Each line of standard input is a case's name and then choices, such as "stencil/hdiff/f32 tile=4,2 block=32,8".
+#include <fmt/format.h>
+
+#include <future>
+#include <iostream>
+#include <map>
+#include <sstream>
+
+#include "program/hooks.hpp"
+#include "timing.hpp"
+#include "workload.hpp"
+
+namespace {
+
+using namespace squall;
+using namespace squall::bench;
+using schedule::Choices;
+
+Choices parse_choices(const std::string& text) {
+  const std::map<std::string, std::optional<bool> Choices::*> flags{{"staged", &Choices::staged},
+                                                                    {"keep_inputs", &Choices::keep_inputs},
+                                                                    {"locals_in_scratch", &Choices::locals_in_scratch},
+                                                                    {"stream_stores", &Choices::stream_stores}};
+  const std::map<std::string, std::optional<int> Choices::*> counts{
+      {"columns", &Choices::columns},         {"warps", &Choices::warps},
+      {"sweep_chunk", &Choices::sweep_chunk}, {"sweep_depth", &Choices::sweep_depth},
+      {"map_words", &Choices::map_words},     {"lanes", &Choices::lanes}};
+  Choices choices;
+  std::istringstream words(text);
+  for (std::string word; words >> word;) {
+    const std::string key = word.substr(0, word.find('='));
+    std::istringstream list(word.substr(word.find('=') + 1));
+    std::vector<int> values;
+    for (std::string value; std::getline(list, value, ',');) values.push_back(std::stoi(value));
+    if (key == "tile" || key == "block") {
+      (key == "tile" ? choices.tile : choices.block) = values;
+    } else if (key == "max_redundancy") {
+      choices.max_redundancy = values.at(0);
+    } else if (flags.contains(key)) {
+      choices.*flags.at(key) = values.at(0) != 0;
+    } else if (counts.contains(key)) {
+      choices.*counts.at(key) = values.at(0);
+    } else {
+      throw ArgumentError("unknown choice " + key);
+    }
+  }
+  return choices;
+}
+
+void sweep(const Case& test, const std::vector<std::string>& variants, Device device) {
+  const Placed placed(test, make_inputs(test), device);
+  std::vector<std::future<Runner>> compiling;
+  compiling.reserve(variants.size());
+  for (const std::string& variant : variants) {
+    compiling.push_back(std::async(std::launch::async, [&] {
+      program::hooks().choices = parse_choices(variant);
+      Runner runner = test.workload->make_runner();
+      (void)runner.explain(placed.outputs, placed.inputs);
+      return runner;
+    }));
+  }
+  for (const auto& runner : compiling) runner.wait();
+  for (std::size_t n = 0; n < variants.size(); ++n) {
+    const Runner runner = compiling[n].get();
+    const double ms = median_ms(
+        device, [&] { placed.restore(); }, [&] { runner.run(placed.outputs, placed.inputs); });
+    const Explanation explanation = runner.explain(placed.outputs, placed.inputs);
+    const Explanation::Kernel& kernel = explanation.kernels.front();
+    fmt::print("{} {:.4f} ms, {} kernels, {} registers, {} spilled: {}\n", test.name, ms, explanation.kernels.size(),
+               kernel.registers, kernel.spilled_bytes, variants[n].empty() ? kernel.schedule : variants[n]);
+    (void)std::fflush(stdout);
+  }
+}
+
+}  // namespace
+
+int main() try {
+  std::map<std::string, std::vector<std::string>> variants;
+  for (std::string name, choices; std::cin >> name && std::getline(std::cin, choices);)
+    variants[name].push_back(choices);
+  for (const Case& test : all_cases()) {
+    if (const auto chosen = variants.extract(test.name)) sweep(test, chosen.mapped(), best_device());
+  }
+  if (!variants.empty()) throw ArgumentError("unknown case " + variants.begin()->first);
+  return 0;
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}

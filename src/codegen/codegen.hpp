@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "schedule/plan.hpp"
+
+namespace squall::codegen {
+
+/// How to call one generated kernel. Its parameters are the buffers' addresses and then the numbers' values.
+struct Entry {
+  std::string name;
+  std::vector<int> buffers{};
+  std::vector<graph::NodeId> numbers{};
+  /// Blocks on a GPU, tasks on a CPU.
+  std::int64_t work = 1;
+};
+
+struct Source {
+  std::string text;
+  /// One for each of the plan's kernels.
+  std::vector<Entry> entries;
+};
+
+/// Users' names appear in the text only as parts of identifiers, cut down to letters and digits.
+Source write_cuda(std::string_view program, const graph::Problem& problem, const schedule::Plan& plan);
+Source write_cpu(std::string_view program, const graph::Problem& problem, const schedule::Plan& plan);
+
+}  // namespace squall::codegen

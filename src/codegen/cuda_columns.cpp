@@ -1,0 +1,245 @@
+// A block owns a group of columns and runs the phases in turn. Barriers between them let one phase read what other
+// threads of the one before left in local memory. Each phase first issues a batch of loads, and then uses them.
+#include "codegen/cuda.hpp"
+#include "codegen/expressions.hpp"
+#include "core/shape.hpp"
+#include "schedule/shapes.hpp"
+
+namespace squall::codegen {
+namespace {
+
+using core::divide_up;
+using schedule::Code;
+using schedule::Columns;
+using schedule::Instruction;
+using schedule::Kernel;
+using schedule::Phase;
+
+constexpr int warp_size = 32;
+
+bool is_load(const Instruction& instruction) { return instruction.kind == Instruction::Kind::load; }
+
+class ColumnWriter {
+ public:
+  ColumnWriter(Module& module, Text& text, const Kernel& kernel, const Columns& columns)
+      : module_(module),
+        text_(text),
+        kernel_(kernel),
+        columns_(columns),
+        groups_(column_groups(kernel, columns)),
+        level_(module.variable(columns.axis)) {}
+
+  std::int64_t write() {
+    const bool in_scratch = columns_.scratch_buffer >= 0;
+    declare_slots(in_scratch);
+    if (in_scratch) {
+      text_.open("for (index_t group = blockIdx.x; group < {}; group += gridDim.x)", module_.index(groups_));
+    } else {
+      text_.line("const index_t group = blockIdx.x;");
+    }
+    for (const Phase& phase : kernel_.phases) {
+      if (phase.is_sweep()) {
+        write_sweep(phase);
+      } else {
+        write_map(phase);
+      }
+      if (in_scratch || &phase != &kernel_.phases.back()) text_.line("__syncthreads();");
+    }
+    if (in_scratch) text_.close();
+    return in_scratch ? columns_.scratch_blocks : groups_;
+  }
+
+ private:
+  void declare_slots(bool in_scratch) {
+    const std::vector<std::int64_t> offsets = slot_offsets(columns_);
+    if (in_scratch) {
+      text_.line("byte* const local = {} + blockIdx.x * {}ll;", module_.buffer(columns_.scratch_buffer),
+                 offsets.back());
+    } else if (!columns_.slots.empty()) {
+      text_.line("extern __shared__ __align__(16) byte local[];");
+    }
+    for (std::size_t slot = 0; slot < columns_.slots.size(); ++slot) {
+      text_.line("{0}* const slot{1} = ({0}*)(local + {2});", stored_type(columns_.slots[slot]), slot, offsets[slot]);
+    }
+  }
+
+  /// Declares the indices of the group's column `lane`. Lanes beyond the box repeat a real column, and write nothing.
+  void locate_column() {
+    const int width = columns_.per_block;
+    const std::int64_t row = padded_row(kernel_, columns_);
+    const std::int64_t real_row = kernel_.order.empty() ? 1 : kernel_.box[kernel_.order[0]].size();
+    const auto total = static_cast<std::int64_t>(volume(kernel_.box, kernel_.dims.without(columns_.axis)));
+    (void)module_.index(groups_ * width);
+    std::string along_row;
+    std::string rows;
+    if (row % width == 0) {
+      const std::string place =
+          fmt::format("index_t({}) * {} + lane", digit("natural_t(group)", 1, row / width, false), width);
+      text_.line("const bool is_real = {};", row == real_row ? "true" : fmt::format("{} < {}", place, real_row));
+      along_row = row == real_row ? place : fmt::format("at_most({}, {})", place, real_row - 1);
+      rows = fmt::format("natural_t(group) / {}", row / width);
+    } else {
+      text_.line("const bool is_real = group * {} + lane < {};", width, total);
+      text_.line("const natural_t column = at_most(group * {} + lane, {});", width, total - 1);
+      along_row = fmt::format("column % {}", row);
+      rows = fmt::format("column / {}", row);
+    }
+    std::int64_t divisor = 1;
+    for (const int dim : kernel_.order) {
+      const bool is_first = dim == kernel_.order.front();
+      const std::int64_t size = kernel_.box[dim].size();
+      text_.line("const index_t {} = index_t({}){};", module_.variable(dim),
+                 is_first ? along_row : digit(rows, divisor, size, dim == kernel_.order.back()),
+                 module_.plus(kernel_.box[dim].begin));
+      if (!is_first) divisor *= size;
+    }
+  }
+
+  /// Chunk c of a phase starts at level `first + c * step`.
+  struct Chunks {
+    std::int64_t count, first, step;
+  };
+
+  Chunks chunks_of(const Phase& phase) const {
+    const std::int64_t count = divide_up(phase.levels.size(), phase.chunk);
+    const bool is_downward = phase.is_sweep() && module_.problem.graph.nodes[phase.scan].reversed;
+    return is_downward ? Chunks{count, phase.levels.end - phase.chunk, -phase.chunk}
+                       : Chunks{count, phase.levels.begin, phase.chunk};
+  }
+
+  Code unroll_chunk(const Phase& phase, const Chunks& chunks) const {
+    schedule::Tile tile = single_point(kernel_, phase);
+    const std::int64_t last = chunks.first + (chunks.count - 1) * chunks.step;
+    tile.size[columns_.axis] = phase.chunk;
+    tile.origins[columns_.axis] = {std::min(chunks.first, last), std::max(chunks.first, last) + 1};
+    (void)module_.index(last);
+    return unroll(module_.problem, module_.plan, kernel_, phase, tile);
+  }
+
+  void locate_chunk(const Chunks& chunks, std::string_view chunk) {
+    text_.line("const index_t {} = index_t({}) * {}{};", level_, chunk, chunks.step, module_.plus(chunks.first));
+  }
+
+  void declare_loads(const Code& code, int batch) {
+    text_.open("struct");
+    for (std::size_t value = 0; value < code.instructions.size(); ++value) {
+      if (is_load(code.instructions[value])) text_.line("{} v{};", name_of(code.instructions[value].dtype), value);
+    }
+    text_.close(1, fmt::format(" ahead[{}];", batch));
+  }
+
+  void fetch(const Code& code, std::string_view into) {
+    Expressions expressions(module_, text_, kernel_, code, false);
+    for (std::size_t value = 0; value < code.instructions.size(); ++value) {
+      const Instruction& load = code.instructions[value];
+      if (is_load(load))
+        text_.line("{}.v{} = {};", into, value, expressions.address(static_cast<int>(load.value), load.at).element());
+    }
+  }
+
+  void consume(const Code& code, std::string_view from) {
+    Expressions expressions(module_, text_, kernel_, code, false);
+    for (int value = 0; value < std::ssize(code.instructions); ++value) {
+      if (is_load(code.instructions[value])) {
+        expressions.alias(value, fmt::format("{}.v{}", from, value));
+      } else {
+        expressions.compute(value);
+      }
+    }
+    for (const schedule::Write& write : code.writes) {
+      const bool is_local = module_.plan.buffers[write.buffer].role == schedule::Buffer::Role::local;
+      const std::string element = expressions.address(write.buffer, write.at).element();
+      text_.line("{}{} = {};", expressions.guard(write, is_local ? "" : "is_real"), element,
+                 expressions.name(write.value));
+    }
+    for (std::size_t part = 0; part < code.carry.size(); ++part)
+      text_.line("carry{} = {};", part, expressions.name(code.carry[part]));
+  }
+
+  void write_map(const Phase& phase) {
+    const Chunks chunks = chunks_of(phase);
+    const Code code = unroll_chunk(phase, chunks);
+    const int width = columns_.per_block;
+    const std::string items = module_.index(chunks.count * width);
+    const auto open_batch = [&] {
+      text_.line("#pragma unroll");
+      text_.open("for (int n = 0; n < {}; ++n)", phase.batch);
+      text_.line("const natural_t item = at_most(first + n * {}, {} - 1);", kernel_.threads, items);
+      text_.line("const index_t lane = item {} {};", phase.levels_fastest ? '/' : '%',
+                 phase.levels_fastest ? chunks.count : width);
+      locate_chunk(chunks,
+                   phase.levels_fastest ? fmt::format("item % {}", chunks.count) : fmt::format("item / {}", width));
+      locate_column();
+    };
+    text_.line("// All threads share the levels [{}, {}) of the block's columns.", phase.levels.begin,
+               phase.levels.end);
+    text_.line("#pragma unroll 1");
+    text_.open("for (index_t first = threadIdx.x; first < {}; first += {})", items, kernel_.threads * phase.batch);
+    declare_loads(code, phase.batch);
+    open_batch();
+    fetch(code, "ahead[n]");
+    text_.close();
+    open_batch();
+    text_.line("if (first + n * {} >= {}) break;", kernel_.threads, items);
+    consume(code, "ahead[n]");
+    text_.close(2);
+  }
+
+  void write_sweep(const Phase& phase) {
+    const Chunks chunks = chunks_of(phase);
+    const Code code = unroll_chunk(phase, chunks);
+    const int width = columns_.per_block;
+    const int depth = phase.batch;
+    text_.line("// A thread sweeps each column {}.", chunks.step > 0 ? "upward" : "downward");
+    // Blocks take turns in which warp sweeps, or all sweeps would share one of a multiprocessor's schedulers.
+    const int teams = kernel_.threads / static_cast<int>(core::round_up(width, warp_size));
+    const std::string turn = teams > 1 ? fmt::format(" - blockIdx.x % {} * {}", teams, kernel_.threads / teams) : "";
+    text_.open("if (const index_t lane = int(threadIdx.x{}); lane >= 0 && lane < {})", turn, width);
+    locate_column();
+    start_carry(phase);
+    declare_loads(code, depth);
+    // The loads of chunk c are issued `depth - 1` turns before it is used.
+    text_.line("#pragma unroll 1");
+    text_.open("for (index_t first = 0; first < {}; first += {})", module_.index(chunks.count + depth - 1), depth);
+    text_.line("#pragma unroll");
+    text_.open("for (int n = 0; n < {}; ++n)", depth);
+    text_.open("if (first + n < {})", chunks.count);
+    locate_chunk(chunks, "first + n");
+    fetch(code, "ahead[n]");
+    text_.close();
+    if (depth > 1) text_.line("keep_loads_early();");
+    text_.open("if (const index_t chunk = first + n - {}; chunk >= 0 && chunk < {})", depth - 1, chunks.count);
+    locate_chunk(chunks, "chunk");
+    consume(code, fmt::format("ahead[(n + 1) % {}]", depth));
+    text_.close(4);
+  }
+
+  void start_carry(const Phase& phase) {
+    const Code code = unroll_start(module_.problem, module_.plan, kernel_, phase, single_point(kernel_, phase));
+    for (std::size_t part = 0; part < code.carry.size(); ++part) {
+      text_.line("{} carry{};", name_of(code.instructions[code.carry[part]].dtype), part);
+    }
+    text_.open("");
+    declare_loads(code, 1);
+    text_.open("");
+    fetch(code, "ahead[0]");
+    text_.close();
+    consume(code, "ahead[0]");
+    text_.close();
+  }
+
+  Module& module_;
+  Text& text_;
+  const Kernel& kernel_;
+  const Columns& columns_;
+  std::int64_t groups_;
+  std::string level_;
+};
+
+}  // namespace
+
+std::int64_t write_cuda_columns(Module& module, Text& text, const Kernel& kernel, const Columns& columns) {
+  return ColumnWriter(module, text, kernel, columns).write();
+}
+
+}  // namespace squall::codegen

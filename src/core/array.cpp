@@ -1,0 +1,96 @@
+#include "squall/core/array.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/memory.hpp"
+#include "core/shape.hpp"
+#include "squall/core/error.hpp"
+
+namespace squall {
+
+Array core::ArrayAccess::make(Allocation allocation, Device device, DType dtype, bool read_only,
+                              std::span<const Range> ranges, std::span<const std::int64_t> strides) {
+  Array array;
+  array.memory_ = std::move(allocation.memory);
+  array.data_ = allocation.data;
+  array.device_ = device;
+  array.dtype_ = dtype;
+  array.read_only_ = read_only;
+  array.rank_ = ranges.size();
+  std::ranges::copy(ranges, array.ranges_.begin());
+  std::ranges::copy(strides, array.strides_.begin());
+  return array;
+}
+
+std::int64_t Array::size() const {
+  std::int64_t count = memory_ ? 1 : 0;
+  for (const Range& range : ranges()) count *= range.size();
+  return count;
+}
+
+bool Array::has(Dim dim) const { return std::ranges::count(ranges(), dim, &Range::dim) > 0; }
+
+std::size_t Array::position_of(Dim dim) const {
+  for (std::size_t axis = 0; axis < rank_; ++axis) {
+    if (ranges_[axis].dim == dim) return axis;
+  }
+  throw ArgumentError(fmt::format("the array on {} has no dimension {}", core::describe(ranges()), dim.name()));
+}
+
+Array Array::operator[](const Range& range) const {
+  const std::size_t axis = position_of(range.dim);
+  const Range& own = ranges_[axis];
+  if (range.begin < own.begin || range.end > own.end || range.end < range.begin) {
+    throw RangeError(fmt::format("cannot view {} along {}: the array covers {}", core::describe(range.begin, range.end),
+                                 range.dim.name(), core::describe(own.begin, own.end)));
+  }
+  Array view = *this;
+  view.ranges_[axis] = range;
+  if (view.size() > 0) view.data_ += (range.begin - own.begin) * strides_[axis] * size_of(dtype_);
+  return view;
+}
+
+Array Array::transposed(const std::vector<Dim>& order) const {
+  const auto listed_once = [&](const Range& range) { return std::ranges::count(order, range.dim) == 1; };
+  if (order.size() != rank_ || !std::ranges::all_of(ranges(), listed_once)) {
+    throw ArgumentError(fmt::format("transposed needs each dimension of {} once", core::describe(ranges())));
+  }
+  Array view = *this;
+  for (std::size_t axis = 0; axis < rank_; ++axis) {
+    view.ranges_[axis] = range(order[axis]);
+    view.strides_[axis] = stride(order[axis]);
+  }
+  return view;
+}
+
+void Array::require(DType dtype, bool writable) const {
+  if (!memory_) throw ArgumentError("the array was never assigned");
+  if (dtype != dtype_) {
+    throw ArgumentError(fmt::format("the array holds {}, but was accessed as {}", name_of(dtype_), name_of(dtype)));
+  }
+  if (writable && read_only_) throw ArgumentError("the array is read-only; access it through a const type");
+}
+
+std::int64_t Array::host_offset(std::span<const std::int64_t> indices) const {
+  if (device_.is_gpu()) {
+    throw ArgumentError(fmt::format("the array is on {}; copy it with to(\"cpu\") to reach elements", device_.name()));
+  }
+  if (indices.size() != rank_) {
+    throw ArgumentError(
+        fmt::format("{} indices were given for the array on {}", indices.size(), core::describe(ranges())));
+  }
+  std::int64_t offset = 0;
+  for (std::size_t axis = 0; axis < rank_; ++axis) {
+    const Range& range = ranges_[axis];
+    if (indices[axis] < range.begin || indices[axis] >= range.end) {
+      throw RangeError(fmt::format("index {} along {} is outside the array's {}", indices[axis], range.dim.name(),
+                                   core::describe(range.begin, range.end)));
+    }
+    offset += (indices[axis] - range.begin) * strides_[axis];
+  }
+  return offset;
+}
+
+}  // namespace squall

@@ -1,0 +1,119 @@
+#include "graph/demand.hpp"
+
+#include <fmt/format.h>
+
+#include "graph/edge_rules.hpp"
+#include "graph/regions.hpp"
+#include "squall/core/error.hpp"
+
+namespace squall::graph {
+namespace {
+
+std::string describe(Interval interval) { return core::describe(interval.begin, interval.end); }
+
+/// The indices inside `range` that an edge rule reads to give those of `wanted`.
+Interval read_by_rule(Edge edge, Interval wanted, Interval range) {
+  if (edge == Edge::pad || range.contains(wanted)) return intersect(wanted, range);
+  const std::int64_t first = source_index(edge, wanted.begin, range);
+  const std::int64_t last = source_index(edge, wanted.end - 1, range);
+  // If the walk from first to last passes no end of the range, it is one unbroken run.
+  const bool is_run = (edge == Edge::periodic ? last - first : std::abs(last - first)) == wanted.size() - 1;
+  return edge == Edge::clamp || is_run ? Interval{std::min(first, last), std::max(first, last) + 1} : range;
+}
+
+class DemandInference {
+ public:
+  DemandInference(const BoundGraph& graph, std::span<const Box> outputs)
+      : graph_(graph), outputs_(outputs), demand_(graph.nodes.size()) {}
+
+  Demand run() && {
+    for (std::size_t output = 0; output < outputs_.size(); ++output) require(graph_.outputs[output], outputs_[output]);
+    for (NodeId id = graph_.node_count(); id-- > 0;) {
+      if (std::optional<Box>& box = demand_[id]) pass_on(id, *box);
+    }
+    // An argument that is too small is the likelier cause, and easier to act on, so it is reported first.
+    if (!short_scan_.empty()) throw RangeError(short_scan_);
+    return std::move(demand_);
+  }
+
+ private:
+  void require(NodeId id, const Box& box) {
+    if (is_empty(box)) return;
+    Box projected(box.size());
+    for (const int dim : graph_.nodes[id].dims) projected[dim] = box[dim];
+    std::optional<Box>& known = demand_[id];
+    known = known ? hull(*known, projected) : projected;
+  }
+
+  void pass_on(NodeId id, Box& needed) {
+    const Node& node = graph_.nodes[id];
+    const Box own = graph_.own_box(id);
+    Box box = needed;
+    switch (node.kind) {
+      case Kind::argument: check_argument(node, box, own); return;
+      case Kind::shift: box[node.dim] = box[node.dim].shifted(node.value); break;
+      case Kind::restrict:
+        if (!own[node.dim].contains(box[node.dim])) {
+          throw RangeError(too_small("a restricted field", node.dim, box[node.dim], own[node.dim]));
+        }
+        break;
+      case Kind::extend:
+        if (node.edge() == Edge::pad) {
+          if (!own[node.dim].contains(box[node.dim])) require(node.operands[1], box);
+        } else if (own[node.dim].empty()) {
+          throw RangeError(fmt::format("cannot extend a field that is empty along {}", graph_.dims[node.dim].name()));
+        }
+        box[node.dim] = read_by_rule(node.edge(), box[node.dim], own[node.dim]);
+        require(node.operands[0], box);
+        return;
+      case Kind::piecewise: {
+        const auto [inside, outside] = split_by_region(graph_, node.operands[0], box);
+        require(node.operands[0], box);
+        if (inside) require(node.operands[1], *inside);
+        if (outside) require(node.operands[2], *outside);
+        return;
+      }
+      case Kind::scan:
+        if (!own[node.dim].contains(box[node.dim])) {
+          short_scan_ = too_small("the result of a scan", node.dim, box[node.dim], own[node.dim]);
+        }
+        box[node.dim] = needed[node.dim] = hull(box[node.dim], own[node.dim]);
+        break;
+      default: break;
+    }
+    for (const NodeId operand : node.operands) require(operand, box);
+  }
+
+  void check_argument(const Node& node, const Box& read, const Box& given) const {
+    for (const int dim : node.dims) {
+      if (given[dim].contains(read[dim])) continue;
+      const std::int64_t halo = std::max(given[dim].begin - read[dim].begin, read[dim].end - given[dim].end);
+      const std::string what = "argument " + graph_.parameters[node.value].name;
+      throw RangeError(
+          fmt::format("{}\nGive it {} more {} on each short side, or extend it with periodic, clamp, mirror or pad.",
+                      too_small(what, dim, read[dim], given[dim]), halo, halo == 1 ? "point" : "points"));
+    }
+  }
+
+  std::string too_small(std::string_view what, int dim, Interval read, Interval given) const {
+    Interval computed{0, 0};
+    for (const Box& output : outputs_) {
+      if (output[dim].finite()) computed = hull(computed, output[dim]);
+    }
+    return fmt::format("{} is too small along {}: computing {} reads {}, but it covers {}.", what,
+                       graph_.dims[dim].name(), describe(computed), describe(read), describe(given));
+  }
+
+  const BoundGraph& graph_;
+  std::span<const Box> outputs_;
+  Demand demand_;
+  std::string short_scan_;
+};
+
+}  // namespace
+
+Demand infer_demand(const BoundGraph& graph, std::span<const Box> outputs) {
+  return DemandInference(graph, outputs).run();
+}
+
+}  // namespace squall::graph

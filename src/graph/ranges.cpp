@@ -1,0 +1,110 @@
+#include "graph/ranges.hpp"
+
+#include <fmt/format.h>
+
+#include "core/shape.hpp"
+#include "graph/regions.hpp"
+#include "squall/core/error.hpp"
+
+namespace squall::graph {
+namespace {
+
+/// An open end bounds the result only where no closed end does.
+Bounds meet(const Bounds& a, const Bounds& b) {
+  const Interval both = intersect(a.own, b.own);
+  return {{a.open_below == b.open_below ? both.begin : (a.open_below ? b : a).own.begin,
+           a.open_above == b.open_above ? both.end : (a.open_above ? b : a).own.end},
+          a.open_below && b.open_below,
+          a.open_above && b.open_above};
+}
+
+Extent common_extent(const BoundGraph& graph, std::span<const NodeId> operands) {
+  Extent extent(graph.dims.size());
+  for (const NodeId operand : operands) {
+    for (const int dim : graph.nodes[operand].dims) extent[dim] = meet(extent[dim], graph.extents[operand][dim]);
+  }
+  return extent;
+}
+
+Interval finite_range(const BoundGraph& graph, const Extent& extent, int dim, std::string_view user) {
+  const Interval own = extent[dim].own;
+  if (!own.finite()) {
+    throw RangeError(
+        fmt::format("{} needs a field with a range along {}, but this one has no bounds. Restrict it "
+                    "with field[dim.range(begin, end)].",
+                    user, graph.dims[dim].name()));
+  }
+  return {own.begin, own.begin + own.size()};
+}
+
+void fold_constant(const BoundGraph& graph, Node& node) {
+  Value value = 0;
+  if (node.kind == Kind::range_end) {
+    const Interval own = finite_range(graph, graph.extents[node.operands[0]], node.dim, "first, last or size");
+    value = node.value == 0 ? own.begin : own.end;
+  } else if (node.kind == Kind::apply && !is_library_function(node.op)) {
+    std::vector<Value> operands;
+    for (const NodeId operand : node.operands) {
+      if (graph.nodes[operand].kind != Kind::constant) return;
+      operands.push_back(graph.nodes[operand].value);
+    }
+    value = evaluate(node.op, node.dtype, graph.nodes[node.operands.back()].dtype, operands);
+  } else {
+    return;
+  }
+  node = {.kind = Kind::constant, .dtype = node.dtype, .weak = node.weak, .value = value};
+}
+
+Interval restricted_range(const BoundGraph& graph, const Node& node) {
+  const Value begin = graph.nodes[node.operands[1]].value;
+  const Value end = graph.nodes[node.operands[2]].value;
+  const Range range = graph.dims[node.dim].range(begin, graph.has_empty_argument ? std::max(begin, end) : end);
+  return {range.begin, range.end};
+}
+
+Extent extent_of(const BoundGraph& graph, const Node& node, std::span<const Box> arguments) {
+  Extent extent = common_extent(graph, node.operands);
+  switch (node.kind) {
+    case Kind::argument:
+      for (const int dim : node.dims) extent[dim] = Bounds::closed(arguments[node.value][dim]);
+      break;
+    case Kind::shift: {
+      Bounds& bounds = extent[node.dim];
+      if (!bounds.open_below) bounds.own.begin -= node.value;
+      if (!bounds.open_above) bounds.own.end -= node.value;
+      break;
+    }
+    case Kind::restrict: extent[node.dim] = Bounds::closed(restricted_range(graph, node)); break;
+    case Kind::extend: extent[node.dim] = {finite_range(graph, extent, node.dim, "an edge rule"), true, true}; break;
+    case Kind::piecewise: bound_by_parts(graph, node, extent); break;
+    case Kind::scan:
+      extent[node.dim] =
+          Bounds::closed(finite_range(graph, common_extent(graph, ScanParts(node).inputs), node.dim, "a scan"));
+      break;
+    default: break;
+  }
+  return extent;
+}
+
+}  // namespace
+
+Box BoundGraph::own_box(NodeId id) const {
+  Box box(dims.size());
+  for (const int dim : nodes[id].dims) {
+    const Interval own = extents[id][dim].own;
+    box[dim] = {own.begin, std::max(own.begin, own.end)};
+  }
+  return box;
+}
+
+BoundGraph infer_ranges(const Graph& graph, std::span<const Box> arguments) {
+  BoundGraph bound{graph, {}, std::ranges::any_of(arguments, is_empty)};
+  bound.extents.reserve(bound.nodes.size());
+  for (Node& node : bound.nodes) {
+    fold_constant(bound, node);
+    bound.extents.push_back(extent_of(bound, node, arguments));
+  }
+  return bound;
+}
+
+}  // namespace squall::graph

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <vector>
+
+#include "graph/graph.hpp"
+
+namespace squall::graph {
+
+/// A field's range along one dimension. Beyond an open end it can still be read.
+struct Bounds {
+  Interval own{};
+  bool open_below = true;
+  bool open_above = true;
+
+  static Bounds closed(Interval own) { return {own, false, false}; }
+  Interval readable() const { return {open_below ? -unbounded : own.begin, open_above ? unbounded : own.end}; }
+};
+
+/// Bounds for every dimension of a graph.
+using Extent = std::vector<Bounds>;
+
+/// A graph at one set of argument ranges. What depends only on literals and ranges has become a constant.
+struct BoundGraph : Graph {
+  std::vector<Extent> extents;
+  /// Whether an array argument has no elements, which makes empty results legitimate.
+  bool has_empty_argument = false;
+
+  Box own_box(NodeId id) const;
+};
+
+/// Infers every node's range, forward from the ranges of the arguments.
+/// Throws RangeError if the parts of a `where` leave a gap, or something needs a range that has no bounds.
+BoundGraph infer_ranges(const Graph& graph, std::span<const Box> arguments);
+
+}  // namespace squall::graph

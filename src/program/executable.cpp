@@ -1,0 +1,185 @@
+#include "program/executable.hpp"
+
+#include "interpret/interpret.hpp"
+#include "program/hooks.hpp"
+#include "runtime/allocate.hpp"
+#include "runtime/build.hpp"
+#include "runtime/warn.hpp"
+#include "schedule/schedule.hpp"
+
+namespace squall::program {
+
+using graph::Value;
+using schedule::Buffer;
+
+/// The working memory of a call. Each thread keeps one, so that it is allocated once.
+struct Executable::Frame {
+  std::vector<Value> arrays;   // the arguments' addresses or values, then the outputs' addresses
+  std::vector<Value> numbers;  // by node
+  std::vector<Value> parameters;
+  std::vector<void*> parameter_addresses;
+};
+
+Hooks& hooks() {
+  thread_local Hooks current;
+  return current;
+}
+
+schedule::Target target_of(Device device) {
+  if (!device.is_gpu()) {
+    const runtime::cpu::Properties& cpu = runtime::cpu::properties();
+    return {.is_gpu = false, .vector_bytes = cpu.vector_bytes, .l2_bytes = cpu.l2_bytes, .l3_bytes = cpu.l3_bytes};
+  }
+  const runtime::gpu::Properties& gpu = runtime::gpu::properties(device);
+  return {.l2_bytes = gpu.l2_bytes,
+          .multiprocessors = gpu.multiprocessors,
+          .shared_bytes_per_multiprocessor = gpu.shared_bytes_per_multiprocessor,
+          .shared_bytes_per_block = gpu.shared_bytes_per_block};
+}
+
+Executable::Executable(std::string_view name, Binding binding) : binding_(std::move(binding)) {
+  const graph::Problem& problem = binding_.problem;
+  const bool is_gpu = binding_.device.is_gpu();
+  if (hooks().observe) hooks().observe(name, problem, hooks().choices);
+  plan_ = schedule::make_plan(problem, target_of(binding_.device), hooks().choices);
+  if (plan_.kernels.empty() || (!is_gpu && hooks().interpret)) return;
+  for (graph::NodeId id = 0; id < problem.graph.node_count(); ++id) {
+    if (plan_.is_number[id] && problem.demand[id]) number_nodes_.push_back(id);
+  }
+  source_ = (is_gpu ? codegen::write_cuda : codegen::write_cpu)(name, problem, plan_);
+  if (is_gpu) {
+    load_on_gpu();
+  } else {
+    load_on_cpu();
+  }
+}
+
+void Executable::load_on_gpu() {
+  std::vector<runtime::gpu::Launch> launches;
+  for (std::size_t n = 0; n < plan_.kernels.size(); ++n) {
+    launches.push_back(
+        {source_.entries[n].name, source_.entries[n].work, plan_.kernels[n].threads, plan_.kernels[n].local_bytes});
+  }
+  const int architecture = runtime::gpu::properties(binding_.device).architecture;
+  gpu_.emplace(binding_.device, runtime::build_for_gpu(source_.text, architecture), std::move(launches));
+}
+
+void Executable::load_on_cpu() {
+  const std::optional<std::string> binary = runtime::build_for_cpu(source_.text);
+  if (!binary) {
+    runtime::warn_once(
+        "no C++ compiler was found, so CPU programs run in the interpreter, which is far slower. Install "
+        "g++ or clang++, or set SQUALL_CXX to one.");
+    return;
+  }
+  const runtime::cpu::Module& module = cpu_.emplace(*binary);
+  for (const codegen::Entry& entry : source_.entries) cpu_kernels_.push_back(module.kernel(entry.name));
+}
+
+runtime::gpu::Resources Executable::resources(std::size_t kernel) const {
+  return gpu_ ? gpu_->resources(kernel) : runtime::gpu::Resources{};
+}
+
+void Executable::run(std::span<const detail::Argument> arguments, std::span<const Array* const> outputs) {
+  if (plan_.kernels.empty()) return;
+  thread_local Frame reused;
+  Frame& frame = reused;
+  frame.arrays.clear();
+  const auto use = [](const Array& array) {
+    core::ArrayAccess::memory(array)->use_on_current_stream();
+    return std::bit_cast<Value>(core::ArrayAccess::data(array));
+  };
+  for (const auto& [array, number] : arguments) frame.arrays.push_back(array != nullptr ? use(*array) : number.bits);
+  for (const Array* output : outputs) frame.arrays.push_back(use(*output));
+
+  if (is_interpreted()) {
+    const std::span<const Value> arrays = frame.arrays;
+    interpret::run(binding_.problem, arrays.first(arguments.size()), arrays.subspan(arguments.size()));
+    return;
+  }
+  compute_numbers(arguments, frame);
+  if (gpu_) {
+    run_on_gpu(frame);
+  } else {
+    run_on_cpu(frame);
+  }
+}
+
+void Executable::compute_numbers(std::span<const detail::Argument> arguments, Frame& frame) const {
+  const std::vector<graph::Node>& nodes = binding_.problem.graph.nodes;
+  if (frame.numbers.size() < nodes.size()) frame.numbers.resize(nodes.size());
+  for (const graph::NodeId id : number_nodes_) {
+    const graph::Node& node = nodes[id];
+    std::array<Value, 3> operands{};
+    for (std::size_t n = 0; n < node.operands.size(); ++n) operands[n] = frame.numbers[node.operands[n]];
+    switch (node.kind) {
+      case graph::Kind::constant: frame.numbers[id] = node.value; break;
+      case graph::Kind::argument: frame.numbers[id] = arguments[node.value].number.bits; break;
+      case graph::Kind::apply:
+        frame.numbers[id] = evaluate(node.op, node.dtype, nodes[node.operands.back()].dtype, operands);
+        break;
+      default: frame.numbers[id] = operands[0];
+    }
+  }
+}
+
+void Executable::gather_parameters(const codegen::Entry& entry, std::byte* scratch, Frame& frame) const {
+  frame.parameters.clear();
+  for (const int number : entry.buffers) {
+    const Buffer& buffer = plan_.buffers[number];
+    frame.parameters.push_back(buffer.role == Buffer::Role::scratch ? std::bit_cast<Value>(scratch + buffer.place)
+                                                                    : frame.arrays[number]);
+  }
+  for (const graph::NodeId id : entry.numbers) frame.parameters.push_back(frame.numbers[id]);
+}
+
+void Executable::run_on_gpu(Frame& frame) {
+  const runtime::gpu::Queue& queue = *runtime::gpu::current_queue(binding_.device);
+  std::byte* scratch = nullptr;
+  // Calls on one stream share its scratch memory, so their launches must not interleave.
+  std::unique_lock lock(mutex_, std::defer_lock);
+  if (plan_.scratch_bytes > 0) {
+    lock.lock();
+    core::Allocation& allocation = scratch_by_stream_[queue.handle()];
+    if (!allocation.memory) allocation = runtime::allocate(binding_.device, plan_.scratch_bytes);
+    scratch = allocation.data;
+  }
+  for (std::size_t kernel = 0; kernel < plan_.kernels.size(); ++kernel) {
+    gather_parameters(source_.entries[kernel], scratch, frame);
+    frame.parameter_addresses.clear();
+    for (Value& parameter : frame.parameters) frame.parameter_addresses.push_back(&parameter);
+    gpu_->launch(kernel, frame.parameter_addresses.data(), queue);
+  }
+}
+
+void Executable::run_on_cpu(Frame& frame) {
+  const int threads = runtime::cpu::thread_count();
+  const std::int64_t local_bytes =
+      std::ranges::max_element(plan_.kernels, {}, &schedule::Kernel::local_bytes)->local_bytes;
+  const std::int64_t bytes = plan_.scratch_bytes + threads * local_bytes;
+  std::pair<core::Allocation, std::int64_t> scratch{};
+  if (bytes > 0) {
+    const std::lock_guard lock(mutex_);
+    if (!idle_host_scratch_.empty()) {
+      scratch = std::move(idle_host_scratch_.back());
+      idle_host_scratch_.pop_back();
+    }
+  }
+  if (scratch.second < bytes) scratch = {runtime::allocate(binding_.device, bytes), bytes};
+
+  // Waking other threads takes longer than this many points.
+  constexpr double points_per_thread = 16 << 10;
+  for (std::size_t number = 0; number < plan_.kernels.size(); ++number) {
+    const schedule::Kernel& kernel = plan_.kernels[number];
+    const int team = volume(kernel.box, kernel.dims) < 2 * points_per_thread ? 1 : threads;
+    gather_parameters(source_.entries[number], scratch.first.data, frame);
+    runtime::cpu::run_tasks(cpu_kernels_[number], frame.parameters.data(), source_.entries[number].work, team,
+                            scratch.first.data + plan_.scratch_bytes, local_bytes);
+  }
+  if (bytes > 0) {
+    const std::lock_guard lock(mutex_);
+    idle_host_scratch_.push_back(std::move(scratch));
+  }
+}
+
+}  // namespace squall::program

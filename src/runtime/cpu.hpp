@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+namespace squall::runtime::cpu {
+
+struct Properties {
+  std::string name;
+  /// The instruction set that kernels are built for, as a value of -march; empty for the compiler's default.
+  std::string architecture;
+  int vector_bytes = 16;
+  std::int64_t l2_bytes = 0;
+  std::int64_t l3_bytes = 0;
+};
+
+const Properties& properties();
+
+/// How many threads a kernel may use: OpenMP's setting for the calling thread.
+int thread_count();
+
+/// A compiled kernel. It runs the tasks in [begin, end), with `local` as memory of its own.
+using Kernel = void (*)(const std::int64_t* parameters, std::int64_t begin, std::int64_t end, std::byte* local);
+
+/// Runs all tasks on up to `threads` threads. Thread t gets the memory at `local + t * local_bytes`.
+void run_tasks(Kernel kernel, const std::int64_t* parameters, std::int64_t tasks, int threads, std::byte* local,
+               std::int64_t local_bytes);
+
+}  // namespace squall::runtime::cpu

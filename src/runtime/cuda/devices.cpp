@@ -1,0 +1,115 @@
+#include <fmt/format.h>
+
+#include "runtime/cuda/calls.hpp"
+#include "squall/core/error.hpp"
+
+namespace squall::runtime::gpu {
+namespace {
+
+struct Census {
+  std::string problem;
+  std::vector<Properties> devices;
+};
+
+Census take_census() {
+  int found = 0;
+  const cudaError_t status = cudaGetDeviceCount(&found);
+  if (status != cudaSuccess) {
+    ignore(status);
+    int driver = 0;
+    ignore(cudaDriverGetVersion(&driver));
+    return {driver == 0 ? "no NVIDIA driver is installed" : cudaGetErrorString(status), {}};
+  }
+  Census census{found == 0 ? "CUDA sees no device" : "", {}};
+  for (int index = 0; index < found; ++index) {
+    cudaDeviceProp device{};
+    check(cudaGetDeviceProperties(&device, index), "reading a GPU's properties");
+    census.devices.push_back({
+        .name = device.name,
+        .architecture = 10 * device.major + device.minor,
+        .multiprocessors = device.multiProcessorCount,
+        .memory_bytes = static_cast<std::int64_t>(device.totalGlobalMem),
+        .l2_bytes = device.l2CacheSize,
+        .shared_bytes_per_multiprocessor = static_cast<std::int64_t>(device.sharedMemPerMultiprocessor),
+        .shared_bytes_per_block = static_cast<std::int64_t>(device.sharedMemPerBlockOptin),
+    });
+  }
+  return census;
+}
+
+const Census& census() {
+  static const auto& taken = *new Census(take_census());
+  return taken;
+}
+
+}  // namespace
+
+void fail(cudaError_t status, std::string_view action) {
+  ignore(status);
+  const std::string message = fmt::format("CUDA failed while {}: {}", action, cudaGetErrorString(status));
+  if (status == cudaErrorMemoryAllocation) throw MemoryError(message);
+  throw DeviceError(message);
+}
+
+int count() { return static_cast<int>(census().devices.size()); }
+
+std::string why_unavailable() { return census().problem; }
+
+const Properties& properties(Device device) {
+  if (count() == 0) throw DeviceError(fmt::format("cannot use {}: {}", device.name(), why_unavailable()));
+  if (device.index() >= count()) {
+    throw DeviceError(fmt::format("cannot use {}: the last GPU here is gpu:{}", device.name(), count() - 1));
+  }
+  return census().devices[device.index()];
+}
+
+Queue::Queue(Device device) : device_(device), owned_(true) {
+  (void)properties(device);
+  const DeviceScope scope(device);
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+  handle_ = stream;
+}
+
+Queue::Queue(Device device, void* borrowed_handle) : device_(device), handle_(borrowed_handle) {
+  (void)properties(device);
+}
+
+Queue::~Queue() {
+  if (owned_) ignore(cudaStreamDestroy(stream_of(*this)));
+}
+
+void Queue::synchronize() const {
+  const DeviceScope scope(device_);
+  check(cudaStreamSynchronize(stream_of(*this)), "waiting for a stream");
+}
+
+Event make_event(unsigned flags) {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, flags), "creating an event");
+  return {event, [](cudaEvent_t done) { ignore(cudaEventDestroy(done)); }};
+}
+
+std::vector<double> time_on_device(Device device, int samples, const std::function<void()>& prepare,
+                                   const std::function<void()>& work) {
+  const DeviceScope scope(device);
+  const Queue& queue = *current_queue(device);
+  std::vector<std::pair<Event, Event>> events(samples);
+  for (auto& pair : events) pair = {make_event(cudaEventDefault), make_event(cudaEventDefault)};
+  for (const auto& [start, stop] : events) {
+    prepare();
+    check(cudaEventRecord(start.get(), stream_of(queue)), "recording an event");
+    work();
+    check(cudaEventRecord(stop.get(), stream_of(queue)), "recording an event");
+  }
+  queue.synchronize();
+  std::vector<double> times;
+  for (const auto& [start, stop] : events) {
+    float milliseconds = 0;
+    check(cudaEventElapsedTime(&milliseconds, start.get(), stop.get()), "reading a timer");
+    times.push_back(milliseconds);
+  }
+  return times;
+}
+
+}  // namespace squall::runtime::gpu

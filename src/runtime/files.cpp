@@ -1,0 +1,63 @@
+#include "runtime/files.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <sstream>
+
+#include "runtime/environment.hpp"
+#include "squall/core/error.hpp"
+
+namespace squall::runtime {
+
+Descriptor::~Descriptor() {
+  if (number_ >= 0) close(number_);
+}
+
+bool Descriptor::write_all(std::string_view bytes) const {
+  while (number_ >= 0 && !bytes.empty()) {
+    const ssize_t written = write(number_, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) return false;
+    if (written > 0) bytes.remove_prefix(written);
+  }
+  return number_ >= 0;
+}
+
+TemporaryFolder::TemporaryFolder() {
+  const std::filesystem::path parent = std::filesystem::absolute(environment("TMPDIR").value_or("/tmp"));
+  std::string name = parent / "squall-XXXXXX";
+  if (mkdtemp(name.data()) == nullptr) {
+    throw FileError(fmt::format("cannot make a temporary folder in {}: {}. Set TMPDIR to a writable folder.",
+                                parent.string(), std::strerror(errno)));
+  }
+  path_ = name;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+std::optional<std::string> read_file(const std::filesystem::path& path) {
+  const std::ifstream file(path, std::ios::binary);
+  if (!file) return std::nullopt;
+  std::ostringstream bytes;
+  bytes << file.rdbuf();
+  return std::move(bytes).str();
+}
+
+bool write_atomically(const std::filesystem::path& path, std::string_view bytes) {
+  std::string partial = path.string() + ".XXXXXX";
+  const Descriptor file(mkostemp(partial.data(), O_CLOEXEC));
+  if (file.write_all(bytes) && rename(partial.c_str(), path.c_str()) == 0) return true;
+  const int cause = errno;
+  if (file.number() >= 0) unlink(partial.c_str());
+  errno = cause;
+  return false;
+}
+
+}  // namespace squall::runtime

@@ -1,0 +1,36 @@
+#include "runtime/gpu.hpp"
+
+#include "squall/core/error.hpp"
+
+namespace squall::runtime::gpu {
+namespace {
+
+[[noreturn]] void refuse(Device device) { throw DeviceError("cannot use " + device.name() + ": " + why_unavailable()); }
+
+}  // namespace
+
+int count() { return 0; }
+std::string why_unavailable() { return "this build of Squall was made without the CUDA toolkit"; }
+const Properties& properties(Device device) { refuse(device); }
+
+Queue::Queue(Device device) { refuse(device); }
+Queue::Queue(Device device, void*) { refuse(device); }
+Queue::~Queue() = default;
+void Queue::synchronize() const { refuse(device_); }
+
+core::Allocation allocate(Device device, std::int64_t) { refuse(device); }
+std::shared_ptr<core::Memory> borrow(Device device, const void*, std::shared_ptr<const void>) { refuse(device); }
+void copy_bytes(Device device, void*, const void*, std::int64_t, bool) { refuse(device); }
+
+std::vector<double> time_on_device(Device device, int, const std::function<void()>&, const std::function<void()>&) {
+  refuse(device);
+}
+
+std::string compiler_version() { throw CompileError(why_unavailable()); }
+std::string compile(const std::string&, const std::vector<std::string>&) { throw CompileError(why_unavailable()); }
+
+Module::Module(Device device, const std::string&, std::vector<Launch>) { refuse(device); }
+void Module::launch(std::size_t, void**, const Queue&) const { refuse(device_); }
+Resources Module::resources(std::size_t) const { refuse(device_); }
+
+}  // namespace squall::runtime::gpu

@@ -1,0 +1,114 @@
+#include "core/shape.hpp"
+#include "schedule/shapes.hpp"
+#include "schedule/unroll.hpp"
+
+namespace squall::schedule {
+namespace {
+
+using core::divide_up;
+
+// Chosen by sweeps over the benchmark's stencils on an EPYC of the Zen 4 family.
+constexpr TileLimits tile_limits{.max_words = 160, .max_cost = 600, .word_cost = 0, .min_saving = 0.08};
+constexpr std::int64_t max_row_bytes = 16 << 10;
+constexpr std::int64_t max_column_row_bytes = 4 << 10;
+constexpr std::int64_t points_per_task = 64 << 10;
+/// A shorter dimension would leave most lanes of a vector idle.
+constexpr std::int64_t min_vector_extent = 4;
+
+int widest_element(const Problem& problem, const Plan& plan, const Kernel& kernel) {
+  int widest = 4;
+  for (const Phase& phase : kernel.phases) {
+    const Tile tile = single_point(kernel, phase);
+    std::vector<Code> codes{unroll(problem, plan, kernel, phase, tile)};
+    if (phase.is_sweep()) codes.push_back(unroll_start(problem, plan, kernel, phase, tile));
+    for (const Code& code : codes) {
+      for (const Instruction& instruction : code.instructions) widest = std::max(widest, size_of(instruction.dtype));
+    }
+  }
+  return widest;
+}
+
+/// The size of equal blocks of at most `most` that cover `count`, in whole steps.
+int equal_blocks(std::int64_t count, std::int64_t most, std::int64_t step = 1) {
+  return static_cast<int>(core::round_up(divide_up(count, divide_up(count, std::max(most, step))), step));
+}
+
+void shape_points(const Problem& problem, const Target& target, const Choices& choices, const Plan& plan,
+                  Kernel& kernel, int element) {
+  const int fastest = kernel.order.front();
+  std::vector<int> shared;
+  for (const int dim : std::span(kernel.order).subspan(1)) {
+    if (halo_along(plan, kernel, dim) > 0) shared.push_back(dim);
+  }
+  if (choices.tile.empty()) grow_tile(problem, plan, kernel, shared, tile_limits);
+  force_sizes(kernel, choices.tile, kernel.tile);
+  kernel.tile[fastest] = 1;
+
+  // A task is whole rows, which the hardware prefetches well. If the third dimension has a halo, it is few enough
+  // rows for the planes of that halo to stay in L2 while the task moves through them.
+  const std::int64_t longest = kernel.order.size() == 1 ? points_per_task : max_row_bytes / element;
+  std::int64_t points = kernel.block[fastest] = equal_blocks(kernel.box[fastest].size(), longest, kernel.lanes);
+  const std::int64_t deep_halo = kernel.order.size() > 2 ? halo_along(plan, kernel, kernel.order[2]) : 0;
+  for (std::size_t n = 1; n < kernel.order.size(); ++n) {
+    const int dim = kernel.order[n];
+    std::int64_t most = points_per_task / points;
+    if (deep_halo > 0 && n == 1)
+      most = target.l2_bytes / 2 / (points * element * (deep_halo + kernel.tile[kernel.order[2]]));
+    if (deep_halo > 0 && n <= 2) most = std::max(most, (n == 1 ? 2 : 16) * halo_along(plan, kernel, dim));
+    kernel.block[dim] = equal_blocks(kernel.tiles_along(dim), most / kernel.tile[dim]);
+    points *= std::int64_t{kernel.block[dim]} * kernel.tile[dim];
+  }
+  force_sizes(kernel, choices.block, kernel.block);
+}
+
+void shape_columns(const Problem& problem, const Target& target, const Choices& choices, const Plan& plan,
+                   Kernel& kernel, Columns& columns, int element) {
+  if (!kernel.order.empty()) {
+    const int fastest = kernel.order.front();
+    std::int64_t bytes_per_column = 1;
+    for (const DType dtype : columns.slots) bytes_per_column += columns.levels.size() * size_of(dtype);
+    std::int64_t most = std::min(max_column_row_bytes / element, target.l2_bytes * 2 / 3 / bytes_per_column);
+    // Where columns lie apart, each is a stream of its own, and a cache follows only a few.
+    const graph::Layout& written = plan.buffers[kernel.phases.back().stores.front().buffer].layout;
+    if (written.dims.has(fastest) && std::abs(written.strides[fastest]) > 1) most = kernel.lanes;
+    columns.per_block = choices.columns.value_or(equal_blocks(kernel.box[fastest].size(), most, kernel.lanes));
+    kernel.block[fastest] = columns.per_block;
+  }
+  columns.pitch = static_cast<int>(core::round_up(columns.per_block, kernel.lanes));
+  std::int64_t carry_parts = 0;
+  for (const Phase& phase : kernel.phases) {
+    if (phase.is_sweep()) carry_parts = std::max(carry_parts, problem.graph.nodes[phase.scan].value);
+  }
+  kernel.local_bytes = core::round_up(slot_offsets(columns).back() + carry_parts * columns.pitch * 8, 128);
+}
+
+}  // namespace
+
+void shape_for_cpu(const Problem& problem, const Target& target, const Choices& choices, Plan& plan, Kernel& kernel) {
+  const auto is_long = [&](int dim) { return kernel.box[dim].size() >= min_vector_extent; };
+  if (const auto lanes_dim = std::ranges::find_if(kernel.order, is_long); lanes_dim != kernel.order.end()) {
+    std::rotate(kernel.order.begin(), lanes_dim, lanes_dim + 1);
+  }
+  const int element = widest_element(problem, plan, kernel);
+  if (!kernel.order.empty()) {
+    const auto fitting =
+        static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(kernel.box[kernel.order[0]].size())));
+    kernel.lanes =
+        static_cast<int>(std::min<std::int64_t>({target.vector_bytes / element, fitting, choices.lanes.value_or(64)}));
+  }
+  // An output that cannot stay in the cache anyway need not be read into it first.
+  double written = 0;
+  for (const Store& store : kernel.phases.back().stores) {
+    const graph::Layout& layout = plan.buffers[store.buffer].layout;
+    written += volume(layout.box, layout.dims) * size_of(layout.dtype);
+  }
+  kernel.streams_stores = choices.stream_stores.value_or(written > static_cast<double>(target.l3_bytes));
+
+  if (kernel.columns) {
+    shape_columns(problem, target, choices, plan, kernel, *kernel.columns, element);
+  } else if (!kernel.order.empty()) {
+    shape_points(problem, target, choices, plan, kernel, element);
+  }
+}
+
+}  // namespace squall::schedule

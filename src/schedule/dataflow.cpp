@@ -1,0 +1,114 @@
+#include "schedule/dataflow.hpp"
+
+#include <set>
+
+namespace squall::schedule {
+
+using graph::Kind;
+using graph::Node;
+using graph::Op;
+
+std::vector<bool> find_numbers(const Problem& problem) {
+  std::vector<bool> is_number;
+  for (const Node& node : problem.graph.nodes) {
+    const bool is_arithmetic = (node.kind == Kind::apply && !is_library_function(node.op)) ||
+                               (node.kind == Kind::hint && node.hint() != graph::Hint::store);
+    is_number.push_back(
+        node.kind == Kind::constant || (node.kind == Kind::argument && node.weak) ||
+        (is_arithmetic && std::ranges::all_of(node.operands, [&](NodeId id) { return is_number[id]; })));
+  }
+  return is_number;
+}
+
+bool is_view(const Node& node) {
+  return node.kind == Kind::shift || node.kind == Kind::restrict || node.kind == Kind::extend ||
+         node.kind == Kind::hint;
+}
+
+bool remaps(const Problem& problem, NodeId id) {
+  const Node& node = problem.graph.nodes[id];
+  const std::optional<Box>& needed = problem.demand[id];
+  return node.kind == Kind::extend && node.edge() != graph::Edge::pad && needed &&
+         !problem.graph.extents[id][node.dim].own.contains((*needed)[node.dim]);
+}
+
+std::vector<NodeId> data_operands(const Problem& problem, NodeId id) {
+  const Node& node = problem.graph.nodes[id];
+  std::span<const NodeId> operands = node.operands;
+  if (node.kind == Kind::compare) operands = {};
+  if (node.kind == Kind::restrict) operands = operands.first(1);
+  if (node.kind == Kind::piecewise) operands = operands.subspan(1);
+  if (node.kind == Kind::scan) operands = operands.first(2 * node.value);
+  std::vector<NodeId> needed;
+  for (const NodeId operand : operands) {
+    if (problem.demand[operand]) needed.push_back(operand);
+  }
+  return needed;
+}
+
+int cost_of(Op op, DType dtype) {
+  const int width = size_of(dtype) == 8 ? 2 : 1;
+  if (is_library_function(op) || op == Op::remainder) return 24 * width;
+  if (op == Op::divide || op == Op::sqrt) return 10 * width;
+  return width;
+}
+
+Reach own_point_reach(const Problem& problem) { return {Box(problem.graph.dims.size(), {0, 1}), {}}; }
+
+std::map<NodeId, Reach> trace_reach(const Problem& problem, std::span<const NodeId> roots, const IsLeaf& is_leaf) {
+  std::map<NodeId, Reach> reached;
+  const auto read = [&](NodeId id, const Reach& reach) {
+    const auto [entry, is_new] = reached.try_emplace(id, reach);
+    if (!is_new) entry->second = {hull(entry->second.offsets, reach.offsets), entry->second.remapped | reach.remapped};
+  };
+  for (const NodeId root : roots) read(root, own_point_reach(problem));
+  // Operands come before their users, so walking down the map meets each node after all of its users.
+  for (auto entry = reached.end(); entry != reached.begin();) {
+    --entry;
+    const NodeId id = entry->first;
+    if (is_leaf(id)) continue;
+    const Node& node = problem.graph.nodes[id];
+    Reach reach = node.kind == Kind::scan ? own_point_reach(problem) : entry->second;
+    if (node.kind == Kind::shift) reach.offsets[node.dim] = reach.offsets[node.dim].shifted(node.value);
+    if (remaps(problem, id)) reach.remapped = reach.remapped | DimSet::of(node.dim);
+    for (const NodeId operand : data_operands(problem, id)) read(operand, reach);
+  }
+  return reached;
+}
+
+Cone measure_cone(const Problem& problem, const Plan& plan, NodeId root, const IsLeaf& is_leaf) {
+  constexpr int large_cost = 400;
+  Cone cone;
+  std::set<NodeId> seen;
+  for (std::vector<NodeId> open{root}; !open.empty() && cone.cost < large_cost;) {
+    const NodeId id = open.back();
+    open.pop_back();
+    if (plan.is_number[id] || !seen.insert(id).second) continue;
+    const Node& node = problem.graph.nodes[id];
+    if (node.kind == Kind::argument || node.kind == Kind::scan_result || (id != root && is_leaf(id))) {
+      cone.leaves.push_back(id);
+      continue;
+    }
+    if (!is_view(node)) cone.cost += node.kind == Kind::apply ? cost_of(node.op, node.dtype) : 1;
+    for (const NodeId operand : data_operands(problem, id)) open.push_back(operand);
+  }
+  return cone;
+}
+
+void trace_reads(const Problem& problem, Phase& phase) {
+  std::vector<NodeId> roots;
+  phase.reads.clear();
+  if (phase.is_sweep()) roots.push_back(phase.scan);
+  for (const Store& store : phase.stores) {
+    if (store.copy_of >= 0) {
+      phase.reads[store.copy_of] = own_point_reach(problem);
+    } else {
+      roots.push_back(store.node);
+    }
+  }
+  const auto reached = trace_reach(problem, roots, [&](NodeId id) { return phase.sources.contains(id); });
+  std::erase_if(phase.sources, [&](const auto& source) { return !reached.contains(source.first); });
+  for (const auto& [id, buffer] : phase.sources) phase.reads[buffer] = reached.at(id);
+}
+
+}  // namespace squall::schedule

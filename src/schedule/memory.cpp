@@ -1,0 +1,145 @@
+#include "schedule/memory.hpp"
+
+#include <cstdlib>
+
+#include "core/shape.hpp"
+#include "schedule/dataflow.hpp"
+#include "schedule/phases.hpp"
+#include "squall/core/error.hpp"
+
+namespace squall::schedule {
+namespace {
+
+using graph::Layout;
+
+constexpr std::int64_t line_bytes = 128;
+
+enum class Hazard : std::uint8_t { none, in_column, anywhere };
+
+/// The worst conflict between writing `output` in the last phase of kernel `writer` and reading the arguments.
+Hazard find_hazard(const Problem& problem, const Plan& plan, std::size_t writer, std::size_t output) {
+  Hazard hazard = Hazard::none;
+  for (std::size_t number = writer; number < plan.kernels.size(); ++number) {
+    const Kernel& kernel = plan.kernels[number];
+    const DimSet across = kernel.columns ? kernel.dims.without(kernel.columns->axis) : kernel.dims;
+    for (const Phase& phase : kernel.phases) {
+      for (const auto& [buffer, reach] : phase.reads) {
+        if (plan.buffers[buffer].role != Buffer::Role::argument) continue;
+        const core::Overlap overlap = problem.overlaps[output][buffer];
+        if (overlap == core::Overlap::none) continue;
+        if (overlap == core::Overlap::other || number > writer || !reach.is_own_point(across)) return Hazard::anywhere;
+        if (&phase == &kernel.phases.back() && !reach.is_own_point(kernel.dims)) hazard = Hazard::in_column;
+      }
+    }
+  }
+  return hazard;
+}
+
+std::int64_t bytes_of(const Layout& layout) {
+  std::int64_t last = 0;
+  for (const int dim : layout.dims) last += (layout.box[dim].size() - 1) * layout.strides[dim];
+  return core::round_up(layout.misalignment + (last + 1) * size_of(layout.dtype), line_bytes);
+}
+
+}  // namespace
+
+std::vector<int> fastest_first(const Layout& layout) {
+  std::vector<int> order;
+  for (const int dim : layout.dims) order.push_back(dim);
+  // The stride of a dimension that has one index, or is broadcast, says nothing.
+  const auto slowness = [&](int dim) {
+    return layout.box[dim].size() > 1 && layout.strides[dim] != 0 ? std::abs(layout.strides[dim]) : graph::unbounded;
+  };
+  std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return slowness(a) < slowness(b); });
+  return order;
+}
+
+void lay_out_like_outputs(const Problem& problem, Layout& layout) {
+  if (volume(layout.box, layout.dims) > static_cast<double>(core::max_index) / line_bytes) {
+    throw MemoryError("an intermediate field would have more than 2^49 elements");
+  }
+  const Layout& model =
+      *std::ranges::max_element(problem.outputs, {}, [](const Layout& output) { return output.dims.size(); });
+  std::vector<int> order = fastest_first(model);
+  std::erase_if(order, [&](int dim) { return !layout.dims.has(dim); });
+  for (const int dim : layout.dims) {
+    if (!model.dims.has(dim)) order.push_back(dim);
+  }
+  const int size = size_of(layout.dtype);
+  layout.strides.assign(layout.box.size(), 0);
+  layout.misalignment = 0;
+  std::int64_t stride = 1;
+  for (const int dim : order) {
+    layout.strides[dim] = stride;
+    stride *= layout.box[dim].size();
+    if (dim != order.front() || stride * size < 4 * Layout::widest_access) continue;
+    stride = core::round_up(stride, (stride * size >= 8 * line_bytes ? line_bytes : Layout::widest_access) / size);
+    if (model.dims.has(dim)) {
+      const std::int64_t aligned = model.box[dim].begin - model.misalignment / size_of(model.dtype);
+      layout.misalignment =
+          static_cast<int>(core::modulo((layout.box[dim].begin - aligned) * size, Layout::widest_access));
+    }
+  }
+}
+
+void protect_inputs(const Problem& problem, Plan& plan) {
+  std::vector<Kernel> copies;
+  for (std::size_t number = 0; number < plan.kernels.size(); ++number) {
+    Kernel& kernel = plan.kernels[number];
+    Phase late{.levels = {0, 0}};
+    for (Store& store : kernel.phases.back().stores) {
+      const int output = store.buffer;
+      if (plan.buffers[output].role != Buffer::Role::output) continue;
+      Layout layout = plan.buffers[output].layout;
+      const Hazard hazard = find_hazard(problem, plan, number, plan.buffers[output].place);
+      if (hazard == Hazard::in_column && kernel.columns) {
+        const int axis = kernel.columns->axis;
+        store.buffer = add_local(plan, problem, layout.dtype, axis, layout.box[axis]);
+        late.stores.push_back({.buffer = output, .copy_of = store.buffer});
+        late.levels = hull(late.levels, layout.box[axis]);
+      } else if (hazard == Hazard::anywhere) {
+        lay_out_like_outputs(problem, layout);
+        store.buffer = plan.add({.role = Buffer::Role::scratch,
+                                 .layout = layout,
+                                 .reason = "an output overlaps an input that is read at other points"});
+        copies.push_back({.dims = layout.dims, .box = layout.box});
+        copies.back().phases.push_back({.stores = {{.buffer = output, .copy_of = store.buffer}}});
+        trace_reads(problem, copies.back().phases.back());
+      }
+    }
+    if (late.stores.empty()) continue;
+    trace_reads(problem, late);
+    kernel.phases.push_back(late);
+  }
+  plan.kernels.insert(plan.kernels.end(), copies.begin(), copies.end());
+}
+
+void place_scratch(Plan& plan) {
+  std::map<int, Interval> lives;  // in kernels, by buffer
+  for (std::int64_t number = 0; number < std::ssize(plan.kernels); ++number) {
+    const auto touch = [&](int buffer) {
+      if (buffer < 0 || plan.buffers[buffer].role != Buffer::Role::scratch) return;
+      lives.try_emplace(buffer, Interval{number, number}).first->second.end = number + 1;
+    };
+    const Kernel& kernel = plan.kernels[number];
+    if (kernel.columns) touch(kernel.columns->scratch_buffer);
+    for (const Phase& phase : kernel.phases) {
+      for (const Store& store : phase.stores) touch(store.buffer);
+      for (const auto& [buffer, reach] : phase.reads) touch(buffer);
+    }
+  }
+  std::multimap<Interval, Interval> placed;  // lives, by bytes
+  for (const auto& [number, life] : lives) {
+    Buffer& buffer = plan.buffers[number];
+    Interval bytes{0, bytes_of(buffer.layout)};
+    for (const auto& [taken, other_life] : placed) {
+      if (!intersect(life, other_life).empty() && !intersect(bytes, taken).empty())
+        bytes = bytes.shifted(taken.end - bytes.begin);
+    }
+    placed.emplace(bytes, life);
+    buffer.place = bytes.begin + buffer.layout.misalignment;
+    plan.scratch_bytes = std::max(plan.scratch_bytes, bytes.end);
+  }
+}
+
+}  // namespace squall::schedule

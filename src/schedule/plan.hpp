@@ -1,0 +1,146 @@
+// What the scheduler decides, as plain data.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "graph/problem.hpp"
+
+namespace squall::schedule {
+
+using graph::Box;
+using graph::DimSet;
+using graph::Interval;
+using graph::NodeId;
+using graph::Problem;
+
+/// The hardware to plan for. The defaults of a GPU are an H100's.
+struct Target {
+  bool is_gpu = true;
+  int vector_bytes = graph::Layout::widest_access;
+  std::int64_t l2_bytes = 50 << 20;
+  std::int64_t l3_bytes = 0;
+  int multiprocessors = 132;
+  std::int64_t shared_bytes_per_multiprocessor = 228 << 10;
+  std::int64_t shared_bytes_per_block = 227 << 10;
+};
+
+/// Decisions to force. Any values give the same bits; those that are not given are left to the scheduler.
+struct Choices {
+  /// Points per thread and threads per block (tiles per task on a CPU), from the fastest dimension on.
+  std::vector<int> tile{}, block{};
+  /// How often a stencil may be recomputed per point before it is stored.
+  std::optional<double> max_redundancy{};
+  std::optional<bool> staged{}, keep_inputs{}, locals_in_scratch{}, stream_stores{};
+  std::optional<int> columns{}, warps{}, sweep_chunk{}, sweep_depth{}, map_words{}, lanes{};
+};
+
+struct Buffer {
+  enum class Role : std::uint8_t { argument, output, scratch, local };
+  Role role = Role::argument;
+  /// The number of the argument or output, the byte offset in scratch memory, or the slot of a local buffer.
+  std::int64_t place = 0;
+  graph::Layout layout{};
+  /// Shares memory with another buffer that is written.
+  bool is_aliased = false;
+  /// Why a scratch buffer exists.
+  std::string reason{};
+};
+
+/// Where a node is read, relative to the point being computed.
+struct Reach {
+  Box offsets{};
+  /// Along these, some read passes through an edge rule and may land anywhere.
+  DimSet remapped{};
+
+  bool is_own_index(int dim) const { return !remapped.has(dim) && offsets[dim] == Interval{0, 1}; }
+  bool is_own_point(DimSet dims) const {
+    bool own = true;
+    for (const int dim : dims) own = own && is_own_index(dim);
+    return own;
+  }
+};
+
+/// Fills a buffer with a node's values, or with those of the buffer `copy_of`.
+struct Store {
+  int buffer = 0;
+  NodeId node = -1;
+  int copy_of = -1;
+};
+
+/// One pass over a kernel's points. In a column kernel it is a sweep if it runs a scan, and else a map over levels.
+struct Phase {
+  NodeId scan = -1;
+  Interval levels{};
+  std::vector<Store> stores{};
+  /// The nodes that are loaded here and not computed, with their buffers.
+  std::map<NodeId, int> sources{};
+  /// By buffer.
+  std::map<int, Reach> reads{};
+
+  /// On a GPU, a thread handles `chunk` levels at once, and has the loads of `batch` chunks in flight.
+  int chunk = 1;
+  int batch = 1;
+  /// Neighbouring threads of a map take neighbouring levels, not neighbouring columns.
+  bool levels_fastest = false;
+
+  bool is_sweep() const { return scan >= 0; }
+};
+
+/// The part of a column kernel that a point kernel lacks.
+struct Columns {
+  int axis = 0;
+  /// All threads compute a sweep's inputs beforehand. Otherwise the sweeping thread loads them itself.
+  bool staged = false;
+  /// The dtype of each slot of local memory. A slot holds `levels` of `pitch` elements each.
+  std::vector<DType> slots{};
+  Interval levels{0, 0};
+  int per_block = 1;
+  int pitch = 1;
+  /// Columns too tall for shared memory: this many blocks loop over them, each with its own part of scratch memory.
+  std::int64_t scratch_blocks = 0;
+  int scratch_buffer = -1;
+};
+
+struct Kernel {
+  DimSet dims{};
+  Box box{};
+  /// The dimensions that are spread over threads, fastest in memory first. A column's axis is not among them.
+  std::vector<int> order{};
+  std::vector<Phase> phases{};
+  std::optional<Columns> columns{};
+
+  // By dimension. Tiles start at `origin`, which may lie before the box so that accesses are aligned.
+  std::vector<int> tile{}, block{};
+  std::vector<std::int64_t> origin{};
+  /// If not 0, blocks run through the third dimension for this many along the second, to find their halo in L2.
+  std::int64_t panel = 0;
+  int threads = 1;
+  /// Shared memory per block, or a CPU thread's own memory.
+  std::int64_t local_bytes = 0;
+
+  /// On a CPU: the vector width along `order[0]`, and whether outputs bypass the cache.
+  int lanes = 1;
+  bool streams_stores = false;
+
+  std::int64_t tiles_along(int dim) const { return (box[dim].end - origin[dim] + tile[dim] - 1) / tile[dim]; }
+  std::int64_t blocks_along(int dim) const { return (tiles_along(dim) + block[dim] - 1) / block[dim]; }
+};
+
+struct Plan {
+  /// The arguments, then the outputs, then the rest.
+  std::vector<Buffer> buffers;
+  std::vector<Kernel> kernels;
+  std::int64_t scratch_bytes = 0;
+  /// By node: it depends on literals and number arguments alone, so the host computes it once per call.
+  std::vector<bool> is_number;
+
+  int add(Buffer buffer) {
+    buffers.push_back(std::move(buffer));
+    return static_cast<int>(buffers.size()) - 1;
+  }
+};
+
+}  // namespace squall::schedule

@@ -1,0 +1,79 @@
+#include "schedule/schedule.hpp"
+
+#include "schedule/dataflow.hpp"
+#include "schedule/memory.hpp"
+#include "schedule/shapes.hpp"
+
+namespace squall::schedule {
+namespace {
+
+void add_arrays(const Problem& problem, Plan& plan) {
+  for (const graph::Layout& layout : problem.arguments)
+    plan.add({Buffer::Role::argument, std::ssize(plan.buffers), layout});
+  for (std::int64_t output = 0; output < std::ssize(problem.outputs); ++output) {
+    const int buffer = plan.add({Buffer::Role::output, output, problem.outputs[output]});
+    for (std::size_t argument = 0; argument < problem.arguments.size(); ++argument) {
+      if (problem.overlaps[output][argument] == core::Overlap::none) continue;
+      plan.buffers[buffer].is_aliased = plan.buffers[argument].is_aliased = true;
+    }
+  }
+}
+
+void add_kernels(const Problem& problem, const Target& target, const Choices& choices, const std::vector<Stage>& stages,
+                 Plan& plan) {
+  std::map<NodeId, int> globals;
+  for (NodeId id = 0; id < problem.graph.node_count(); ++id) {
+    const graph::Node& node = problem.graph.nodes[id];
+    if (node.kind == graph::Kind::argument && !node.weak) globals[id] = static_cast<int>(node.value);
+  }
+  for (const Stage& stage : stages) {
+    Kernel kernel{.dims = stage.dims, .box = stage.box};
+    if (stage.scans.empty()) {
+      kernel.phases.push_back({.stores = stage.stores, .sources = globals});
+      trace_reads(problem, kernel.phases.front());
+    } else {
+      ColumnStyle style = target.is_gpu ? choose_gpu_style(problem, target, stage, globals, plan) : ColumnStyle{};
+      style = {choices.staged.value_or(style.staged), choices.keep_inputs.value_or(style.keep_inputs)};
+      kernel.phases = order_phases(problem, stage, globals, style, plan);
+      kernel.columns = {.axis = problem.graph.nodes[stage.scans.front()].dim, .staged = style.staged};
+    }
+    plan.kernels.push_back(std::move(kernel));
+    for (const Store& store : stage.stores) {
+      if (plan.buffers[store.buffer].role == Buffer::Role::scratch) globals[store.node] = store.buffer;
+    }
+  }
+}
+
+/// Starts a kernel as one point per thread, in the memory order of what it writes.
+void reset_shape(const Plan& plan, Kernel& kernel) {
+  const auto& stores = kernel.phases.back().stores;
+  const auto is_global = [&](const Store& store) { return plan.buffers[store.buffer].role != Buffer::Role::local; };
+  kernel.order = fastest_first(plan.buffers[std::ranges::find_if(stores, is_global)->buffer].layout);
+  if (kernel.columns) std::erase(kernel.order, kernel.columns->axis);
+  kernel.tile.assign(kernel.box.size(), 1);
+  kernel.block = kernel.tile;
+  for (const Interval range : kernel.box) kernel.origin.push_back(range.begin);
+}
+
+}  // namespace
+
+Plan make_plan(const Problem& problem, const Target& target, const Choices& choices) {
+  Plan plan;
+  plan.is_number = find_numbers(problem);
+  add_arrays(problem, plan);
+  const std::vector<Stage> stages = cut_into_stages(problem, target, choices, plan);
+  for (Buffer& buffer : plan.buffers) {
+    if (buffer.role == Buffer::Role::scratch) lay_out_like_outputs(problem, buffer.layout);
+  }
+  add_kernels(problem, target, choices, stages, plan);
+  protect_inputs(problem, plan);
+  for (Kernel& kernel : plan.kernels) {
+    if (kernel.columns) assign_slots(problem, kernel, *kernel.columns, plan);
+    reset_shape(plan, kernel);
+    (target.is_gpu ? shape_for_gpu : shape_for_cpu)(problem, target, choices, plan, kernel);
+  }
+  place_scratch(plan);
+  return plan;
+}
+
+}  // namespace squall::schedule

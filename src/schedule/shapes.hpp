@@ -1,0 +1,43 @@
+// The passes that spread a kernel over threads: one for each kind of device.
+#pragma once
+
+#include "schedule/phases.hpp"
+
+namespace squall::schedule {
+
+/// Chooses how a stage with scans uses shared memory, by ordering it in each style.
+ColumnStyle choose_gpu_style(const Problem& problem, const Target& target, const Stage& stage,
+                             const std::map<NodeId, int>& globals, Plan& plan);
+
+void shape_for_gpu(const Problem& problem, const Target& target, const Choices& choices, Plan& plan, Kernel& kernel);
+void shape_for_cpu(const Problem& problem, const Target& target, const Choices& choices, Plan& plan, Kernel& kernel);
+
+/// Where each slot starts in local memory; the last entry is where they end.
+std::vector<std::int64_t> slot_offsets(const Columns& columns);
+
+/// How many columns a GPU kernel counts along its first dimension: whole blocks, if that wastes little.
+std::int64_t padded_row(const Kernel& kernel, const Columns& columns);
+/// How many blocks of columns a GPU kernel has.
+std::int64_t column_groups(const Kernel& kernel, const Columns& columns);
+
+/// The buffers in device memory that a phase reads or writes.
+std::vector<int> global_buffers(const Plan& plan, const Phase& phase);
+
+/// How far apart the points lie that a kernel reads from one buffer, at most.
+std::int64_t halo_along(const Plan& plan, const Kernel& kernel, int dim);
+
+/// Sets the entries of `sizes` that `forced` gives for the kernel's fastest dimensions.
+void force_sizes(const Kernel& kernel, const std::vector<int>& forced, std::vector<int>& sizes);
+
+/// Doubles a point kernel's tile along `dims` for as long as neighbours share enough, within the limits.
+struct TileLimits {
+  int max_words;
+  int max_cost;
+  /// A load of one word counts as this many additions.
+  double word_cost;
+  /// The share of the cost per point that a doubling must save.
+  double min_saving;
+};
+void grow_tile(const Problem& problem, const Plan& plan, Kernel& kernel, std::span<const int> dims, TileLimits limits);
+
+}  // namespace squall::schedule

@@ -1,0 +1,303 @@
+#include "schedule/unroll.hpp"
+
+#include "graph/edge_rules.hpp"
+#include "graph/regions.hpp"
+#include "schedule/dataflow.hpp"
+
+namespace squall::schedule {
+namespace {
+
+using graph::Edge;
+using graph::Kind;
+using graph::Node;
+using graph::Op;
+using Does = Instruction::Kind;
+
+/// Stands for a value whose operands have to be lowered first.
+constexpr int pending = -1;
+
+struct InstructionHash {
+  std::size_t operator()(const Instruction& instruction) const {
+    std::size_t hash =
+        mix(mix(static_cast<std::size_t>(instruction.kind), static_cast<int>(instruction.op)), instruction.value);
+    for (const int operand : instruction.operands) hash = mix(hash, operand);
+    for (const Index index : instruction.at) hash = mix(mix(hash, index.term), index.offset);
+    return hash;
+  }
+};
+
+class Unroller {
+ public:
+  Unroller(const Problem& problem, const Plan& plan, const Kernel& kernel, const Phase& phase, const Tile& tile)
+      : problem_(problem),
+        nodes_(problem.graph.nodes),
+        plan_(plan),
+        kernel_(kernel),
+        phase_(phase),
+        tile_(tile),
+        code_{IndexAlgebra(tile.origins, tile.anchors)},
+        indices_(code_.indices) {}
+
+  Code body() && {
+    if (!phase_.is_sweep()) {
+      for (const PointId point : tile_points()) write_all(point);
+      return std::move(code_);
+    }
+    const Node& scan = nodes_[phase_.scan];
+    const graph::ScanParts parts(scan);
+    for (const NodeId next : parts.next) {
+      code_.carry.push_back(add({.kind = Does::carry, .dtype = nodes_[next].dtype, .value = std::ssize(code_.carry)}));
+    }
+    std::vector<PointId> levels = tile_points();
+    if (scan.reversed) std::reverse(levels.begin(), levels.end());
+    for (const PointId level : levels) {
+      code_.carry = lower_all(parts.next, level);
+      write_all(level);
+    }
+    return std::move(code_);
+  }
+
+  Code start() && {
+    code_.carry = lower_all(graph::ScanParts(nodes_[phase_.scan]).init, indices_.own_point(kernel_.dims));
+    return std::move(code_);
+  }
+
+ private:
+  using Task = std::pair<NodeId, PointId>;
+
+  std::vector<PointId> tile_points() {
+    std::vector<PointId> points{indices_.own_point(kernel_.dims)};
+    std::vector<int> dims = kernel_.order;
+    if (kernel_.columns) dims.push_back(kernel_.columns->axis);
+    for (const int dim : dims) {
+      const std::size_t count = points.size();
+      for (int step = 1; step < tile_.size[dim]; ++step) {
+        for (std::size_t n = 0; n < count; ++n) points.push_back(indices_.moved(points[n], dim, {dim, step}));
+      }
+    }
+    return points;
+  }
+
+  void write_all(PointId point) {
+    for (const Store& store : phase_.stores) {
+      const graph::Layout& layout = plan_.buffers[store.buffer].layout;
+      Write write{store.buffer, indices_.point(indices_.projected(point, layout.dims))};
+      bool happens = true;
+      for (const int dim : layout.dims) {
+        const std::optional<bool> inside = indices_.is_inside(write.at[dim], layout.box[dim]);
+        if (!inside) write.conditions.emplace_back(write.at[dim], layout.box[dim]);
+        happens = happens && inside != false;
+      }
+      if (!happens) continue;
+      write.value = store.copy_of >= 0 ? load(store.copy_of, point) : lower(store.node, point);
+      code_.writes.push_back(std::move(write));
+    }
+  }
+
+  std::vector<int> lower_all(std::span<const NodeId> ids, PointId point) {
+    std::vector<int> values;
+    for (const NodeId id : ids) values.push_back(lower(id, point));
+    return values;
+  }
+
+  /// Works through an explicit stack, since a graph may be deeper than the call stack.
+  int lower(NodeId id, PointId point) {
+    if (const int known = need(id, point); known != pending) return known;
+    for (;;) {
+      const Task task = stack_.back();
+      const int value = try_lower(task.first, task.second);
+      if (value == pending) continue;
+      lowered_[key_of(task)] = value;
+      stack_.pop_back();
+      if (stack_.empty()) return value;
+    }
+  }
+
+  static std::int64_t key_of(Task task) { return std::int64_t{task.first} << 32 | task.second; }
+
+  /// The value of a node if it is lowered already. Otherwise that becomes the next task.
+  int need(NodeId id, PointId point) {
+    const Task task{id, nodes_[id].scope != 0 ? point : indices_.projected(point, nodes_[id].dims)};
+    if (const auto found = lowered_.find(key_of(task)); found != lowered_.end()) return found->second;
+    stack_.push_back(task);
+    return pending;
+  }
+
+  int try_lower(NodeId id, PointId point) {
+    const Node& node = nodes_[id];
+    if (node.kind == Kind::constant) return constant(node.dtype, node.value);
+    if (!problem_.demand[id]) return constant(node.dtype, 0);  // in a branch that no wanted point takes
+    if (plan_.is_number[id]) return add({.kind = Does::number, .dtype = node.dtype, .value = id});
+    if (const auto source = phase_.sources.find(id); source != phase_.sources.end()) return load(source->second, point);
+    const Index index = node.dim >= 0 ? indices_.point(point)[node.dim] : Index{};
+    switch (node.kind) {
+      case Kind::index: return add({.kind = Does::index, .dtype = node.dtype, .at = {index}});
+      case Kind::compare: return inside(index, graph::compared_interval(problem_.graph, node));
+      case Kind::shift: return need(node.operands[0], indices_.moved(point, node.dim, index + node.value));
+      case Kind::extend: return extend(id, point, index);
+      case Kind::piecewise: return choose(need(node.operands[0], point), node.operands[1], node.operands[2], point);
+      case Kind::apply: return apply(node, point);
+      // The body reads the carry before a level's new one is set, and stores read results afterwards.
+      case Kind::carry:
+      case Kind::scan_result: return code_.carry[node.value];
+      default: return need(node.operands[0], point);
+    }
+  }
+
+  int extend(NodeId id, PointId point, Index index) {
+    const Node& node = nodes_[id];
+    const Interval range = problem_.graph.extents[id][node.dim].own;
+    if (node.edge() == Edge::pad) return choose(inside(index, range), node.operands[0], node.operands[1], point);
+    if (!remaps(problem_, id)) return need(node.operands[0], point);
+    const int value =
+        need(node.operands[0], indices_.moved(point, node.dim, indices_.remap(node.edge(), index, range)));
+    if (value == pending || !node.reversed || indices_.is_inside(index, range) == true) return value;
+    const int is_odd =
+        add({.kind = Does::reflected, .dtype = DType::boolean, .value = node.value, .at = {index}, .range = range});
+    return operation(Op::select, node.dtype, {is_odd, operation(Op::negate, node.dtype, {value, -1, -1}), value});
+  }
+
+  int choose(int condition, NodeId if_true, NodeId if_false, PointId point) {
+    if (condition == pending) return pending;
+    if (const std::optional<bool> known = truth_of(condition)) return need(*known ? if_true : if_false, point);
+    const int first = need(if_true, point);
+    const int second = first == pending ? pending : need(if_false, point);
+    return second == pending ? pending : operation(Op::select, nodes_[if_true].dtype, {condition, first, second});
+  }
+
+  int apply(const Node& node, PointId point) {
+    std::array<int, 3> operands{-1, -1, -1};
+    for (std::size_t n = 0; n < node.operands.size(); ++n) {
+      operands[n] = need(node.operands[n], point);
+      if (operands[n] == pending) return pending;
+    }
+    if (node.op == Op::cast) return cast(operands[0], node.dtype);
+    if (node.dtype == DType::boolean && (node.op == Op::bit_and || node.op == Op::bit_or || node.op == Op::bit_not)) {
+      return logic(node.op, operands[0], operands[1]);
+    }
+    return operation(node.op, node.dtype, operands);
+  }
+
+  /// Bools convert by comparing and selecting, so that a back end may hold them as it likes.
+  int cast(int value, DType to) {
+    const DType from = code_.instructions[value].dtype;
+    if (from == to) return value;
+    if (to == DType::boolean) return operation(Op::not_equal, to, {value, constant(from, 0), -1});
+    if (from != DType::boolean) return operation(Op::cast, to, {value, -1, -1});
+    const graph::Value one = graph::with_type(to, [](auto type) { return graph::to_value(decltype(type)(1)); });
+    return operation(Op::select, to, {value, constant(to, one), constant(to, 0)});
+  }
+
+  /// Folds the masks of regions, so that `choose` can drop a branch.
+  int logic(Op op, int a, int b) {
+    if (op == Op::bit_not) {
+      if (const std::optional<bool> known = truth_of(a)) return constant(DType::boolean, *known ? 0 : 1);
+    } else {
+      const bool decisive = op == Op::bit_or;
+      if (const std::optional<bool> known = truth_of(a)) return *known == decisive ? a : b;
+      if (const std::optional<bool> known = truth_of(b)) return *known == decisive ? b : a;
+    }
+    return operation(op, DType::boolean, {a, b, -1});
+  }
+
+  int inside(Index index, Interval range) {
+    if (const std::optional<bool> known = indices_.is_inside(index, range))
+      return constant(DType::boolean, *known ? 1 : 0);
+    return add({.kind = Does::inside, .dtype = DType::boolean, .at = {index}, .range = range});
+  }
+
+  int load(int buffer, PointId point) {
+    const graph::Layout& layout = plan_.buffers[buffer].layout;
+    Point at(layout.box.size());
+    for (const int dim : layout.dims)
+      at[dim] = indices_.remap(Edge::clamp, indices_.point(point)[dim], layout.box[dim]);
+    return add({.kind = Does::load, .dtype = layout.dtype, .value = buffer, .at = std::move(at)});
+  }
+
+  std::optional<bool> truth_of(int value) const {
+    const Instruction& instruction = code_.instructions[value];
+    return instruction.kind == Does::constant ? std::optional(instruction.value != 0) : std::nullopt;
+  }
+
+  int constant(DType dtype, graph::Value value) {
+    return add({.kind = Does::constant, .dtype = dtype, .value = value});
+  }
+
+  int operation(Op op, DType dtype, std::array<int, 3> operands) {
+    return add({.kind = Does::apply, .dtype = dtype, .op = op, .operands = operands});
+  }
+
+  int add(Instruction instruction) {
+    const auto [entry, is_new] = numbered_.try_emplace(instruction, static_cast<int>(code_.instructions.size()));
+    if (is_new) code_.instructions.push_back(std::move(instruction));
+    return entry->second;
+  }
+
+  const Problem& problem_;
+  const std::vector<Node>& nodes_;
+  const Plan& plan_;
+  const Kernel& kernel_;
+  const Phase& phase_;
+  const Tile& tile_;
+  Code code_;
+  IndexAlgebra& indices_;
+  std::vector<Task> stack_;
+  std::unordered_map<std::int64_t, int> lowered_;
+  std::unordered_map<Instruction, int, InstructionHash> numbered_;
+};
+
+}  // namespace
+
+int Code::cost() const {
+  int total = static_cast<int>(writes.size());
+  for (const Instruction& instruction : instructions) {
+    if (instruction.kind == Does::apply) {
+      total += cost_of(instruction.op, instruction.dtype);
+    } else if (instruction.kind != Does::constant && instruction.kind != Does::number) {
+      ++total;
+    }
+  }
+  return total;
+}
+
+int Code::loaded_words() const {
+  int words = 0;
+  for (const Instruction& instruction : instructions) {
+    if (instruction.kind == Does::load) words += size_of(instruction.dtype) == 8 ? 2 : 1;
+  }
+  return words;
+}
+
+Tile single_point(const Kernel& kernel, const Phase& phase) {
+  const std::size_t dims = kernel.box.size();
+  Tile tile{std::vector<int>(dims, 1), kernel.box, std::vector<std::optional<std::int64_t>>(dims)};
+  if (kernel.columns) tile.origins[kernel.columns->axis] = phase.levels;
+  return tile;
+}
+
+Tile any_tile(const Kernel& kernel, const Phase& phase) {
+  Tile tile = single_point(kernel, phase);
+  for (const int dim : kernel.order) {
+    tile.size[dim] = kernel.tile[dim];
+    tile.origins[dim] = {kernel.origin[dim], kernel.origin[dim] + (kernel.tiles_along(dim) - 1) * kernel.tile[dim] + 1};
+  }
+  return tile;
+}
+
+Tile interior_tile(const Kernel& kernel, const Phase& phase) {
+  Tile tile = any_tile(kernel, phase);
+  for (const int dim : kernel.order)
+    tile.anchors[dim] = kernel.origin[dim] + (kernel.tiles_along(dim) - 1) / 2 * kernel.tile[dim];
+  return tile;
+}
+
+Code unroll(const Problem& problem, const Plan& plan, const Kernel& kernel, const Phase& phase, const Tile& tile) {
+  return Unroller(problem, plan, kernel, phase, tile).body();
+}
+
+Code unroll_start(const Problem& problem, const Plan& plan, const Kernel& kernel, const Phase& phase,
+                  const Tile& tile) {
+  return Unroller(problem, plan, kernel, phase, tile).start();
+}
+
+}  // namespace squall::schedule

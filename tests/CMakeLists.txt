@@ -1,0 +1,34 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+set(folders support core runtime graph schedule codegen program column errors property)
+set(libraries squall squall_internals GTest::gtest GTest::gmock)
+if(SQUALL_TOOLS)
+  list(APPEND folders bench)
+  list(APPEND libraries squall_workloads nlohmann_json::nlohmann_json)
+endif()
+if(SQUALL_HAS_IO)
+  list(APPEND folders io)
+  list(APPEND libraries squall_io PNG::PNG "${NETCDF_LIBRARY}")
+  if(SQUALL_TOOLS)
+    list(APPEND folders examples)
+  endif()
+endif()
+list(TRANSFORM folders APPEND /*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS ${folders})
+
+add_executable(squall_tests ${sources})
+target_include_directories(squall_tests PRIVATE .)
+target_link_libraries(squall_tests PRIVATE ${libraries})
+if(SQUALL_TOOLS)
+  add_dependencies(squall_tests squall_command)
+  if(SQUALL_HAS_IO)
+    add_dependencies(squall_tests smooth)
+  endif()
+endif()
+
+# The tests keep their kernels apart from the user's. Idle OpenMP threads would spin beside the other tests.
+gtest_discover_tests(squall_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+                     WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
+                     PROPERTIES ENVIRONMENT "SQUALL_CACHE_DIR=${PROJECT_SOURCE_DIR}/build/kernels"
+                                ENVIRONMENT_MODIFICATION OMP_WAIT_POLICY=set:passive)

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <random>
+
+#include "support/support.hpp"
+
+namespace squall::test {
+
+/// Draws that are the same with every standard library.
+class Dice {
+ public:
+  explicit Dice(std::uint64_t seed) : engine_(seed) {}
+  /// Both ends included.
+  int between(int low, int high) { return low + static_cast<int>(engine_() % (high - low + 1)); }
+  bool one_in(int n) { return between(1, n) == 1; }
+  template <class T>
+  T pick(const std::vector<T>& items) {
+    return items[between(0, static_cast<int>(items.size()) - 1)];
+  }
+
+ private:
+  std::mt19937_64 engine_;
+};
+
+/// Traces the program that `seed` stands for. It has no library functions, so every device must give the same bits.
+/// The first argument has all dimensions. Some programs have range errors.
+std::vector<Field> random_program(std::uint64_t seed, const std::vector<Field>& arguments);
+
+schedule::Choices random_choices(Dice& dice);
+
+}  // namespace squall::test
