@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(Squall VERSION 0.1.0 LANGUAGES C CXX)
 
 option(SQUALL_CUDA "Run on GPUs, if the CUDA toolkit is found" ON)
-option(SQUALL_IO "Build squall::io, if NetCDF and libpng are found" ON)
+option(SQUALL_IO "Build squall::io, if NetCDF, libpng and stb are found" ON)
 option(SQUALL_TOOLS "Build the squall command and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(SQUALL_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SQUALL_WERROR "Treat compiler warnings as errors" OFF)

@@ -19,6 +19,7 @@ std::optional<double> first_call_in_new_process(Device device, const std::filesy
   const runtime::TemporaryFolder folder;
   const std::optional<std::string> configured = runtime::environment("SQUALL_CACHE_DIR");
   setenv("SQUALL_CACHE_DIR", cache.c_str(), 1);
+  setenv("CUDA_CACHE_DISABLE", "1", 1);  // NVRTC has a cache of its own, which would hide the compilation
   const bool ran = runtime::run_process(
       {std::filesystem::read_symlink("/proc/self/exe"), "bench", "--time-first-call", "--device", device.name()},
       folder.path() / "time");

@@ -22,10 +22,13 @@ Choices parse_choices(const std::string& text) {
                                                                     {"keep_inputs", &Choices::keep_inputs},
                                                                     {"locals_in_scratch", &Choices::locals_in_scratch},
                                                                     {"stream_stores", &Choices::stream_stores}};
-  const std::map<std::string, std::optional<int> Choices::*> counts{
-      {"columns", &Choices::columns},         {"warps", &Choices::warps},
-      {"sweep_chunk", &Choices::sweep_chunk}, {"sweep_depth", &Choices::sweep_depth},
-      {"map_words", &Choices::map_words},     {"lanes", &Choices::lanes}};
+  const std::map<std::string, std::optional<int> Choices::*> counts{{"columns", &Choices::columns},
+                                                                    {"warps", &Choices::warps},
+                                                                    {"sweep_chunk", &Choices::sweep_chunk},
+                                                                    {"sweep_depth", &Choices::sweep_depth},
+                                                                    {"map_words", &Choices::map_words},
+                                                                    {"l1_bytes", &Choices::l1_bytes},
+                                                                    {"lanes", &Choices::lanes}};
   Choices choices;
   std::istringstream words(text);
   for (std::string word; words >> word;) {

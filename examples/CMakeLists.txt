@@ -1,0 +1,7 @@
+add_executable(diffuse diffuse.cpp)
+target_link_libraries(diffuse PRIVATE squall::squall)
+
+if(SQUALL_HAS_IO)
+  add_executable(smooth smooth.cpp)
+  target_link_libraries(smooth PRIVATE squall::io CLI11::CLI11 fmt::fmt)
+endif()

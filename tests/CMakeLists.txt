@@ -19,11 +19,13 @@ file(GLOB sources CONFIGURE_DEPENDS ${folders})
 
 add_executable(squall_tests ${sources})
 target_include_directories(squall_tests PRIVATE .)
+# Optimising the tests takes longer than it saves.
+target_compile_options(squall_tests PRIVATE -O0)
 target_link_libraries(squall_tests PRIVATE ${libraries})
 if(SQUALL_TOOLS)
   add_dependencies(squall_tests squall_command)
   if(SQUALL_HAS_IO)
-    add_dependencies(squall_tests smooth)
+    add_dependencies(squall_tests diffuse smooth)
   endif()
 endif()
 

@@ -15,7 +15,7 @@ using schedule::Instruction;
 using schedule::Kernel;
 using schedule::Phase;
 
-constexpr int warp_size = 32;
+using schedule::warp_size;
 
 bool is_load(const Instruction& instruction) { return instruction.kind == Instruction::Kind::load; }
 
@@ -164,25 +164,36 @@ class ColumnWriter {
     const auto open_batch = [&] {
       text_.line("#pragma unroll");
       text_.open("for (int n = 0; n < {}; ++n)", phase.batch);
-      text_.line("const natural_t item = at_most(first + n * {}, {} - 1);", kernel_.threads, items);
-      text_.line("const index_t lane = item {} {};", phase.levels_fastest ? '/' : '%',
-                 phase.levels_fastest ? chunks.count : width);
-      locate_chunk(chunks,
-                   phase.levels_fastest ? fmt::format("item % {}", chunks.count) : fmt::format("item / {}", width));
+      text_.open("if (const natural_t item = first + n * {}; item < {})", phase.threads, items);
+      if (!phase.levels_fastest) {
+        text_.line("const index_t lane = item % {};", width);
+        locate_chunk(chunks, fmt::format("item / {}", width));
+      } else if (phase.threads % chunks.count == 0) {
+        text_.line("const index_t lane = first / {} + n * {};", chunks.count, phase.threads / chunks.count);
+        locate_chunk(chunks, fmt::format("first % {}", chunks.count));
+      } else {
+        text_.line("const index_t lane = item / {};", chunks.count);
+        locate_chunk(chunks, fmt::format("item % {}", chunks.count));
+      }
       locate_column();
     };
-    text_.line("// All threads share the levels [{}, {}) of the block's columns.", phase.levels.begin,
+    text_.line("// The threads share the levels [{}, {}) of the block's columns.", phase.levels.begin,
                phase.levels.end);
-    text_.line("#pragma unroll 1");
-    text_.open("for (index_t first = threadIdx.x; first < {}; first += {})", items, kernel_.threads * phase.batch);
+    const int round = phase.threads * phase.batch;
+    if (round >= chunks.count * width) {
+      text_.open("if (const natural_t first = threadIdx.x; first < {})", phase.threads);
+    } else {
+      text_.line("#pragma unroll 1");
+      text_.open("for (natural_t first = threadIdx.x; first < {} && threadIdx.x < {}; first += {})", items,
+                 phase.threads, round);
+    }
     declare_loads(code, phase.batch);
     open_batch();
     fetch(code, "ahead[n]");
-    text_.close();
-    open_batch();
-    text_.line("if (first + n * {} >= {}) break;", kernel_.threads, items);
-    consume(code, "ahead[n]");
     text_.close(2);
+    open_batch();
+    consume(code, "ahead[n]");
+    text_.close(3);
   }
 
   void write_sweep(const Phase& phase) {

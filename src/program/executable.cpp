@@ -57,8 +57,8 @@ Executable::Executable(std::string_view name, Binding binding) : binding_(std::m
 void Executable::load_on_gpu() {
   std::vector<runtime::gpu::Launch> launches;
   for (std::size_t n = 0; n < plan_.kernels.size(); ++n) {
-    launches.push_back(
-        {source_.entries[n].name, source_.entries[n].work, plan_.kernels[n].threads, plan_.kernels[n].local_bytes});
+    launches.push_back({source_.entries[n].name, source_.entries[n].work, plan_.kernels[n].threads,
+                        plan_.kernels[n].local_bytes, plan_.kernels[n].shared_percent});
   }
   const int architecture = runtime::gpu::properties(binding_.device).architecture;
   gpu_.emplace(binding_.device, runtime::build_for_gpu(source_.text, architecture), std::move(launches));

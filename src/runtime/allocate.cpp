@@ -90,6 +90,11 @@ Array detail::borrow(const void* data, DType dtype, bool read_only, const std::v
   if (reinterpret_cast<std::uintptr_t>(data) % size_of(dtype) != 0) {
     throw ArgumentError(fmt::format("a pointer to {} must be a multiple of {} bytes", name_of(dtype), size_of(dtype)));
   }
+  if (const std::optional<Device> owner = is_empty ? std::nullopt : runtime::gpu::owner_of(data);
+      owner && *owner != how.device) {
+    throw ArgumentError(
+        fmt::format("the pointer is on {}, but was said to be on {}", owner->name(), how.device.name()));
+  }
   std::shared_ptr<core::Memory> memory = how.device.is_gpu()
                                              ? runtime::gpu::borrow(how.device, is_empty ? nullptr : data, how.owner)
                                              : std::make_shared<HostMemory>(how.owner);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -51,8 +52,11 @@ class Queue {
 const std::shared_ptr<Queue>& current_queue(Device device);
 
 core::Allocation allocate(Device device, std::int64_t bytes);
-/// Throws ArgumentError if kernels on `device` cannot reach `data`.
+/// Throws ArgumentError if `data` is in host memory that the GPU cannot reach.
 std::shared_ptr<core::Memory> borrow(Device device, const void* data, std::shared_ptr<const void> owner);
+
+/// The GPU whose own memory holds `data`. It does not start CUDA, so it finds none until a GPU has been asked for.
+std::optional<Device> owner_of(const void* data);
 
 /// Copies on the current queue of `device`.
 void copy_bytes(Device device, void* destination, const void* source, std::int64_t bytes, bool wait);
@@ -72,6 +76,7 @@ struct Launch {
   std::int64_t blocks = 1;
   int threads = 1;
   std::int64_t shared_bytes = 0;
+  int shared_percent = 100;
 };
 
 struct Resources {

@@ -8,7 +8,8 @@ namespace {
 using core::divide_up;
 
 // Chosen by sweeps over the benchmark's stencils on an EPYC of the Zen 4 family.
-constexpr TileLimits tile_limits{.max_words = 160, .max_cost = 600, .word_cost = 0, .min_saving = 0.08};
+constexpr TileLimits tile_limits{
+    .max_loaded_words = 160, .max_written_words = 16, .max_cost = 600, .word_cost = 0, .min_saving = 0.08};
 constexpr std::int64_t max_row_bytes = 16 << 10;
 constexpr std::int64_t max_column_row_bytes = 4 << 10;
 constexpr std::int64_t points_per_task = 64 << 10;

@@ -128,10 +128,14 @@ void place_scratch(Plan& plan) {
       for (const auto& [buffer, reach] : phase.reads) touch(buffer);
     }
   }
+  // Largest first, so that a later buffer fits where a dead one was.
+  std::multimap<std::int64_t, int, std::greater<>> by_size;
+  for (const auto& [number, life] : lives) by_size.emplace(bytes_of(plan.buffers[number].layout), number);
   std::multimap<Interval, Interval> placed;  // lives, by bytes
-  for (const auto& [number, life] : lives) {
+  for (const auto& [size, number] : by_size) {
+    const Interval life = lives[number];
     Buffer& buffer = plan.buffers[number];
-    Interval bytes{0, bytes_of(buffer.layout)};
+    Interval bytes{0, size};
     for (const auto& [taken, other_life] : placed) {
       if (!intersect(life, other_life).empty() && !intersect(bytes, taken).empty())
         bytes = bytes.shifted(taken.end - bytes.begin);

@@ -34,7 +34,7 @@ struct Choices {
   /// How often a stencil may be recomputed per point before it is stored.
   std::optional<double> max_redundancy{};
   std::optional<bool> staged{}, keep_inputs{}, locals_in_scratch{}, stream_stores{};
-  std::optional<int> columns{}, warps{}, sweep_chunk{}, sweep_depth{}, map_words{}, lanes{};
+  std::optional<int> columns{}, warps{}, sweep_chunk{}, sweep_depth{}, map_words{}, l1_bytes{}, lanes{};
 };
 
 struct Buffer {
@@ -83,6 +83,8 @@ struct Phase {
   /// On a GPU, a thread handles `chunk` levels at once, and has the loads of `batch` chunks in flight.
   int chunk = 1;
   int batch = 1;
+  /// How many of a block's threads take part in a map.
+  int threads = 1;
   /// Neighbouring threads of a map take neighbouring levels, not neighbouring columns.
   bool levels_fastest = false;
 
@@ -118,8 +120,11 @@ struct Kernel {
   /// If not 0, blocks run through the third dimension for this many along the second, to find their halo in L2.
   std::int64_t panel = 0;
   int threads = 1;
+
   /// Shared memory per block, or a CPU thread's own memory.
   std::int64_t local_bytes = 0;
+  /// The share of its greatest possible shared memory that a multiprocessor should provide.
+  int shared_percent = 100;
 
   /// On a CPU: the vector width along `order[0]`, and whether outputs bypass the cache.
   int lanes = 1;

@@ -70,7 +70,13 @@ Plan make_plan(const Problem& problem, const Target& target, const Choices& choi
   for (Kernel& kernel : plan.kernels) {
     if (kernel.columns) assign_slots(problem, kernel, *kernel.columns, plan);
     reset_shape(plan, kernel);
-    (target.is_gpu ? shape_for_gpu : shape_for_cpu)(problem, target, choices, plan, kernel);
+    if (!target.is_gpu) {
+      shape_for_cpu(problem, target, choices, plan, kernel);
+    } else if (kernel.columns) {
+      shape_gpu_columns(problem, target, choices, plan, kernel, *kernel.columns);
+    } else {
+      shape_gpu_points(problem, target, choices, plan, kernel);
+    }
   }
   place_scratch(plan);
   return plan;

@@ -42,7 +42,8 @@ void grow_tile(const Problem& problem, const Plan& plan, Kernel& kernel, std::sp
     const Code code = unroll(problem, plan, kernel, phase, interior_tile(kernel, phase));
     double cost = code.cost() + limits.word_cost * code.loaded_words();
     for (const int dim : kernel.order) cost /= kernel.tile[dim];
-    const bool fits = code.loaded_words() <= limits.max_words && code.cost() <= limits.max_cost;
+    const bool fits = code.loaded_words() <= limits.max_loaded_words &&
+                      code.written_words() <= limits.max_written_words && code.cost() <= limits.max_cost;
     return fits ? std::optional(cost) : std::nullopt;
   };
   for (std::optional<double> current = cost_per_point(); current;) {

@@ -1,15 +1,20 @@
-// The passes that spread a kernel over threads: one for each kind of device.
+// The passes that spread a kernel over threads.
 #pragma once
 
 #include "schedule/phases.hpp"
 
 namespace squall::schedule {
 
+inline constexpr int warp_size = 32;
+
 /// Chooses how a stage with scans uses shared memory, by ordering it in each style.
 ColumnStyle choose_gpu_style(const Problem& problem, const Target& target, const Stage& stage,
                              const std::map<NodeId, int>& globals, Plan& plan);
 
-void shape_for_gpu(const Problem& problem, const Target& target, const Choices& choices, Plan& plan, Kernel& kernel);
+void shape_gpu_points(const Problem& problem, const Target& target, const Choices& choices, const Plan& plan,
+                      Kernel& kernel);
+void shape_gpu_columns(const Problem& problem, const Target& target, const Choices& choices, Plan& plan, Kernel& kernel,
+                       Columns& columns);
 void shape_for_cpu(const Problem& problem, const Target& target, const Choices& choices, Plan& plan, Kernel& kernel);
 
 /// Where each slot starts in local memory; the last entry is where they end.
@@ -31,7 +36,8 @@ void force_sizes(const Kernel& kernel, const std::vector<int>& forced, std::vect
 
 /// Doubles a point kernel's tile along `dims` for as long as neighbours share enough, within the limits.
 struct TileLimits {
-  int max_words;
+  int max_loaded_words;
+  int max_written_words;
   int max_cost;
   /// A load of one word counts as this many additions.
   double word_cost;

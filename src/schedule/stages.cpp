@@ -16,8 +16,8 @@ using graph::Hint;
 using graph::Kind;
 using graph::Node;
 
-/// Fuses three 5-point Laplacians per kernel. A fourth needs more values than a thread has registers.
-constexpr double default_max_redundancy = 8;
+/// Fuses four 5-point Laplacians per kernel. On an H100 three are a quarter slower, and five need twice the registers.
+constexpr double default_max_redundancy = 12;
 /// Bounds on the copies of a node, and of the work behind it, in generated code. They keep compile time linear.
 constexpr std::size_t max_copies_of_stencil = 48;
 constexpr double max_repeated_cost = 3000;

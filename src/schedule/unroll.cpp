@@ -268,6 +268,12 @@ int Code::loaded_words() const {
   return words;
 }
 
+int Code::written_words() const {
+  int words = 0;
+  for (const Write& write : writes) words += size_of(instructions[write.value].dtype) == 8 ? 2 : 1;
+  return words;
+}
+
 Tile single_point(const Kernel& kernel, const Phase& phase) {
   const std::size_t dims = kernel.box.size();
   Tile tile{std::vector<int>(dims, 1), kernel.box, std::vector<std::optional<std::int64_t>>(dims)};

@@ -46,8 +46,9 @@ struct Code {
 
   /// The time that it takes, in additions.
   int cost() const;
-  /// The 32-bit registers that its loads fill.
+  /// The 32-bit registers that its loads fill, and that its writes empty.
   int loaded_words() const;
+  int written_words() const;
 };
 
 /// By dimension.

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <atomic>
+
 #include "runtime/cuda/calls.hpp"
 #include "squall/core/error.hpp"
 
@@ -11,6 +13,8 @@ struct Census {
   std::vector<Properties> devices;
 };
 
+std::atomic<bool> has_started{false};
+
 Census take_census() {
   int found = 0;
   const cudaError_t status = cudaGetDeviceCount(&found);
@@ -20,6 +24,7 @@ Census take_census() {
     ignore(cudaDriverGetVersion(&driver));
     return {driver == 0 ? "no NVIDIA driver is installed" : cudaGetErrorString(status), {}};
   }
+  has_started = found > 0;
   Census census{found == 0 ? "CUDA sees no device" : "", {}};
   for (int index = 0; index < found; ++index) {
     cudaDeviceProp device{};
@@ -61,6 +66,12 @@ const Properties& properties(Device device) {
     throw DeviceError(fmt::format("cannot use {}: the last GPU here is gpu:{}", device.name(), count() - 1));
   }
   return census().devices[device.index()];
+}
+
+std::optional<Device> owner_of(const void* data) {
+  cudaPointerAttributes found{};
+  if (has_started) ignore(cudaPointerGetAttributes(&found, data));
+  return found.type == cudaMemoryTypeDevice ? std::optional(Device::gpu(found.device)) : std::nullopt;
 }
 
 Queue::Queue(Device device) : device_(device), owned_(true) {

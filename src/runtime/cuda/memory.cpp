@@ -122,10 +122,6 @@ std::shared_ptr<core::Memory> borrow(Device device, const void* data, std::share
     if (found.type == cudaMemoryTypeUnregistered) {
       throw ArgumentError(fmt::format("the pointer is to host memory, but was said to be on {}", device.name()));
     }
-    if (found.type == cudaMemoryTypeDevice && found.device != device.index()) {
-      throw ArgumentError(
-          fmt::format("the pointer is on gpu:{}, but was said to be on {}", found.device, device.name()));
-    }
   }
   return std::make_shared<BorrowedMemory>(device, std::move(owner));
 }

@@ -26,6 +26,9 @@ Module::Module(Device device, const std::string& binary, std::vector<Launch> lau
       check(cudaKernelSetAttributeForDevice(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                             static_cast<int>(launch.shared_bytes), device.index()),
             "reserving shared memory");
+      check(cudaKernelSetAttributeForDevice(kernel, cudaFuncAttributePreferredSharedMemoryCarveout,
+                                            launch.shared_percent, device.index()),
+            "reserving shared memory");
     }
     kernels_.push_back(kernel);
   }

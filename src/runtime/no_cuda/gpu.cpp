@@ -20,6 +20,7 @@ void Queue::synchronize() const { refuse(device_); }
 
 core::Allocation allocate(Device device, std::int64_t) { refuse(device); }
 std::shared_ptr<core::Memory> borrow(Device device, const void*, std::shared_ptr<const void>) { refuse(device); }
+std::optional<Device> owner_of(const void*) { return std::nullopt; }
 void copy_bytes(Device device, void*, const void*, std::int64_t, bool) { refuse(device); }
 
 std::vector<double> time_on_device(Device device, int, const std::function<void()>&, const std::function<void()>&) {

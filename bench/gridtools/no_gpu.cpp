@@ -1,0 +1,3 @@
+#include "peer.hpp"
+
+std::vector<gridtools_peer::Variant> gridtools_peer::gpu_variants() { return {}; }

@@ -1,0 +1,31 @@
+// The seam between the benchmark and the files that include GridTools, which nvcc may compile.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace gridtools_peer {
+
+struct Problem {
+  bool is_f32;
+  int ni, nj, nk;
+  double vadv_rate;
+  /// Input number `field` at an index, which may lie in a halo of 2 along i and j.
+  std::function<double(int field, int i, int j, int k)> input;
+};
+
+struct Prepared {
+  std::function<void()> restore, run;
+  std::function<void(const std::function<void(int i, int j, int k, double value)>&)> read_result;
+};
+
+struct Variant {
+  std::string workload, name;
+  Prepared (*prepare)(const Problem&);
+};
+
+std::vector<Variant> cpu_variants();
+std::vector<Variant> gpu_variants();
+
+}  // namespace gridtools_peer

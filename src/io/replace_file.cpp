@@ -1,0 +1,37 @@
+#include "io/replace_file.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <atomic>
+
+#include "squall/core/error.hpp"
+
+namespace squall::io {
+
+namespace fs = std::filesystem;
+
+void replace_file(const fs::path& path, const std::function<void(const fs::path&)>& write) {
+  static std::atomic<int> files{0};
+  std::error_code error;
+  // Through a link, the file that it points to is replaced.
+  const fs::path target = fs::weakly_canonical(fs::absolute(path, error), error);
+  const fs::path partial = target.parent_path() / fmt::format(".squall-{}-{}.partial", getpid(), files++);
+  try {
+    if (error) throw FileError(error.message());
+    if (!fs::is_directory(target.parent_path(), error)) throw FileError("its folder does not exist");
+    if (fs::exists(target, error) && !fs::is_regular_file(target, error)) throw FileError("it is not a regular file");
+    write(partial);
+    fs::rename(partial, target, error);
+    if (error) throw FileError(error.message());
+  } catch (Error& failure) {
+    fs::remove(partial, error);
+    failure.add_context("cannot write " + path.string());
+    throw;
+  } catch (...) {
+    fs::remove(partial, error);
+    throw;
+  }
+}
+
+}  // namespace squall::io

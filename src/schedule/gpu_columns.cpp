@@ -1,0 +1,184 @@
+#include "core/shape.hpp"
+#include "schedule/memory.hpp"
+#include "schedule/shapes.hpp"
+#include "schedule/unroll.hpp"
+
+namespace squall::schedule {
+namespace {
+
+using core::divide_up;
+using graph::Layout;
+
+constexpr int registers_per_multiprocessor = 64 << 10;
+/// Shared memory that the system takes for each block.
+constexpr std::int64_t reserved_shared_bytes = 1024;
+
+// Chosen by sweeps over the benchmark's column solves on an H100.
+/// Fewer columns on a multiprocessor cannot hide the latency of their sweeps.
+constexpr int min_resident_columns = 96;
+/// A staged kernel gets as many threads as can each have this many registers.
+constexpr int registers_per_staged_thread = 56;
+/// Of a thread's registers, those for indices and arithmetic. The rest hold loads.
+constexpr int working_registers = 22;
+/// A thread that loads its own column keeps this many chunks in flight, each of at most these words and levels.
+constexpr int prefetch_depth = 3;
+constexpr int words_per_prefetch = 32;
+constexpr int levels_per_prefetch = 4;
+/// Shared memory and L1 are one store, and loads in flight wait in L1. It needs this much to keep memory busy.
+constexpr std::int64_t bytes_left_to_l1 = 32 << 10;
+constexpr int max_cost_per_chunk = 1000;
+
+/// Whether most large buffers of a phase have their levels side by side in memory.
+bool has_levels_fastest(const Plan& plan, const Phase& phase, int axis) {
+  int votes = 0;
+  for (const int buffer : global_buffers(plan, phase)) {
+    const Layout& layout = plan.buffers[buffer].layout;
+    if (layout.dims.has(axis) && layout.dims.size() > 1) votes += fastest_first(layout).front() == axis ? 1 : -1;
+  }
+  return votes > 0;
+}
+
+std::int64_t bytes_per_column(const Columns& columns) {
+  std::int64_t bytes = 0;
+  for (const DType dtype : columns.slots) bytes += columns.levels.size() * size_of(dtype);
+  return bytes;
+}
+
+std::int64_t resident_blocks(const Target& target, const Columns& columns, std::int64_t shared_bytes) {
+  const std::int64_t bytes = slot_offsets(columns).back();
+  return bytes > target.shared_bytes_per_block ? 0 : shared_bytes / (bytes + reserved_shared_bytes);
+}
+
+/// `words` is how many registers a thread can fill with loads.
+void shape_phase(const Problem& problem, const Choices& choices, const Plan& plan, const Kernel& kernel,
+                 const Columns& columns, int words, Phase& phase) {
+  const Code point = unroll(problem, plan, kernel, phase, single_point(kernel, phase));
+  const auto points_in = [&](int budget, int least) {
+    const int by_words = std::clamp(budget / std::max(point.loaded_words(), 1), least, 16);
+    return std::min(by_words, std::max(1, max_cost_per_chunk / std::max(point.cost(), 1)));
+  };
+  const auto equal_parts = [](std::int64_t total, int most) {
+    return static_cast<int>(divide_up(total, divide_up(total, most)));
+  };
+  const std::int64_t levels = phase.levels.size();
+  if (phase.is_sweep()) {
+    const auto is_global = [&](const auto& read) { return plan.buffers[read.first].role != Buffer::Role::local; };
+    const bool prefetches = std::ranges::any_of(phase.reads, is_global);
+    phase.chunk = equal_parts(levels, choices.sweep_chunk.value_or(
+                                          prefetches ? std::min(points_in(words_per_prefetch, 1), levels_per_prefetch)
+                                                     : points_in(words * 3 / 2, 2)));
+    phase.batch = prefetches ? choices.sweep_depth.value_or(prefetch_depth) : 1;
+    return;
+  }
+  // If whole columns fill most of the block, each thread stays on one level, and its addresses differ by constants.
+  const std::int64_t whole_columns = kernel.threads / levels * levels;
+  const bool stays_on_level = phase.levels_fastest && 4 * whole_columns >= 3 * std::int64_t{kernel.threads};
+  phase.threads = stays_on_level ? static_cast<int>(whole_columns) : kernel.threads;
+  // Consecutive levels of one column share about half of their loads.
+  const int most = points_in(choices.map_words.value_or(phase.levels_fastest ? words : 2 * words), 1);
+  (phase.levels_fastest ? phase.batch : phase.chunk) =
+      equal_parts(divide_up(levels * columns.per_block, phase.threads), most);
+}
+
+/// The number of warps, from half of `most` on, that leaves fewest idle when each thread keeps to one level.
+int warps_for_whole_columns(const Columns& columns, int most) {
+  const auto busy_share = [&](int warps) {
+    const std::int64_t at_once = std::int64_t{warps} * warp_size / columns.levels.size();
+    return at_once == 0 ? 0
+                        : 100 * columns.levels.size() * columns.per_block /
+                              (divide_up(columns.per_block, at_once) * warps * warp_size);
+  };
+  int best = most;
+  for (int warps = most; 2 * warps >= most; --warps) {
+    if (busy_share(warps) > busy_share(best) + 10) best = warps;
+  }
+  return best;
+}
+
+void move_locals_to_scratch(const Target& target, Plan& plan, const Kernel& kernel, Columns& columns) {
+  constexpr int blocks_per_multiprocessor = 16;
+  columns.scratch_blocks =
+      std::min(column_groups(kernel, columns), std::int64_t{target.multiprocessors} * blocks_per_multiprocessor);
+  Layout bytes{.dtype = DType::boolean, .dims = DimSet::of(columns.axis), .box = Box(kernel.box.size())};
+  bytes.box[columns.axis] = {0, columns.scratch_blocks * slot_offsets(columns).back()};
+  bytes.strides.assign(kernel.box.size(), 1);
+  columns.scratch_buffer = plan.add(
+      {.role = Buffer::Role::scratch, .layout = bytes, .reason = "the columns are too tall for shared memory"});
+}
+
+}  // namespace
+
+void shape_gpu_columns(const Problem& problem, const Target& target, const Choices& choices, Plan& plan, Kernel& kernel,
+                       Columns& columns) {
+  bool is_transposed = false;
+  for (Phase& phase : kernel.phases) {
+    phase.levels_fastest = !phase.is_sweep() && columns.staged && has_levels_fastest(plan, phase, columns.axis);
+    is_transposed = is_transposed || phase.levels_fastest;
+  }
+  const std::int64_t shared_bytes =
+      target.shared_bytes_per_multiprocessor - choices.l1_bytes.value_or(bytes_left_to_l1);
+  const auto resident_at = [&](int width) {
+    columns.per_block = width;
+    columns.pitch = width + (is_transposed ? 1 : 0);  // an odd pitch puts a column's levels in different banks
+    return resident_blocks(target, columns, shared_bytes);
+  };
+  // Two warps side by side share the lines that unaligned rows straddle. Staged blocks overlap better in threes.
+  std::int64_t resident = resident_at(choices.columns.value_or(columns.staged ? warp_size : 2 * warp_size));
+  while (!choices.columns && columns.per_block > 8 && resident < (columns.staged ? 3 : 2))
+    resident = resident_at(columns.per_block / 2);
+
+  if (!columns.slots.empty() && (resident < 2 || choices.locals_in_scratch == true)) {
+    resident = std::max<std::int64_t>(resident_at(choices.columns.value_or(warp_size)), 8);
+    move_locals_to_scratch(target, plan, kernel, columns);
+  } else if (!columns.slots.empty()) {
+    kernel.local_bytes = slot_offsets(columns).back();
+    kernel.shared_percent = static_cast<int>(100 * shared_bytes / target.shared_bytes_per_multiprocessor);
+  }
+  int words = 2 * words_per_prefetch;
+  kernel.threads = columns.per_block;
+  if (columns.staged) {
+    const int blocks = static_cast<int>(std::min<std::int64_t>(resident, 8));
+    int warps = std::min(registers_per_multiprocessor / registers_per_staged_thread / warp_size / blocks, 10);
+    if (is_transposed && !columns.slots.empty()) warps = warps_for_whole_columns(columns, warps);
+    kernel.threads = std::max(warp_size * choices.warps.value_or(warps), columns.per_block);
+    words = std::max(registers_per_multiprocessor / (kernel.threads * blocks) / 8 * 8 - working_registers, 8);
+  }
+  for (Phase& phase : kernel.phases) shape_phase(problem, choices, plan, kernel, columns, words, phase);
+}
+
+ColumnStyle choose_gpu_style(const Problem& problem, const Target& target, const Stage& stage,
+                             const std::map<NodeId, int>& globals, Plan& plan) {
+  const int axis = problem.graph.nodes[stage.scans.front()].dim;
+  bool levels_fastest = false;
+  const auto bytes_in = [&](ColumnStyle style) {
+    const std::size_t buffers = plan.buffers.size();
+    Kernel kernel{.phases = order_phases(problem, stage, globals, style, plan)};
+    Columns columns{.axis = axis};
+    assign_slots(problem, kernel, columns, plan);
+    for (const Phase& phase : kernel.phases) levels_fastest = levels_fastest || has_levels_fastest(plan, phase, axis);
+    plan.buffers.resize(buffers);
+    return bytes_per_column(columns);
+  };
+  const std::int64_t roomy = target.shared_bytes_per_multiprocessor / min_resident_columns;
+  const std::int64_t streamed = bytes_in({.staged = false, .keep_inputs = true});
+  const std::int64_t staged = bytes_in({.staged = true, .keep_inputs = true});
+  // A thread that walks its own column would waste most of each access if levels are fastest.
+  const bool needs_staging =
+      levels_fastest && bytes_in({.staged = true}) * 32 <= target.shared_bytes_per_multiprocessor;
+  if (needs_staging || (staged <= streamed && staged <= roomy && staged > 0)) return {true, staged <= roomy};
+  return {false, streamed <= roomy};
+}
+
+std::int64_t padded_row(const Kernel& kernel, const Columns& columns) {
+  const std::int64_t row = kernel.order.empty() ? 1 : kernel.box[kernel.order.front()].size();
+  const std::int64_t padded = core::round_up(row, columns.per_block);
+  return kernel.order.size() <= 1 || (padded - row) * 32 <= row ? padded : row;
+}
+
+std::int64_t column_groups(const Kernel& kernel, const Columns& columns) {
+  std::int64_t count = padded_row(kernel, columns);
+  for (std::size_t n = 1; n < kernel.order.size(); ++n) count *= kernel.box[kernel.order[n]].size();
+  return divide_up(count, columns.per_block);
+}
+
+}  // namespace squall::schedule

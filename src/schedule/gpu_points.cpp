@@ -1,0 +1,137 @@
+#include "core/shape.hpp"
+#include "schedule/shapes.hpp"
+#include "schedule/unroll.hpp"
+
+namespace squall::schedule {
+namespace {
+
+using core::divide_up;
+using graph::Layout;
+
+// Chosen by sweeps over the benchmark's stencils on an H100.
+constexpr TileLimits tile_limits{
+    .max_loaded_words = 256, .max_written_words = 32, .max_cost = 4000, .word_cost = 2, .min_saving = 0.12};
+constexpr int small_block = 128;
+
+constexpr int large_block = 512;
+/// A thread with fewer words in flight leaves memory idle.
+constexpr int min_words_per_thread = 8;
+
+/// How many elements one access along the fastest dimension can cover in most of the kernel's buffers.
+int vector_width(const Plan& plan, const Kernel& kernel) {
+  const int fastest = kernel.order.front();
+  std::vector<int> buffers = global_buffers(plan, kernel.phases.front());
+  std::erase_if(buffers, [&](int buffer) { return !plan.buffers[buffer].layout.dims.has(fastest); });
+  int width = 4;
+  for (const int buffer : buffers)
+    width = std::min(width, Layout::widest_access / size_of(plan.buffers[buffer].layout.dtype));
+  const auto allows = [&](int buffer) {
+    const Layout& layout = plan.buffers[buffer].layout;
+    bool rows_align = layout.strides[fastest] == 1;
+    for (const int dim : layout.dims.without(fastest)) {
+      rows_align = rows_align && (layout.box[dim].size() == 1 || layout.strides[dim] % width == 0);
+    }
+    return rows_align;
+  };
+  while (width > 1 &&
+         (width > kernel.box[fastest].size() || 2 * std::ranges::count_if(buffers, allows) <= std::ssize(buffers))) {
+    width /= 2;
+  }
+  return width;
+}
+
+/// Whether the kernel reads far along two dimensions besides the fastest, so that L1 and L2 limit it before memory.
+bool is_mostly_halo(const Plan& plan, const Kernel& kernel) {
+  return std::ranges::count_if(std::span(kernel.order).subspan(1),
+                               [&](int dim) { return halo_along(plan, kernel, dim) > 4; }) > 1;
+}
+
+void align_origin(const Plan& plan, Kernel& kernel) {
+  const int fastest = kernel.order.front();
+  const Layout& written = plan.buffers[kernel.phases.front().stores.front().buffer].layout;
+  const std::int64_t aligned = written.box[fastest].begin - written.misalignment / size_of(written.dtype);
+  kernel.origin[fastest] =
+      kernel.box[fastest].begin - core::modulo(kernel.box[fastest].begin - aligned, kernel.tile[fastest]);
+}
+
+void choose_tile(const Problem& problem, const Plan& plan, Kernel& kernel) {
+  const Phase& phase = kernel.phases.front();
+  const int fastest = kernel.order.front();
+  const int point_cost = unroll(problem, plan, kernel, phase, interior_tile(kernel, phase)).cost();
+  kernel.tile[fastest] = vector_width(plan, kernel);
+  // Two narrow neighbours share enough of their halo to pay even without wide accesses.
+  const bool is_narrow = size_of(plan.buffers[phase.stores.front().buffer].layout.dtype) < 8;
+  if (kernel.tile[fastest] == 1 && is_narrow && halo_along(plan, kernel, fastest) > 1) kernel.tile[fastest] = 2;
+  while (kernel.tile[fastest] > 1 && kernel.tile[fastest] * point_cost > tile_limits.max_cost)
+    kernel.tile[fastest] /= 2;
+  align_origin(plan, kernel);
+
+  std::vector<int> shared;
+  for (const int dim : std::span(kernel.order).subspan(1)) {
+    if (halo_along(plan, kernel, dim) > 0) shared.push_back(dim);
+  }
+  TileLimits limits = tile_limits;
+  if (is_mostly_halo(plan, kernel)) limits.min_saving /= 2;
+  grow_tile(problem, plan, kernel, shared, limits);
+
+  if (kernel.order.size() == 1) return;
+  const int second = kernel.order[1];
+  const Code code = unroll(problem, plan, kernel, phase, interior_tile(kernel, phase));
+  for (int more = 1; more < 8 && more * code.loaded_words() < min_words_per_thread && more * code.cost() < 100;
+       more *= 2) {
+    if (2 * std::int64_t{kernel.tile[second]} <= kernel.box[second].size()) kernel.tile[second] *= 2;
+  }
+}
+
+/// Grows the block where that saves most halo, since L1 serves what its threads share.
+void choose_block(const Plan& plan, Kernel& kernel) {
+  const int fastest = kernel.order.front();
+  const std::int64_t row = kernel.tiles_along(fastest);
+  int threads = kernel.block[fastest] = static_cast<int>(row <= 3 * warp_size ? row : warp_size);
+  const int wanted = is_mostly_halo(plan, kernel) ? large_block : small_block;
+  while (2 * threads <= std::min(wanted * 5 / 4, large_block)) {
+    int best = -1;
+    double best_share = -1;
+    for (const int dim : kernel.order) {
+      if (kernel.block[dim] >= kernel.tiles_along(dim)) continue;
+      const double share = static_cast<double>(halo_along(plan, kernel, dim)) / (kernel.block[dim] * kernel.tile[dim]);
+      if (share > best_share) std::tie(best, best_share) = std::pair(dim, share);
+    }
+    if (best < 0) return;
+    kernel.block[best] *= 2;
+    threads *= 2;
+  }
+}
+
+void choose_panel(const Target& target, const Plan& plan, Kernel& kernel) {
+  if (kernel.order.size() < 3 || halo_along(plan, kernel, kernel.order[2]) == 0) return;
+  const int second = kernel.order[1];
+  const int third = kernel.order[2];
+  std::int64_t bytes_per_point = 0;
+  for (const int buffer : global_buffers(plan, kernel.phases.front()))
+    bytes_per_point += size_of(plan.buffers[buffer].layout.dtype);
+  const std::int64_t depth = std::int64_t{kernel.block[third]} * kernel.tile[third] + halo_along(plan, kernel, third);
+  const double bytes_per_block_row = static_cast<double>(kernel.box[kernel.order[0]].size()) * kernel.block[second] *
+                                     kernel.tile[second] * static_cast<double>(depth * bytes_per_point);
+  // The halves of L2 mirror each other, and other streams pass through it too.
+  const auto fitting = static_cast<std::int64_t>(static_cast<double>(target.l2_bytes) / 4 / bytes_per_block_row);
+  const std::int64_t blocks = kernel.blocks_along(second);
+  if (fitting < blocks) kernel.panel = divide_up(blocks, divide_up(blocks, std::max<std::int64_t>(fitting, 1)));
+}
+
+}  // namespace
+
+void shape_gpu_points(const Problem& problem, const Target& target, const Choices& choices, const Plan& plan,
+                      Kernel& kernel) {
+  if (kernel.order.empty()) return;
+  if (choices.tile.empty()) choose_tile(problem, plan, kernel);
+  force_sizes(kernel, choices.tile, kernel.tile);
+  align_origin(plan, kernel);
+  choose_block(plan, kernel);
+  force_sizes(kernel, choices.block, kernel.block);
+  for (const int dim : kernel.order) kernel.threads *= kernel.block[dim];
+
+  choose_panel(target, plan, kernel);
+}
+
+}  // namespace squall::schedule

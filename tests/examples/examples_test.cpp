@@ -1,0 +1,72 @@
+#include "runtime/files.hpp"
+#include "squall/io/netcdf.hpp"
+#include "support/support.hpp"
+
+namespace squall::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+const fs::path era_interim = "../shared/data/fields/eraint_uvz.nc";
+
+class Smooth : public testing::Test {
+ protected:
+  Array smoothed(const fs::path& file, const std::string& variable, const std::string& device = "cpu") {
+    const fs::path output = folder.path() / device;
+    const auto [succeeded, text] = run_tool("smooth", {file, variable, "--device", device, "--output", output});
+    EXPECT_TRUE(succeeded) << text;
+    EXPECT_TRUE(fs::exists(output.string() + ".png"));
+    return io::read_netcdf(output.string() + ".nc", variable).values;
+  }
+
+  const runtime::TemporaryFolder folder;
+};
+
+TEST_F(Smooth, GivesTheReferenceValuesOnEraInterim) {
+  if (!fs::exists(era_interim)) GTEST_SKIP() << "needs " << era_interim;
+  const Array before = io::read_netcdf(era_interim, "z").values, after = smoothed(era_interim, "z");
+  EXPECT_NEAR(before.at<double>({0, 1, 60, 100}), 53946.4449, 5e-5);
+  EXPECT_NEAR(after.at<double>({0, 1, 60, 100}), 53979.8904, 5e-5);
+  double squares = 0;
+  for (Int n = 0; n < before.size(); ++n) squares += std::pow(after.data<double>()[n] - before.data<double>()[n], 2);
+  EXPECT_NEAR(std::sqrt(squares / static_cast<double>(before.size())), 11.9, 0.1);
+}
+
+TEST_F(Smooth, GivesTheCpusBitsOnGpu) {
+  SQUALL_NEEDS_GPU();
+  if (!fs::exists(era_interim)) GTEST_SKIP() << "needs " << era_interim;
+  EXPECT_TRUE(have_same_bits(smoothed(era_interim, "z", "gpu"), smoothed(era_interim, "z")));
+}
+
+TEST_F(Smooth, KeepsLandMissingAndConservesTheRest) {
+  const auto is_land = [](Int i, Int j) { return i > 8 && i < 14 && j > 3; };
+  const Array sea = tabulate(DType::f64, {J.range(0, 11), I.range(0, 23)},
+                             [&](Int i, Int j, Int) { return is_land(i, j) ? std::nan("") : noise(i, j, 0); });
+  io::write_netcdf(folder.path() / "sea.nc", {{"t", sea}});
+  const std::vector<double> before = values_of(sea), after = values_of(smoothed(folder.path() / "sea.nc", "t"));
+  double gain = 0, change = 0;
+  for (std::size_t n = 0; n < before.size(); ++n) {
+    ASSERT_EQ(std::isnan(after[n]), std::isnan(before[n]));
+    if (!std::isnan(before[n])) gain += after[n] - before[n], change += std::abs(after[n] - before[n]);
+  }
+  EXPECT_NEAR(gain, 0, 1e-12);
+  EXPECT_GT(change, 10);
+}
+
+TEST_F(Smooth, RunsWithoutAFileAndNeverReplacesItsInput) {
+  const std::string output = folder.path() / "generated";
+  EXPECT_THAT(run_tool("smooth", {"--output", output}).output, HasSubstr("along longitude (periodic) and latitude"));
+  const Outcome again = run_tool("smooth", {output + ".nc", "temperature", "--output", output});
+  EXPECT_FALSE(again.succeeded);
+  EXPECT_THAT(again.output, HasSubstr("would replace the input"));
+}
+
+TEST(Readme, ShowsTheExampleThatIsBuilt) {
+  EXPECT_THAT(runtime::read_file("README.md").value_or(""),
+              HasSubstr(runtime::read_file("examples/diffuse.cpp").value_or("?")));
+  // Two steps take the unit spike across the periodic edge: 1/8 * (1 - 4/8 + 1/8) + 1/8 * (1 - 3/8).
+  EXPECT_THAT(run_tool("diffuse", {}).output, testing::StartsWith("0.15625\n"));
+}
+
+}  // namespace
+}  // namespace squall::test
