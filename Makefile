@@ -18,7 +18,7 @@ configure: setup
 
 demo: configure
 	cmake --build --preset release -j $(JOBS) --target smooth
-	build/bin/smooth --output build/demo $${FILE:+-- "$$FILE" "$$VARIABLE"}
+	build/bin/smooth --output build/demo $${FILE:+-- "$$FILE" $${VARIABLE:+"$$VARIABLE"}}
 
 test: all
 	ctest --preset release -j $(JOBS)

@@ -98,6 +98,19 @@ io::Variable generate_field() {
           {{"latitude", north, {{"units", "degrees_north"}}}, {"longitude", east, {{"units", "degrees_east"}}}}};
 }
 
+/// The variable that was asked for, or else the first of the largest.
+io::Variable read_field(const Options& options) {
+  if (!options.variable.empty()) return io::read_netcdf(options.file, options.variable);
+  const std::vector<io::Listing> listed = io::list_netcdf(options.file);
+  if (listed.empty()) throw FileError(options.file + " has no numeric variable");
+  const auto size_of = [](const io::Listing& variable) {
+    double size = 1;
+    for (const Range& range : variable.ranges) size *= static_cast<double>(range.size());
+    return size;
+  };
+  return io::read_netcdf(options.file, std::ranges::max_element(listed, {}, size_of)->name);
+}
+
 double rms_change(const Array& before, const Array& after) {
   const std::vector<double> a = before.to_vector<double>(), b = after.to_vector<double>();
   double sum = 0, count = 0;
@@ -129,7 +142,7 @@ void plot_first_plane(const std::string& path, const io::Variable& field, const 
 
 void smooth(const Options& options) {
   const Device device = options.device.empty() ? best_device() : Device(options.device);
-  io::Variable field = options.file.empty() ? generate_field() : io::read_netcdf(options.file, options.variable);
+  io::Variable field = options.file.empty() ? generate_field() : read_field(options);
   const std::string output = options.output.empty() ? field.name + "_smoothed" : options.output;
   if (std::error_code absent; std::filesystem::equivalent(options.file, output + ".nc", absent)) {
     throw ArgumentError(fmt::format("the result would replace the input {}; choose another --output", options.file));
@@ -149,12 +162,13 @@ void smooth(const Options& options) {
   field.attributes.erase("actual_range");
   io::write_netcdf(output + ".nc", {field});
   plot_first_plane(output + ".png", field, plane);
-  std::cout << explanation
-            << fmt::format(
-                   "{} steps along {} ({}) and {} took {:.2f} ms; the root mean square change is {:.4g}\nwrote {}.nc "
-                   "and {}.png\n",
-                   options.steps, plane.x.name(), plane.wraps ? "periodic" : "not periodic", plane.y.name(),
-                   time.count(), rms_change(original, u), output, output);
+  std::cout
+      << explanation
+      << fmt::format(
+             "{}: {} steps along {} ({}) and {} took {:.2f} ms; the root mean square change is {:.4g}\nwrote {}.nc "
+             "and {}.png\n",
+             field.name, options.steps, plane.x.name(), plane.wraps ? "periodic" : "not periodic", plane.y.name(),
+             time.count(), rms_change(original, u), output, output);
 }
 
 }  // namespace
@@ -163,7 +177,7 @@ int main(int argc, char** argv) try {
   Options options;
   CLI::App app("Flux-limited diffusion of a NetCDF field, or of a generated one if no file is given");
   app.add_option("file", options.file, "A NetCDF file");
-  app.add_option("variable", options.variable, "The variable to smooth");
+  app.add_option("variable", options.variable, "The variable to smooth; by default the largest");
   app.add_option("--steps", options.steps, "The number of steps")->check(CLI::NonNegativeNumber)->capture_default_str();
   app.add_option("--coefficient", options.coefficient, "The strength of a step, up to the stable limit of 1/32")
       ->check(CLI::Range(0.0, 1.0 / 32))

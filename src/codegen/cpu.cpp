@@ -167,6 +167,27 @@ class KernelWriter {
     return fastest_ >= 0 && at[fastest_].term == fastest_ ? accessed.layout.strides[fastest_] : 0;
   }
 
+  /// Asks for what the same access will need in the next row. Rows are too short and too many for the hardware to.
+  void prefetch(int number, const std::string& address, std::int64_t stride, bool to_write) {
+    const Buffer& buffer = module_.plan.buffers[number];
+    if (!kernel_.columns && stride == 1 && kernel_.order.size() > 1 && buffer.layout.dims.has(kernel_.order[1])) {
+      const int dim = kernel_.order[1];
+      text_.line("prefetch<{}>({}{});", to_write, address,
+                 module_.plus(kernel_.tile[dim] * buffer.layout.strides[dim]));
+    }
+    if (!kernel_.columns || buffer.role == Buffer::Role::local || !buffer.layout.dims.has(kernel_.columns->axis))
+      return;
+    const int axis = kernel_.columns->axis;
+    const std::int64_t level_stride = buffer.layout.strides[axis];
+    if (stride == 1) {
+      text_.line("prefetch<{}>({}{});", to_write, address, module_.plus(level_step_ * level_stride));
+    } else if (stride > 1 && level_stride == 1) {
+      // Each level asks for another vector's worth of the next columns, so that the sweep covers them all.
+      text_.line("prefetch<{}>({} + {} + ({}{}) * {});", to_write, address, kernel_.lanes * stride,
+                 module_.variable(axis), module_.plus(-buffer.layout.box[axis].begin), kernel_.lanes - 1);
+    }
+  }
+
   /// Returns the address of the first contiguous write, if there is one.
   std::string write_code(const Code& code, int lanes) {
     text_.line("VECTOR_TYPES({}, {});", lanes, widest_type(code));
@@ -174,7 +195,7 @@ class KernelWriter {
       text_.line("const index_t lane = {};",
                  fastest_ < 0 ? "0" : fmt::format("{} - begin{}", module_.variable(fastest_), fastest_));
     Expressions expressions(module_, text_, kernel_, code, true);
-    std::set<std::pair<int, std::string>> prefetched;
+    std::set<std::pair<int, schedule::Point>> prefetched;
     for (int value = 0; value < std::ssize(code.instructions); ++value) {
       const Instruction& instruction = code.instructions[value];
       if (instruction.kind != Instruction::Kind::load) {
@@ -186,13 +207,10 @@ class KernelWriter {
       const std::int64_t stride = lane_stride(buffer, instruction.at);
       expressions.declare(value, fmt::format("load<{}{}>({})", expressions.type(instruction.dtype),
                                              stride == 1 ? "" : fmt::format(", {}", stride), address.sum()));
-      // Rows of a column kernel are too short for the hardware to see the next one coming.
-      const Buffer& source = module_.plan.buffers[buffer];
-      if (kernel_.columns && lanes > 1 && stride == 1 && source.role != Buffer::Role::local &&
-          source.layout.dims.has(kernel_.columns->axis) && prefetched.emplace(buffer, address.pointer).second) {
-        text_.line("prefetch({}{});", address.sum(),
-                   module_.plus(level_step_ * source.layout.strides[kernel_.columns->axis]));
-      }
+      schedule::Point row = instruction.at;
+      if (lanes > 1) row[fastest_] = {};
+      if (kernel_.columns) row[kernel_.columns->axis] = {};
+      if (lanes > 1 && prefetched.emplace(buffer, row).second) prefetch(buffer, address.sum(), stride, false);
     }
     std::string contiguous;
     for (const schedule::Write& write : code.writes) {
@@ -202,6 +220,7 @@ class KernelWriter {
       const bool is_contiguous = stride == 1 && target.role != Buffer::Role::local;
       const bool streams = is_contiguous && kernel_.streams_stores && !target.is_aliased;
       if (is_contiguous && contiguous.empty()) contiguous = address;
+      if (lanes > 1 && !streams) prefetch(write.buffer, address, stride, true);
       text_.line("{}{}({}, {});", expressions.guard(write),
                  streams       ? "stream"
                  : stride == 1 ? "store"

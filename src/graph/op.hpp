@@ -15,8 +15,9 @@ namespace squall::graph {
   X(cbrt)                                                                                                        \
   X(exp)                                                                                                         \
   X(exp2)                                                                                                        \
-  X(expm1) X(log) X(log2) X(log10) X(log1p) X(sin) X(cos) X(tan) X(asin) X(acos) X(atan) X(sinh) X(cosh) X(tanh) \
-      X(asinh) X(acosh) X(atanh) X(erf) X(erfc)
+  X(expm1)                                                                                                       \
+  X(log) X(log2) X(log10) X(log1p) X(sin) X(cos) X(tan) X(asin) X(acos) X(atan) X(sinh) X(cosh) X(tanh) X(asinh) \
+      X(acosh) X(atanh) X(erf) X(erfc)
 
 /// Operands have one dtype, except for the condition of `select`. Integer `divide` and `remainder` truncate.
 enum class Op : std::uint8_t {

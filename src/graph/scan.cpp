@@ -30,7 +30,7 @@ void check_operands(Tracer& tracer, Dim dim, const std::vector<Field>& init, con
   bool has_range = false;
   for (const Field& input : inputs) {
     tracer.require_outside_loops(input, "scan");
-    has_range = tracer.find(input, dim, "scan") >= 0 || has_range;
+    has_range = has_range || input.has(dim);
   }
   if (!has_range) throw ArgumentError(fmt::format("a scan along {} needs an input with that dimension", dim.name()));
   for (const Field& part : init) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <atomic>
+#include <utility>
 
 #include "squall/core/array.hpp"
 #include "squall/core/error.hpp"
@@ -40,6 +41,20 @@ void renumber(Graph& graph) {
   graph.nodes = std::move(ordered);
 }
 
+/// Likewise orders the dimensions that no argument has, which are numbered from `first` on, by their first node.
+void renumber_dims(Graph& graph, int first) {
+  std::vector<Dim> ordered(graph.dims.begin(), graph.dims.begin() + first);
+  const auto renamed = [&](int dim) {
+    if (std::ranges::count(ordered, graph.dims[dim]) == 0) ordered.push_back(graph.dims[dim]);
+    return static_cast<int>(std::ranges::find(ordered, graph.dims[dim]) - ordered.begin());
+  };
+  for (Node& node : graph.nodes) {
+    if (node.dim >= 0) node.dim = renamed(node.dim);
+    for (const int dim : std::exchange(node.dims, {})) node.dims = node.dims | DimSet::of(renamed(dim));
+  }
+  graph.dims = std::move(ordered);
+}
+
 std::string list_names(std::span<const Dim> dims) {
   std::vector<std::string_view> names;
   for (const Dim dim : dims) names.push_back(dim.name());
@@ -60,12 +75,14 @@ Graph trace(std::vector<Parameter> parameters, std::span<const Dim> output_dims,
   }
   Graph& graph = tracer.graph();
   graph.parameters = std::move(parameters);
+  const int argument_dims = graph.dim_count();
   for (const Field& result : function(arguments)) {
     const NodeId output = tracer.id_of(result);
     graph.outputs.push_back(output);
   }
-  for (const Dim dim : output_dims) tracer.declare(dim);
   renumber(graph);
+  renumber_dims(graph, argument_dims);
+  for (const Dim dim : output_dims) tracer.declare(dim);
   return std::move(graph);
 }
 
@@ -177,15 +194,14 @@ int Tracer::declare(Dim dim) {
 
 int Tracer::find(const Field& field, Dim dim, std::string_view action) {
   const int number = graph_.number_of(dim);
-  if (number < 0) {
-    std::string arguments;
-    for (const Parameter& parameter : graph_.parameters) {
-      if (!parameter.is_number) arguments += fmt::format("; {} has {}", parameter.name, list_names(parameter.dims));
-    }
-    throw ArgumentError(
-        fmt::format("cannot {} along {}: no argument has that dimension{}", action, dim.name(), arguments));
+  if (number >= 0 && node_of(field).dims.has(number)) return number;
+  std::string arguments;
+  for (const Parameter& parameter : graph_.parameters) {
+    if (std::ranges::count(parameter.dims, dim) > 0) return -1;
+    if (!parameter.is_number) arguments += fmt::format("; {} has {}", parameter.name, list_names(parameter.dims));
   }
-  return node_of(field).dims.has(number) ? number : -1;
+  throw ArgumentError(
+      fmt::format("cannot {} along {}: no argument has that dimension{}", action, dim.name(), arguments));
 }
 
 void Tracer::require_outside_loops(const Field& field, std::string_view action) {

@@ -53,7 +53,7 @@ class Tracer {
   /// The dimension's number, which is new if the program has not used it yet.
   int declare(Dim dim);
   /// The number of a dimension that `field` has, or -1 if it broadcasts along it.
-  /// Throws ArgumentError if nothing in the program has the dimension.
+  /// Throws ArgumentError if no argument has it either, which is most likely a mistake.
   int find(const Field& field, Dim dim, std::string_view action);
 
   /// Throws TraceError if the field depends on the carry of a scan.

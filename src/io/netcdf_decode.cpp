@@ -37,7 +37,7 @@ class Decoder {
   Decoder(int group, int variable, std::map<std::string, Attribute>& attributes)
       : group_(group), variable_(variable), attributes_(attributes) {
     check(nc_inq_vartype(group, variable, &type_));
-    if (type_ == NC_CHAR || type_ > NC_UINT64) throw FileError("it holds text or a user-defined type, not numbers");
+
     if (const auto flag = attributes.extract("_Unsigned");
         flag && (flag.mapped() == Attribute("true") || flag.mapped() == Attribute("True"))) {
       wrap_ = type_ == NC_BYTE ? 0x1p8 : type_ == NC_SHORT ? 0x1p16 : type_ == NC_INT ? 0x1p32 : 0;

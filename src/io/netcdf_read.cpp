@@ -65,7 +65,14 @@ std::vector<Range> read_ranges(int group, int variable) {
   return ranges;
 }
 
+bool holds_numbers(int group, int variable) {
+  nc_type type = NC_NAT;
+  check(nc_inq_vartype(group, variable, &type));
+  return type != NC_CHAR && type < NC_STRING;
+}
+
 Variable read_variable(int group, int variable, const std::string& name) {
+  if (!holds_numbers(group, variable)) throw FileError("it holds text or a user-defined type, not numbers");
   Variable result{name, {}, read_attributes(group, variable)};
   result.values = read_values(group, variable, read_ranges(group, variable), result.attributes);
   return result;
@@ -78,39 +85,46 @@ void add_coordinate(int group, const Range& range, Variable& to) {
   while (nc_inq_varid(group, name.c_str(), &variable) != NC_NOERR) {
     if (nc_inq_grp_parent(group, &group) != NC_NOERR) return;
   }
-  nc_type type = NC_NAT;
-  check(nc_inq_vartype(group, variable, &type));
-  if (type != NC_CHAR && type < NC_STRING && name != to.name && read_ranges(group, variable) == std::vector{range}) {
+  if (holds_numbers(group, variable) && name != to.name && read_ranges(group, variable) == std::vector{range}) {
     to.coordinates.push_back(read_variable(group, variable, name));
   }
 }
 
-void list_variables(int group, const std::string& prefix, std::vector<std::string>& names) {
+void list_variables(int group, const std::string& prefix, std::vector<Listing>& listed) {
   int count = 0;
   Name name{};
   check(nc_inq_nvars(group, &count));
   for (int variable = 0; variable < count; ++variable) {
     check(nc_inq_varname(group, variable, name.data()));
-    names.push_back(prefix + name.data());
+    if (holds_numbers(group, variable)) listed.push_back({prefix + name.data(), read_ranges(group, variable)});
   }
   check(nc_inq_grps(group, &count, nullptr));
   std::vector<int> children(count);
   check(nc_inq_grps(group, nullptr, children.data()));
   for (const int child : children) {
     check(nc_inq_grpname(child, name.data()));
-    list_variables(child, prefix + name.data() + "/", names);
+    list_variables(child, prefix + name.data() + "/", listed);
   }
 }
 
-Variable read(const std::filesystem::path& path, const std::string& name) {
-  // An existing file under its canonical name cannot be taken for a URL.
-  std::error_code error;
-  const std::filesystem::path found = std::filesystem::canonical(path, error);
-  const std::uintmax_t bytes = error ? 0 : std::filesystem::file_size(found, error);
-  if (error) throw FileError(error.message());
-  const NetcdfFile file(found, NetcdfFile::Mode::read);
-  file.require_whole(bytes);
+template <class Action>
+auto with_file(const std::filesystem::path& path, std::string_view context, Action action) {
+  try {
+    // An existing file under its canonical name cannot be taken for a URL.
+    std::error_code error;
+    const std::filesystem::path found = std::filesystem::canonical(path, error);
+    const std::uintmax_t bytes = error ? 0 : std::filesystem::file_size(found, error);
+    if (error) throw FileError(error.message());
+    const NetcdfFile file(found, NetcdfFile::Mode::read);
+    file.require_whole(bytes);
+    return action(file);
+  } catch (Error& error) {
+    error.add_context(context);
+    throw;
+  }
+}
 
+Variable read(const NetcdfFile& file, const std::string& name) {
   const std::size_t slash = name.rfind('/');
   const std::string own_name = name.substr(slash + 1);
   int group = file.id();
@@ -118,8 +132,10 @@ Variable read(const std::filesystem::path& path, const std::string& name) {
   const bool in_group = slash != std::string::npos && slash > 0;
   if ((in_group && nc_inq_grp_full_ncid(file.id(), name.substr(0, slash).c_str(), &group) != NC_NOERR) ||
       nc_inq_varid(group, own_name.c_str(), &variable) != NC_NOERR) {
-    std::vector<std::string> names;
-    list_variables(file.id(), "", names);
+    std::vector<Listing> listed;
+    list_variables(file.id(), "", listed);
+    std::vector<std::string_view> names(listed.size());
+    std::ranges::transform(listed, names.begin(), &Listing::name);
     throw FileError(fmt::format("there is no such variable; the file has: {}", fmt::join(names, ", ")));
   }
   Variable result = read_variable(group, variable, own_name);
@@ -141,13 +157,16 @@ const Variable* Variable::coordinate(Dim dim) const {
   return found == coordinates.end() ? nullptr : &*found;
 }
 
+std::vector<Listing> list_netcdf(const std::filesystem::path& path) {
+  std::vector<Listing> listed;
+  with_file(path, "cannot read " + path.string(),
+            [&](const NetcdfFile& file) { list_variables(file.id(), "", listed); });
+  return listed;
+}
+
 Variable read_netcdf(const std::filesystem::path& path, const std::string& name) {
-  try {
-    return read(path, name);
-  } catch (Error& error) {
-    error.add_context(fmt::format("cannot read '{}' from {}", name, path.string()));
-    throw;
-  }
+  return with_file(path, fmt::format("cannot read '{}' from {}", name, path.string()),
+                   [&](const NetcdfFile& file) { return read(file, name); });
 }
 
 }  // namespace squall::io

@@ -154,9 +154,17 @@ void Executable::run_on_gpu(Frame& frame) {
 
 void Executable::run_on_cpu(Frame& frame) {
   const int threads = runtime::cpu::thread_count();
-  const std::int64_t local_bytes =
-      std::ranges::max_element(plan_.kernels, {}, &schedule::Kernel::local_bytes)->local_bytes;
-  const std::int64_t bytes = plan_.scratch_bytes + threads * local_bytes;
+  const auto team_of = [&](std::size_t number) {
+    constexpr double points_worth_waking_threads = 32 << 10;
+    const schedule::Kernel& kernel = plan_.kernels[number];
+    return volume(kernel.box, kernel.dims) < points_worth_waking_threads
+               ? 1
+               : static_cast<int>(std::min<std::int64_t>(threads, source_.entries[number].work));
+  };
+  std::int64_t bytes = 0;
+  for (std::size_t number = 0; number < plan_.kernels.size(); ++number) {
+    bytes = std::max(bytes, plan_.scratch_bytes + team_of(number) * plan_.kernels[number].local_bytes);
+  }
   std::pair<core::Allocation, std::int64_t> scratch{};
   if (bytes > 0) {
     const std::lock_guard lock(mutex_);
@@ -167,14 +175,11 @@ void Executable::run_on_cpu(Frame& frame) {
   }
   if (scratch.second < bytes) scratch = {runtime::allocate(binding_.device, bytes), bytes};
 
-  // Waking other threads takes longer than this many points.
-  constexpr double points_per_thread = 16 << 10;
   for (std::size_t number = 0; number < plan_.kernels.size(); ++number) {
-    const schedule::Kernel& kernel = plan_.kernels[number];
-    const int team = volume(kernel.box, kernel.dims) < 2 * points_per_thread ? 1 : threads;
     gather_parameters(source_.entries[number], scratch.first.data, frame);
-    runtime::cpu::run_tasks(cpu_kernels_[number], frame.parameters.data(), source_.entries[number].work, team,
-                            scratch.first.data + plan_.scratch_bytes, local_bytes);
+    runtime::cpu::run_tasks(cpu_kernels_[number], frame.parameters.data(), source_.entries[number].work,
+                            team_of(number), scratch.first.data + plan_.scratch_bytes,
+                            plan_.kernels[number].local_bytes);
   }
   if (bytes > 0) {
     const std::lock_guard lock(mutex_);

@@ -50,7 +50,7 @@ int thread_count() { return omp_get_max_threads(); }
 
 void run_tasks(Kernel kernel, const std::int64_t* parameters, std::int64_t tasks, int threads, std::byte* local,
                std::int64_t local_bytes) {
-  if (tasks == 1 || threads == 1) {
+  if (threads == 1) {
     kernel(parameters, 0, tasks, local);
     return;
   }

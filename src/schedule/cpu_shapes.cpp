@@ -9,10 +9,12 @@ using core::divide_up;
 
 // Chosen by sweeps over the benchmark's stencils on an EPYC of the Zen 4 family.
 constexpr TileLimits tile_limits{
-    .max_loaded_words = 160, .max_written_words = 16, .max_cost = 600, .word_cost = 0, .min_saving = 0.08};
+    .max_loaded_words = 160, .max_written_words = 8, .max_cost = 600, .word_cost = 0, .min_saving = 0.08};
 constexpr std::int64_t max_row_bytes = 16 << 10;
-constexpr std::int64_t max_column_row_bytes = 4 << 10;
-constexpr std::int64_t points_per_task = 64 << 10;
+constexpr std::int64_t max_column_row_bytes = 8 << 10;
+/// Small problems get small tasks, down to the least, so that many threads find work. The number of threads is not
+/// asked, so that one cached kernel serves on any node.
+constexpr std::int64_t wanted_tasks = 256, least_points_per_task = 8 << 10, most_points_per_task = 64 << 10;
 /// A shorter dimension would leave most lanes of a vector idle.
 constexpr std::int64_t min_vector_extent = 4;
 
@@ -47,6 +49,8 @@ void shape_points(const Problem& problem, const Target& target, const Choices& c
 
   // A task is whole rows, which the hardware prefetches well. If the third dimension has a halo, it is few enough
   // rows for the planes of that halo to stay in L2 while the task moves through them.
+  const auto points_per_task = static_cast<std::int64_t>(
+      std::clamp<double>(volume(kernel.box, kernel.dims) / wanted_tasks, least_points_per_task, most_points_per_task));
   const std::int64_t longest = kernel.order.size() == 1 ? points_per_task : max_row_bytes / element;
   std::int64_t points = kernel.block[fastest] = equal_blocks(kernel.box[fastest].size(), longest, kernel.lanes);
   const std::int64_t deep_halo = kernel.order.size() > 2 ? halo_along(plan, kernel, kernel.order[2]) : 0;
@@ -69,6 +73,8 @@ void shape_columns(const Problem& problem, const Target& target, const Choices& 
     std::int64_t bytes_per_column = 1;
     for (const DType dtype : columns.slots) bytes_per_column += columns.levels.size() * size_of(dtype);
     std::int64_t most = std::min(max_column_row_bytes / element, target.l2_bytes * 2 / 3 / bytes_per_column);
+    const double share = volume(kernel.box, kernel.dims.without(columns.axis)) / wanted_tasks;
+    most = std::min(most, std::max(static_cast<std::int64_t>(share), std::int64_t{4} * kernel.lanes));
     // Where columns lie apart, each is a stream of its own, and a cache follows only a few.
     const graph::Layout& written = plan.buffers[kernel.phases.back().stores.front().buffer].layout;
     if (written.dims.has(fastest) && std::abs(written.strides[fastest]) > 1) most = kernel.lanes;

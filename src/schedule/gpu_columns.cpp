@@ -117,9 +117,11 @@ void shape_gpu_columns(const Problem& problem, const Target& target, const Choic
   }
   const std::int64_t shared_bytes =
       target.shared_bytes_per_multiprocessor - choices.l1_bytes.value_or(bytes_left_to_l1);
+  const double column_count = volume(kernel.box, kernel.dims.without(columns.axis));
   const auto resident_at = [&](int width) {
+    while (width >= 2 * column_count) width /= 2;
     columns.per_block = width;
-    columns.pitch = width + (is_transposed ? 1 : 0);  // an odd pitch puts a column's levels in different banks
+    columns.pitch = is_transposed ? width | 1 : width;  // an odd pitch puts a column's levels in different banks
     return resident_blocks(target, columns, shared_bytes);
   };
   // Two warps side by side share the lines that unaligned rows straddle. Staged blocks overlap better in threes.

@@ -21,6 +21,14 @@ TEST(SourceText, CarriesTheUsersNames) {
               testing::AllOf(HasSubstr("squall_damp_kernel0"), HasSubstr("in0_wind"), HasSubstr("0.25f")));
 }
 
+TEST(SourceText, NewDimensionsFollowTheOperandsAndNotTheOrderInWhichTheyWereMade) {
+  const Array table = jit([] {
+    const Field right = index(I)[I.range(0, 3)];
+    return 10 * index(J)[J.range(0, 2)] + right;
+  })();
+  EXPECT_THAT(values_of(table), ElementsAre(0, 1, 2, 10, 11, 12));
+}
+
 TEST(SourceText, DoesNotDependOnTheOrderInWhichOperandsWereMade) {
   const auto source_of = [](bool left_first) {
     return jit([=](Field u, Field c) {

@@ -39,7 +39,7 @@ TEST_F(Smooth, GivesTheCpusBitsOnGpu) {
 }
 
 TEST_F(Smooth, KeepsLandMissingAndConservesTheRest) {
-  const auto is_land = [](Int i, Int j) { return i > 8 && i < 14 && j > 3; };
+  const auto is_land = [](Int i, Int j) { return i % 22 == 0 || j % 10 == 0 || (i > 8 && i < 14 && j > 3); };
   const Array sea = tabulate(DType::f64, {J.range(0, 11), I.range(0, 23)},
                              [&](Int i, Int j, Int) { return is_land(i, j) ? std::nan("") : noise(i, j, 0); });
   io::write_netcdf(folder.path() / "sea.nc", {{"t", sea}});
@@ -56,9 +56,11 @@ TEST_F(Smooth, KeepsLandMissingAndConservesTheRest) {
 TEST_F(Smooth, RunsWithoutAFileAndNeverReplacesItsInput) {
   const std::string output = folder.path() / "generated";
   EXPECT_THAT(run_tool("smooth", {"--output", output}).output, HasSubstr("along longitude (periodic) and latitude"));
-  const Outcome again = run_tool("smooth", {output + ".nc", "temperature", "--output", output});
+  const Outcome again = run_tool("smooth", {output + ".nc", "--output", output});
   EXPECT_FALSE(again.succeeded);
   EXPECT_THAT(again.output, HasSubstr("would replace the input"));
+  EXPECT_THAT(run_tool("smooth", {output + ".nc", "--output", output + "2"}).output,
+              HasSubstr("temperature: 10 steps"));
 }
 
 TEST(Readme, ShowsTheExampleThatIsBuilt) {

@@ -113,6 +113,16 @@ void expect_large_arrays_work(Device device) {
   EXPECT_TRUE(follows(counts, [&](Int i, Int, Int) { return i % 3 == 0 ? fifths : rows - fifths; }));
 }
 
+/// Both are destroyed after main, when CUDA has shut down.
+const auto global_program = jit([](Field u) { return store(u + 1) * 2; });
+Array global_array;
+
+TEST(Globals, MayOutliveMainOnGpu) {
+  SQUALL_NEEDS_GPU();
+  global_array = global_program(line<int>({1, 2}, "gpu"));
+  EXPECT_THAT(values_of(global_array), ElementsAre(4, 6));
+}
+
 TEST(LargeArrays, OnCpu) { expect_large_arrays_work(Device::cpu()); }
 
 TEST(LargeArrays, OnGpu) {

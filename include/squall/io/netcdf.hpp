@@ -27,6 +27,14 @@ struct Variable {
   const Variable* coordinate(Dim dim) const;
 };
 
+struct Listing {
+  std::string name;
+  std::vector<Range> ranges;
+};
+
+/// The numeric variables of a file, in its order, without reading their values.
+std::vector<Listing> list_netcdf(const std::filesystem::path& path);
+
 /// Reads a variable, or "group/variable", to the CPU. Packed values are unpacked, missing ones become NaN, and the
 /// attributes that described either are left out.
 Variable read_netcdf(const std::filesystem::path& path, const std::string& name);

@@ -51,7 +51,7 @@ template <index_t stride = 1, class T, class V> INLINE void store(T* to, V value
 }
 
 template <int N, class T> INLINE index_t to_aligned(const T* address) { return N - (unsigned long)address / sizeof(T) % N; }
-INLINE void prefetch(const void* address) { __builtin_prefetch(address, 0, 2); }
+template <bool to_write> INLINE void prefetch(const void* address) { __builtin_prefetch(address, to_write, 2); }
 
 #ifdef __AVX2__
 template <class V> constexpr bool is_register = sizeof(V) >= 16;
