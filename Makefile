@@ -4,6 +4,9 @@ JOBS ?= $(shell nproc)
 override FILE := $(value FILE)
 override VARIABLE := $(value VARIABLE)
 export FILE VARIABLE
+# Lets checkouts in different folders share compiled objects.
+export CCACHE_BASEDIR ?= $(CURDIR)
+export CCACHE_NOHASHDIR ?= true
 
 .PHONY: all setup configure demo test bench bench-gridtools lint checked
 

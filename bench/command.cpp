@@ -38,8 +38,8 @@ class Benchmark {
     std::erase_if(cases, [&](const Case& test) {
       return !is_chosen(test.name) || (peers_of_ && peers_of_(test, device_).empty());
     });
-    std::vector<std::string> names;
-    for (const Case& test : cases) names.push_back(test.name);
+    std::vector<std::string> names(cases.size());
+    std::ranges::transform(cases, names.begin(), &Case::name);
     for (const char* name : {"latency/first-call", "latency/first-call-cached", "latency/repeated-call"}) {
       if (is_chosen(name) && !peers_of_) names.emplace_back(name);
     }

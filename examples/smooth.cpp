@@ -9,6 +9,7 @@
 #include <squall/io/netcdf.hpp>
 #include <squall/io/plot.hpp>
 #include <squall/squall.hpp>
+#include <sstream>
 
 namespace {
 
@@ -25,15 +26,16 @@ struct Plane {
   bool wraps = false;
 };
 
-/// One step. Nothing flows to or from a missing value, so land stays land.
+/// One step. Only what flows downhill is kept, so nothing crosses an edge, where a kept flux would grow without bound.
+/// Nor does anything flow to or from a missing value, so land stays land.
 Field diffuse(Field u, Field c, const Plane& plane) {
   const Dim x = plane.x, y = plane.y;
   u = clamp(plane.wraps ? periodic(u, x) : clamp(u, x), y);
-  const auto at = [&](Shift shift) { return where(isnan(u(shift)), u, u(shift)); };
+  const auto at = [&](Shift shift) { return where(isfinite(u(shift)), u(shift), u); };
   const Field lap = 4 * u - (at(x + 1) + at(x - 1) + at(y + 1) + at(y - 1));
   const auto limited_flux = [&](Dim d) {
     const Field flux = lap(d + 1) - lap;
-    return where(flux * (u(d + 1) - u) <= 0, flux, 0);
+    return where(isfinite(flux) & (flux * (u(d + 1) - u) < 0), flux, 0);
   };
   const Field fx = limited_flux(x), fy = limited_flux(y);
   return u - c * (fx - fx(x - 1) + fy - fy(y - 1));
@@ -66,7 +68,8 @@ bool circles_the_globe(const io::Variable* longitude) {
 
 /// The horizontal dimensions: those that the file marks so, or else the last two.
 Plane find_plane(const io::Variable& field) {
-  if (!field.text("mesh").empty() || field.text("CDI_grid_type") == "unstructured") {
+  if (!field.text("mesh").empty() || field.text("CDI_grid_type") == "unstructured" ||
+      find_dim(field, "n(cells|edges|vertices|col)")) {
     throw ArgumentError(fmt::format("'{}' lies on an unstructured mesh, but smooth needs a grid", field.name));
   }
   if (field.values.rank() < 2 || field.values.size() == 0) {
@@ -106,16 +109,32 @@ io::Variable read_field(const Options& options) {
   const auto size_of = [](const io::Listing& variable) {
     double size = 1;
     for (const Range& range : variable.ranges) size *= static_cast<double>(range.size());
-    return size;
+    return std::pair(size, variable.ranges.size());
   };
   return io::read_netcdf(options.file, std::ranges::max_element(listed, {}, size_of)->name);
+}
+
+/// Reads the variables that a variable's attributes name, and drops an attribute if they cannot be read.
+void read_companions(const std::string& file, io::Variable& variable, std::vector<io::Variable>& companions) {
+  for (io::Variable& coordinate : variable.coordinates) read_companions(file, coordinate, companions);
+  for (const char* attribute : {"coordinates", "bounds", "grid_mapping"}) {
+    std::istringstream names(variable.text(attribute));
+    try {
+      for (std::string name; names >> name;) {
+        if (name == variable.name || std::ranges::count(companions, name, &io::Variable::name) > 0) continue;
+        if (variable.coordinate(Dim(name)) == nullptr) companions.push_back(io::read_netcdf(file, name));
+      }
+    } catch (const FileError&) {
+      variable.attributes.erase(attribute);
+    }
+  }
 }
 
 double rms_change(const Array& before, const Array& after) {
   const std::vector<double> a = before.to_vector<double>(), b = after.to_vector<double>();
   double sum = 0, count = 0;
   for (std::size_t n = 0; n < a.size(); ++n) {
-    if (std::isnan(a[n])) continue;
+    if (!std::isfinite(a[n])) continue;
     sum += (a[n] - b[n]) * (a[n] - b[n]);
     ++count;
   }
@@ -160,7 +179,10 @@ void smooth(const Options& options) {
 
   field.values = u.to("cpu");
   field.attributes.erase("actual_range");
-  io::write_netcdf(output + ".nc", {field});
+  std::vector<io::Variable> variables;
+  read_companions(options.file, field, variables);
+  variables.insert(variables.begin(), field);
+  io::write_netcdf(output + ".nc", variables);
   plot_first_plane(output + ".png", field, plane);
   std::cout
       << explanation

@@ -197,7 +197,7 @@ Expressions::Address Expressions::address(int buffer, const schedule::Point& at)
   }
   module_.reaches(reach);
   if (parts.empty()) return {module_.buffer(buffer), offset};
-  const std::string expression = fmt::format("{} + ({})", module_.buffer(buffer), fmt::join(parts, " + "));
+  const std::string expression = fmt::format("{} + elements({})", module_.buffer(buffer), fmt::join(parts, " + "));
   const auto [entry, is_new] = pointers_.try_emplace(expression, fmt::format("p{}", pointers_.size()));
   if (is_new) text_.line("auto* const {} = {};", entry->second, expression);
   return {entry->second, offset};

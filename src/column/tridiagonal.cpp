@@ -10,11 +10,9 @@
 namespace squall::column {
 
 Field solve_tridiagonal(const Field& lower, const Field& diagonal, const Field& upper, const Field& right, Dim dim) {
-  const Field rows = diagonal + right;
-  if (!rows.has(dim)) {
-    throw ArgumentError("solve_tridiagonal needs a diagonal or a right-hand side with the dimension " +
-                        std::string(dim.name()));
-  }
+  const Field rows = (diagonal + right).has(dim) ? diagonal + right : lower + diagonal + upper + right;
+  if (!rows.has(dim))
+    throw ArgumentError("solve_tridiagonal needs an operand with the dimension " + std::string(dim.name()));
   const FieldRange levels = dim.range(first(rows, dim), last(rows, dim) + 1);
   // A zero of the solution's dtype, so that bands which are plain numbers do not widen it.
   const Field zero = cast(0, ((lower + upper + rows) / 1).dtype());

@@ -70,6 +70,11 @@ using Box = std::vector<Interval>;
 
 inline bool is_empty(const Box& box) { return std::ranges::any_of(box, &Interval::empty); }
 
+inline Box intersect(Box a, const Box& b) {
+  for (std::size_t dim = 0; dim < a.size(); ++dim) a[dim] = intersect(a[dim], b[dim]);
+  return a;
+}
+
 inline Box hull(Box a, const Box& b) {
   for (std::size_t dim = 0; dim < a.size(); ++dim) a[dim] = hull(a[dim], b[dim]);
   return a;

@@ -67,6 +67,8 @@ class DemandInference {
         require(node.operands[0], box);
         return;
       case Kind::piecewise: {
+        // Beyond the own range, the argument that is too small makes the better message.
+        require_no_gap(graph_, node, intersect(box, own));
         const auto [inside, outside] = split_by_region(graph_, node.operands[0], box);
         require(node.operands[0], box);
         if (inside) require(node.operands[1], *inside);

@@ -72,8 +72,8 @@ Region operator!(const Region& region) { return Tracer::region(~Field(region)); 
 
 Field where(const Region& region, const Field& a, const Field& b) {
   Tracer& tracer = Tracer::current();
-  const DType dtype = graph::promote(tracer.type_of(a), tracer.type_of(b)).dtype;
-  return tracer.add({.kind = Kind::piecewise, .dtype = dtype},
+  const auto [dtype, weak] = tracer.chosen_type(region, a, b);
+  return tracer.add({.kind = Kind::piecewise, .dtype = dtype, .weak = weak},
                     {region, tracer.convert(a, dtype), tracer.convert(b, dtype)});
 }
 

@@ -35,7 +35,7 @@ enum class Hint : std::uint8_t { none, store, recompute };
 struct Node {
   Kind kind = Kind::constant;
   DType dtype = DType::f64;
-  /// A literal, a number passed in a call, or what is computed from these alone.
+  /// A literal, a number passed in a call, or what is computed from these alone: it has no dtype of its own yet.
   bool weak = false;
   Op op = Op::cast;
   /// A scan runs downward, or a mirror changes the sign.

@@ -17,11 +17,7 @@ using graph::Tracer;
 using graph::Type;
 using Operands = std::initializer_list<Field>;
 
-Type common_type(Operands operands) {
-  Type type{DType::boolean, true};
-  for (const Field& operand : operands) type = graph::promote(type, Tracer::current().type_of(operand));
-  return type;
-}
+Type common_type(Operands operands) { return Tracer::current().common_type(operands); }
 
 Field apply_as(Type type, Op op, Operands operands) {
   Tracer& tracer = Tracer::current();
@@ -125,10 +121,9 @@ Field operator!(const Field& x) { return x.dtype() == DType::boolean ? ~x : x ==
 
 Field where(const Field& condition, const Field& a, const Field& b) {
   Tracer& tracer = Tracer::current();
-  const auto [dtype, weak] = common_type({a, b});
-  return tracer.add(
-      {.kind = Kind::apply, .dtype = dtype, .weak = weak && tracer.type_of(condition).weak, .op = Op::select},
-      {tracer.convert(condition, DType::boolean), tracer.convert(a, dtype), tracer.convert(b, dtype)});
+  const auto [dtype, weak] = tracer.chosen_type(condition, a, b);
+  return tracer.add({.kind = Kind::apply, .dtype = dtype, .weak = weak, .op = Op::select},
+                    {tracer.convert(condition, DType::boolean), tracer.convert(a, dtype), tracer.convert(b, dtype)});
 }
 
 Field cast(const Field& x, DType dtype) {

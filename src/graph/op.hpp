@@ -10,51 +10,24 @@
 
 namespace squall::graph {
 
+// clang-format off
 /// The maths library's functions of one operand.
-#define SQUALL_LIBRARY_FUNCTIONS(X)                                                                              \
-  X(cbrt)                                                                                                        \
-  X(exp)                                                                                                         \
-  X(exp2)                                                                                                        \
-  X(expm1)                                                                                                       \
-  X(log) X(log2) X(log10) X(log1p) X(sin) X(cos) X(tan) X(asin) X(acos) X(atan) X(sinh) X(cosh) X(tanh) X(asinh) \
-      X(acosh) X(atanh) X(erf) X(erfc)
+#define SQUALL_LIBRARY_FUNCTIONS(X) \
+  X(cbrt) X(exp) X(exp2) X(expm1) X(log) X(log2) X(log10) X(log1p) X(sin) X(cos) X(tan) X(asin) X(acos) X(atan) \
+  X(sinh) X(cosh) X(tanh) X(asinh) X(acosh) X(atanh) X(erf) X(erfc)
 
 /// Operands have one dtype, except for the condition of `select`. Integer `divide` and `remainder` truncate.
 enum class Op : std::uint8_t {
-  cast,
-  select,
-  negate,
-  add,
-  subtract,
-  multiply,
-  divide,
-  remainder,
-  fma,
-  minimum,
-  maximum,
-  equal,
-  not_equal,
-  less,
-  less_equal,
-  bit_and,
-  bit_or,
-  bit_xor,
-  bit_not,
-  abs,
-  copysign,
-  floor,
-  ceil,
-  trunc,
-  round,
-  sqrt,
+  cast, select, negate, add, subtract, multiply, divide, remainder, fma, minimum, maximum,
+  equal, not_equal, less, less_equal, bit_and, bit_or, bit_xor, bit_not,
+  abs, copysign, floor, ceil, trunc, round, sqrt,
   // From here on, results on floats come from the device's maths library.
-  pow,
-  atan2,
-  hypot,
+  pow, atan2, hypot,
 #define SQUALL_ENUMERATOR(name) name,
   SQUALL_LIBRARY_FUNCTIONS(SQUALL_ENUMERATOR)
 #undef SQUALL_ENUMERATOR
 };
+// clang-format on
 
 std::string_view name_of(Op op);
 

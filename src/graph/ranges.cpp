@@ -15,7 +15,8 @@ Bounds meet(const Bounds& a, const Bounds& b) {
   return {{a.open_below == b.open_below ? both.begin : (a.open_below ? b : a).own.begin,
            a.open_above == b.open_above ? both.end : (a.open_above ? b : a).own.end},
           a.open_below && b.open_below,
-          a.open_above && b.open_above};
+          a.open_above && b.open_above,
+          intersect(a.unshifted, b.unshifted)};
 }
 
 Extent common_extent(const BoundGraph& graph, std::span<const NodeId> operands) {
@@ -75,7 +76,11 @@ Extent extent_of(const BoundGraph& graph, const Node& node, std::span<const Box>
       break;
     }
     case Kind::restrict: extent[node.dim] = Bounds::closed(restricted_range(graph, node)); break;
-    case Kind::extend: extent[node.dim] = {finite_range(graph, extent, node.dim, "an edge rule"), true, true}; break;
+    case Kind::extend: {
+      const Interval own = finite_range(graph, extent, node.dim, "an edge rule");
+      extent[node.dim] = {own, true, true, own};
+      break;
+    }
     case Kind::piecewise: bound_by_parts(graph, node, extent); break;
     case Kind::scan:
       extent[node.dim] =

@@ -11,8 +11,10 @@ struct Bounds {
   Interval own{};
   bool open_below = true;
   bool open_above = true;
+  /// The range that the field would have without its shifts.
+  Interval unshifted{};
 
-  static Bounds closed(Interval own) { return {own, false, false}; }
+  static Bounds closed(Interval own) { return {own, false, false, own}; }
   Interval readable() const { return {open_below ? -unbounded : own.begin, open_above ? unbounded : own.end}; }
 };
 
@@ -29,7 +31,7 @@ struct BoundGraph : Graph {
 };
 
 /// Infers every node's range, forward from the ranges of the arguments.
-/// Throws RangeError if the parts of a `where` leave a gap, or something needs a range that has no bounds.
+/// Throws RangeError if something needs a range that has no bounds.
 BoundGraph infer_ranges(const Graph& graph, std::span<const Box> arguments);
 
 }  // namespace squall::graph

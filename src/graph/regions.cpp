@@ -22,7 +22,7 @@ class Cells {
       if (!truth_.emplace(id, 0).second) continue;
       if (node.kind == Kind::compare) {
         cut(node.dim, compared_interval(graph, node));
-        named_.emplace(node.dim, graph.nodes[node.operands[0]].value);
+
       } else {
         open.insert(open.end(), node.operands.begin(), node.operands.end());
       }
@@ -30,8 +30,6 @@ class Cells {
   }
 
   DimSet dims() const { return dims_; }
-  /// Whether the region compares the dimension with this very index.
-  bool names(int dim, std::int64_t index) const { return named_.contains({dim, index}); }
   void cut(int dim, Interval at) { cuts_[dim].insert({at.begin, at.end}); }
 
   /// Calls `visit(cell, is_inside)` for the cells of `box`.
@@ -73,7 +71,7 @@ class Cells {
   const Graph& graph_;
   DimSet dims_;
   std::vector<std::set<std::int64_t>> cuts_;
-  std::set<std::pair<int, std::int64_t>> named_;
+
   std::map<NodeId, Value> truth_;  // the mask's nodes, operands first
 };
 
@@ -87,17 +85,21 @@ class Coverage {
     for (const int dim : cells.dims()) {
       cells.cut(dim, inside_[dim].own);
       cells.cut(dim, outside_[dim].own);
+      cells.cut(dim, unshifted(dim));
     }
   }
 
-  /// The box around all covered cells, leaving out along each dimension the cells that have no end.
+  /// The box around all covered cells, in which a run of cells that has no end counts only within the branches' ranges.
   Box finite_hull() {
     Box box(inside_.size());
     for (const int dim : cells.dims()) box[dim] = {0, 0};
     cells.for_each(Box(inside_.size()), [&](const Box& cell, bool is_inside) {
       if (!covers(cell, is_inside)) return;
       for (const int dim : cells.dims()) {
-        if (cell[dim].finite()) box[dim] = hull(box[dim], cell[dim]);
+        const Interval own = (is_inside ? inside_ : outside_)[dim].own;
+        const bool counts = unshifted(dim).contains(cell[dim]) || (own.finite() && own.contains(cell[dim])) ||
+                            !is_endless(cell, is_inside, dim);
+        if (counts && cell[dim].finite()) box[dim] = hull(box[dim], cell[dim]);
       }
     });
     for (const int dim : cells.dims()) {
@@ -114,12 +116,12 @@ class Coverage {
     return gap;
   }
 
-  /// Moves one end of `box` if the branches cover what that adds.
-  bool grow(Box& box, int dim, Interval to) {
-    Box larger = box;
-    larger[dim] = to;
-    if (find_gap(larger)) return false;
-    box = larger;
+  /// Extends `box` along a dimension by `added`, if the branches cover that.
+  bool grow(Box& box, int dim, Interval added) {
+    Box slab = box;
+    slab[dim] = added;
+    if (find_gap(slab)) return false;
+    box[dim] = hull(box[dim], added);
     return true;
   }
 
@@ -127,6 +129,20 @@ class Coverage {
 
  private:
   bool is_bounded(int dim) const { return inside_[dim].own.finite() || outside_[dim].own.finite(); }
+
+  Interval unshifted(int dim) const { return intersect(inside_[dim].unshifted, outside_[dim].unshifted); }
+
+  /// Whether one branch covers all that lies below a cell, or all above it.
+  bool is_endless(const Box& cell, bool is_inside, int dim) {
+    for (const Interval onward : {Interval{-unbounded, cell[dim].end}, Interval{cell[dim].begin, unbounded}}) {
+      Box run = cell;
+      run[dim] = onward;
+      bool is_unbroken = covers(run, is_inside);
+      cells.for_each(run, [&](const Box&, bool other) { is_unbroken = is_unbroken && other == is_inside; });
+      if (is_unbroken) return true;
+    }
+    return false;
+  }
 
   bool covers(const Box& cell, bool is_inside) const {
     bool covered = true;
@@ -139,15 +155,6 @@ class Coverage {
   const Extent& outside_;
 };
 
-[[noreturn]] void report_gap(const Graph& graph, DimSet dims, const Box& gap) {
-  std::vector<Range> ranges;
-  for (const int dim : dims) {
-    if (gap[dim].finite()) ranges.push_back({graph.dims[dim], gap[dim].begin, gap[dim].end});
-  }
-  throw RangeError(fmt::format("the two parts of a where leave a gap at {}: the branch chosen there does not cover it",
-                               core::describe(ranges)));
-}
-
 }  // namespace
 
 Interval compared_interval(const Graph& graph, const Node& compare) {
@@ -158,24 +165,26 @@ Interval compared_interval(const Graph& graph, const Node& compare) {
 
 void bound_by_parts(const BoundGraph& graph, const Node& piecewise, Extent& extent) {
   Coverage coverage(graph, piecewise);
-  const DimSet dims = coverage.cells.dims();
   Box own = coverage.finite_hull();
-  if (const std::optional<Box> gap = coverage.find_gap(own)) {
-    if (!graph.has_empty_argument) report_gap(graph, dims, *gap);
-    for (const int dim : dims) own[dim] = {0, 0};
-  }
-  // In where(K > 0, u(K - 1), 0) the second part has no end, but its author means to include level 0.
-  for (const int dim : dims) {
-    if (is_empty(own)) break;
-    if (coverage.cells.names(dim, own[dim].begin - 1)) coverage.grow(own, dim, {own[dim].begin - 1, own[dim].end});
-    if (coverage.cells.names(dim, own[dim].end)) coverage.grow(own, dim, {own[dim].begin, own[dim].end + 1});
+  for (const int dim : coverage.cells.dims()) {
+    if (graph.has_empty_argument && extent[dim].unshifted.empty()) own[dim] = {0, 0};
   }
   Box readable = own;
-  for (const int dim : dims) {
-    const bool open_below = !is_empty(own) && coverage.grow(readable, dim, {-unbounded, readable[dim].end});
-    const bool open_above = !is_empty(own) && coverage.grow(readable, dim, {readable[dim].begin, unbounded});
-    extent[dim] = {own[dim], open_below, open_above};
+  for (const int dim : coverage.cells.dims()) {
+    extent[dim].own = own[dim];
+    extent[dim].open_below = !is_empty(own) && coverage.grow(readable, dim, {-unbounded, own[dim].begin});
+    extent[dim].open_above = !is_empty(own) && coverage.grow(readable, dim, {own[dim].end, unbounded});
   }
+}
+
+void require_no_gap(const BoundGraph& graph, const Node& piecewise, const Box& box) {
+  Coverage coverage(graph, piecewise);
+  const std::optional<Box> gap = coverage.find_gap(box);
+  if (!gap) return;
+  std::vector<Range> ranges;
+  for (const int dim : coverage.cells.dims()) ranges.push_back({graph.dims[dim], (*gap)[dim].begin, (*gap)[dim].end});
+  throw RangeError(fmt::format("the two parts of a where leave a gap at {}: the branch chosen there does not cover it",
+                               core::describe(ranges)));
 }
 
 Parts split_by_region(const Graph& graph, NodeId mask, const Box& box) {

@@ -1,4 +1,4 @@
-// The ranges of `where(region, a, b)`. Both functions cut space into cells in which nothing changes, and test each.
+// The ranges of `where(region, a, b)`. These functions cut space into cells in which nothing changes, and test each.
 #pragma once
 
 #include <optional>
@@ -11,8 +11,11 @@ namespace squall::graph {
 Interval compared_interval(const Graph& graph, const Node& compare);
 
 /// Sets `extent`, along the region's dimensions, to the union of the parts that the two branches cover.
-/// Throws RangeError if they leave a gap.
+/// A part without an end counts as far as the branches' unshifted range.
 void bound_by_parts(const BoundGraph& graph, const Node& piecewise, Extent& extent);
+
+/// Throws RangeError if neither part covers some point of `box`.
+void require_no_gap(const BoundGraph& graph, const Node& piecewise, const Box& box);
 
 struct Parts {
   std::optional<Box> inside, outside;

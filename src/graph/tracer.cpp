@@ -138,6 +138,31 @@ Type Tracer::type_of(const Field& field) {
   return {graph_.nodes[id].dtype, graph_.nodes[id].weak};
 }
 
+/// A carry that starts as a literal waits for a field of numbers to give it a dtype. Masks must not settle it as 64
+/// bits.
+bool Tracer::has_open_dtype(const Field& field) {
+  const NodeId id = id_of(field);
+  return graph_.nodes[id].weak && graph_.nodes[id].scope != 0;
+}
+
+Type Tracer::common_type(std::initializer_list<Field> operands) {
+  Type type{DType::boolean, true};
+  bool is_open = false;
+  bool has_strong_numbers = false;
+  for (const Field& operand : operands) {
+    const Type own = type_of(operand);
+    type = promote(type, own);
+    is_open = is_open || has_open_dtype(operand);
+    has_strong_numbers = has_strong_numbers || (!own.weak && own.dtype != DType::boolean);
+  }
+  return {type.dtype, type.weak || (is_open && !has_strong_numbers)};
+}
+
+Type Tracer::chosen_type(const Field& condition, const Field& a, const Field& b) {
+  const auto [dtype, weak] = common_type({a, b});
+  return {dtype, weak && (type_of(condition).weak || has_open_dtype(a) || has_open_dtype(b))};
+}
+
 Field Tracer::add(Node node, std::span<const Field> operands) {
   for (const Field& operand : operands) {
     node.operands.push_back(id_of(operand));
@@ -217,8 +242,8 @@ Field Tracer::require_symbolic_integer(const Field& field, std::string_view use)
   const NodeId id = id_of(field);
   if (category_of(graph_.nodes[id].dtype) != 1 || !is_symbolic_[id]) {
     throw TraceError(
-        fmt::format("{} needs an integer made of literals, first, last and size. To choose by any other "
-                    "value, compare index(dim) with it.",
+        fmt::format("{} needs an integer made of literals, first, last and size; divide with floor_divide, since / "
+                    "gives a real. To choose by any other value, compare index(dim) with it.",
                     use));
   }
   return field;

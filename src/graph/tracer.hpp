@@ -39,6 +39,11 @@ class Tracer {
   Node node_of(const Field& field) { return graph_.nodes[id_of(field)]; }
   Type type_of(const Field& field);
 
+  /// The type in which an operation on these fields computes.
+  Type common_type(std::initializer_list<Field> operands);
+  /// The type of a choice between `a` and `b`.
+  Type chosen_type(const Field& condition, const Field& a, const Field& b);
+
   /// Fills in the node's operands and scope, and adds the operands' dimensions to its own.
   Field add(Node node, std::span<const Field> operands);
   Field add(const Node& node, std::initializer_list<Field> operands = {}) {
@@ -68,6 +73,8 @@ class Tracer {
   Graph& graph() { return graph_; }
 
  private:
+  bool has_open_dtype(const Field& field);
+
   Tracer* outer_;
   std::uint64_t serial_;
   Graph graph_;

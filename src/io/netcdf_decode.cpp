@@ -56,8 +56,8 @@ class Decoder {
     take_valid_range();
   }
 
-  /// Whether the values may be integers, if none turns out to be missing.
-  bool may_be_integers() const { return !is_real(type_) && !is_packed_ && !declares_missing_; }
+  /// Whether the values stay integers if none turns out to be missing. f64 would round 64-bit ones.
+  bool may_be_integers() const { return !is_real(type_) && !is_packed_ && (!declares_missing_ || is_wide()); }
   bool is_wide() const { return type_ == NC_INT64 || type_ == NC_UINT64; }
   bool fits_i32() const { return !is_wide() && type_ != NC_UINT && wrap_ < 0x1p32; }
   DType real_dtype() const { return real_dtype_; }

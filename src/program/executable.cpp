@@ -61,7 +61,7 @@ void Executable::load_on_gpu() {
                         plan_.kernels[n].local_bytes, plan_.kernels[n].shared_percent});
   }
   const int architecture = runtime::gpu::properties(binding_.device).architecture;
-  gpu_.emplace(binding_.device, runtime::build_for_gpu(source_.text, architecture), std::move(launches));
+  gpu_.emplace(binding_.device, runtime::build_for_gpu(source_.text, architecture), launches);
 }
 
 void Executable::load_on_cpu() {

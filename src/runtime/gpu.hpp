@@ -34,7 +34,7 @@ class Queue {
   /// Creates a stream, and destroys it in the end.
   explicit Queue(Device device);
   Queue(Device device, void* borrowed_handle);
-  ~Queue();
+  ~Queue();  // NOLINT(performance-trivially-destructible): trivial only without CUDA
   Queue(const Queue&) = delete;
   Queue& operator=(const Queue&) = delete;
 
@@ -53,7 +53,7 @@ const std::shared_ptr<Queue>& current_queue(Device device);
 
 core::Allocation allocate(Device device, std::int64_t bytes);
 /// Throws ArgumentError if `data` is in host memory that the GPU cannot reach.
-std::shared_ptr<core::Memory> borrow(Device device, const void* data, std::shared_ptr<const void> owner);
+std::shared_ptr<core::Memory> borrow(Device device, const void* data, const std::shared_ptr<const void>& owner);
 
 /// The GPU whose own memory holds `data`. It does not start CUDA, so it finds none until a GPU has been asked for.
 std::optional<Device> owner_of(const void* data);
@@ -87,7 +87,7 @@ struct Resources {
 /// Machine code loaded on a device, with the launch shape of each of its kernels.
 class Module {
  public:
-  Module(Device device, const std::string& binary, std::vector<Launch> launches);
+  Module(Device device, const std::string& binary, const std::vector<Launch>& launches);
 
   void launch(std::size_t kernel, void** parameters, const Queue& queue) const;
   Resources resources(std::size_t kernel) const;

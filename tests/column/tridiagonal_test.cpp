@@ -57,6 +57,8 @@ TEST_P(Tridiagonal, TakesNumbersAndShortBands) {
   EXPECT_EQ(x.dtype(), DType::f32);
   EXPECT_TRUE(follows(
       x, [](Int, Int, Int k) { return k + 1; }, 1e-6));
+  EXPECT_TRUE(follows(
+      jit(solve)(lower, 2, lower, 1), [](Int, Int, Int) { return 1; }, 1e-6));
 }
 
 }  // namespace

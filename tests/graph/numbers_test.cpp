@@ -28,7 +28,7 @@ TEST(Promotion, FollowsNumPy2) {
   std::vector<DType> found;
   (void)jit([&](Field b, Field i, Field l, Field f, Field d, Field real, Field whole) {
     for (const Field& x :
-         {f * 0.1, f * real, f * exp(real), f + whole, f + b, where(b, f, 0.5), f + d, f + i, f + l, i * real, i / i,
+         {f * 0.1, f * real, f * exp(real), f + whole, f + b, where(b, f, 0.5), f + d, f + i, f + l, i * real, i / l,
           sqrt(i), where(b, 1.0, 0.0), i + whole, i + b, i + l, b + 1, b + b, f < d}) {
       found.push_back(x.dtype());
     }

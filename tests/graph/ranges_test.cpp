@@ -85,6 +85,34 @@ TEST_P(Ranges, RegionsCombineIntoEdgesAndCorners) {
   }));
 }
 
+TEST(Regions, HaveOneRangeHoweverTheyAreSpelled) {
+  use_backend(Backend::interpreter);
+  const auto spellings = jit([](Field u) {
+    const Field slope = u(I + 2) - u(I - 2), end = last(u, I);
+    return std::array{where(I < size(u, I), u, 0), where(I <= end, u, 0), where((I < 2) | (I > end - 2), 0, slope),
+                      where((I <= 1) | (I >= end - 1), 0, slope), where((I > 1) & (I < end - 1), slope, 0)};
+  });
+  for (const Int n : {0, 1, 2, 4, 7}) {
+    for (const Array& result : spellings(random_array(DType::f32, {I.range(0, n)}, 0)))
+      EXPECT_EQ(result.range(I), I.range(0, n));
+  }
+  EXPECT_EQ(jit([](Field u) { return where(I == first(u, I), 0, u); })(line<int>({})).size(), 0);
+}
+
+TEST_P(Ranges, AGapThatIsNotReadIsNoError) {
+  const Array u = random_array(DType::f64, {J.range(-2, 10), I.range(-2, 10)}, 0, device);
+  const Array out = empty(DType::f64, {J.range(0, 8), I.range(0, 8)}, device);
+  jit([](Field f) { return where((I == 0) | (J == 7) | (I == 50), f, f(I - 1, J + 1)); }).into(out, u);
+  EXPECT_TRUE(
+      follows(out, [](Int i, Int j, Int) { return i == 0 || j == 7 ? noise(i, j, 0) : noise(i - 1, j + 1, 0); }));
+}
+
+template <class T>
+concept CanShiftBy = requires(T offset) {
+  I + offset;
+};
+static_assert(CanShiftBy<int> && !CanShiftBy<double>);
+
 TEST_P(Ranges, IndexIsAFieldWithoutBounds) {
   const Array out = empty(DType::i64, {K.range(0, 2), J.range(-3, 2), I.range(5, 40)}, device);
   jit([] { return index(I) * 100 + index(J); }).into(out);

@@ -50,6 +50,18 @@ TEST_P(Scan, StartsFromAFieldAndFeedsAStencilAndAScanAlongAnotherDimension) {
   EXPECT_TRUE(follows(result, [&](Int i, Int, Int k) { return pressure(i + 1, k) - pressure(0, k); }));
 }
 
+TEST_P(Scan, MasksDoNotWidenACarryThatStartsAsALiteral) {
+  const auto results = jit([](Field u) {
+    return std::array{scan(
+                          I, [](Field c, Field x) { return where(x > 0, c, 0) + x; }, 0, u),
+                      scan(
+                          I, [](Field c, Field x) { return where(I == 2, 0, c) * 1.0 + x; }, 0, u),
+                      scan(
+                          I, [](Field c, Field x) { return c * (x > 0) + x; }, 0, u)};
+  })(line<float>({1, 2, -1, 4}, device));
+  for (const Array& result : results) EXPECT_TRUE(have_same_bits(result, line<float>({1, 3, -1, 3})));
+}
+
 TEST_P(Scan, HandlesColumnsTooTallForSharedMemory) {
   const Int levels = 9001;
   const Array u = random_array(DType::f64, {I.range(0, 35), K.range(0, levels)}, 0, device);

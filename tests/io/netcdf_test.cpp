@@ -101,8 +101,9 @@ TEST_F(Netcdf, WritesWhatLibnetcdfReadsBack) {
       random_array(DType::f32, {I.range(-1, 4), J.range(0, 3)}, 0, best_device()).transposed({J, I})[I.range(0, 3)];
   const io::Variable along_i{"i", tabulate(DType::i32, {I.range(-1, 4)}, [](Int i, Int, Int) { return 10 * i; })};
   const Int large = (Int{1} << 60) + 1;
-  io::write_netcdf(
-      path, {{"u", values, {{"units", "m/s"}}, {along_i}}, {"id", asarray(std::vector{large}, {K.range(0, 1)})}});
+  io::write_netcdf(path,
+                   {{"u", values, {{"units", "m/s"}}, {along_i}},
+                    {"id", asarray(std::vector{large}, {K.range(0, 1)}), {{"_FillValue", std::vector<Int>{-1}}}}});
 
   int file = 0, variable = 0;
   std::vector<double> stored(9);

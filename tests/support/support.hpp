@@ -35,9 +35,11 @@ class OnEachBackend : public testing::TestWithParam<Backend> {
 
 std::string backend_name(const testing::TestParamInfo<Backend>& info);
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type's name
 #define SQUALL_TEST_ON_EACH_BACKEND(Suite) \
   using Suite = OnEachBackend;             \
   INSTANTIATE_TEST_SUITE_P(On, Suite, testing::Values(Backend::interpreter, Backend::cpu, Backend::gpu), backend_name)
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define SQUALL_NEEDS_GPU() \
   if (gpu_count() == 0) GTEST_SKIP() << "needs a GPU"

@@ -25,6 +25,10 @@ struct Shift {
 inline Shift operator+(Dim dim, std::int64_t offset) { return {dim, offset}; }
 inline Shift operator-(Dim dim, std::int64_t offset) { return {dim, -offset}; }
 
+/// Shifts are whole. Faces have whole indices too, so `u(K + 0.5)` is `u` or `u(K + 1)`.
+void operator+(Dim, std::floating_point auto) = delete;
+void operator-(Dim, std::floating_point auto) = delete;
+
 namespace detail {
 
 /// A C++ number as the language sees it: a bool, an i64 or an f64.

@@ -50,6 +50,7 @@ template <index_t stride = 1, class T, class V> INLINE void store(T* to, V value
   else for (int n = 0; n < lanes<V>; ++n) to[n * stride] = stored[n];
 }
 
+INLINE index_t elements(index_t count) { return count; }
 template <int N, class T> INLINE index_t to_aligned(const T* address) { return N - (unsigned long)address / sizeof(T) % N; }
 template <bool to_write> INLINE void prefetch(const void* address) { __builtin_prefetch(address, to_write, 2); }
 

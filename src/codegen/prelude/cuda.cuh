@@ -10,6 +10,10 @@ template <int N, class T> inline Row<T, N> load(const T* from) { return *(const 
 template <class T, class... Values>
 inline void store(T* to, Values... values) { *(Row<T, sizeof...(Values)>*)to = {{T(values)...}}; }
 
+// NVRTC 13.0 can crash for sm_120 when it regroups addresses with constants beyond 32 bits, so those are hidden.
+inline int elements(int count) { return count; }
+inline i64 elements(i64 count) { asm("" : "+l"(count)); return count; }
+
 // The compiler moves no load down across this.
 inline void keep_loads_early() { __syncwarp(__activemask()); }
 

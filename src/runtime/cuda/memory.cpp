@@ -113,7 +113,7 @@ core::Allocation allocate(Device device, std::int64_t bytes) {
   return {memory, memory->data()};
 }
 
-std::shared_ptr<core::Memory> borrow(Device device, const void* data, std::shared_ptr<const void> owner) {
+std::shared_ptr<core::Memory> borrow(Device device, const void* data, const std::shared_ptr<const void>& owner) {
   (void)properties(device);
   if (data != nullptr) {
     const DeviceScope scope(device);
@@ -123,7 +123,7 @@ std::shared_ptr<core::Memory> borrow(Device device, const void* data, std::share
       throw ArgumentError(fmt::format("the pointer is to host memory, but was said to be on {}", device.name()));
     }
   }
-  return std::make_shared<BorrowedMemory>(device, std::move(owner));
+  return std::make_shared<BorrowedMemory>(device, owner);
 }
 
 void copy_bytes(Device device, void* destination, const void* source, std::int64_t bytes, bool wait) {

@@ -5,8 +5,8 @@
 
 namespace squall::runtime::gpu {
 
-Module::Module(Device device, const std::string& binary, std::vector<Launch> launches)
-    : device_(device), launches_(std::move(launches)) {
+Module::Module(Device device, const std::string& binary, const std::vector<Launch>& launches)
+    : device_(device), launches_(launches) {
   const DeviceScope scope(device);
   cudaLibrary_t library = nullptr;
   check(cudaLibraryLoadData(&library, binary.data(), nullptr, nullptr, 0, nullptr, nullptr, 0), "loading kernels");

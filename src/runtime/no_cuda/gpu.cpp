@@ -19,7 +19,7 @@ Queue::~Queue() = default;
 void Queue::synchronize() const { refuse(device_); }
 
 core::Allocation allocate(Device device, std::int64_t) { refuse(device); }
-std::shared_ptr<core::Memory> borrow(Device device, const void*, std::shared_ptr<const void>) { refuse(device); }
+std::shared_ptr<core::Memory> borrow(Device device, const void*, const std::shared_ptr<const void>&) { refuse(device); }
 std::optional<Device> owner_of(const void*) { return std::nullopt; }
 void copy_bytes(Device device, void*, const void*, std::int64_t, bool) { refuse(device); }
 
@@ -30,7 +30,7 @@ std::vector<double> time_on_device(Device device, int, const std::function<void(
 std::string compiler_version() { throw CompileError(why_unavailable()); }
 std::string compile(const std::string&, const std::vector<std::string>&) { throw CompileError(why_unavailable()); }
 
-Module::Module(Device device, const std::string&, std::vector<Launch>) { refuse(device); }
+Module::Module(Device device, const std::string&, const std::vector<Launch>&) { refuse(device); }
 void Module::launch(std::size_t, void**, const Queue&) const { refuse(device_); }
 Resources Module::resources(std::size_t) const { refuse(device_); }
 
