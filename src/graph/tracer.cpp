@@ -1,6 +1,7 @@
 #include "graph/tracer.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <atomic>
 #include <utility>

@@ -1,6 +1,7 @@
 #include "program/binding.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/memory.hpp"
 #include "core/shape.hpp"
