@@ -40,9 +40,10 @@ std::string build_for_gpu(const std::string& source, int architecture) {
 }
 
 std::optional<std::string> build_for_cpu(const std::string& source) {
-  // Buffers of one slot or one overlap are read as different types, and integers wrap.
+  // Buffers of one slot or one overlap are read as different types, and integers wrap. Clang would evaluate library
+  // functions of constants in its own way, if it knew them.
   std::vector<std::string> options{
-      "-std=c++17",           "-O2",     "-shared",        "-fPIC", "-w", "-ffp-contract=off", "-fno-math-errno",
+      "-std=c++17",           "-O2",     "-shared",        "-fPIC", "-w", "-ffp-contract=off", "-fno-builtin",
       "-fno-strict-aliasing", "-fwrapv", "-fno-exceptions"};
   if (!cpu::properties().architecture.empty()) options.push_back("-march=" + cpu::properties().architecture);
   const DiskCache cache = DiskCache::from_environment();
