@@ -50,8 +50,14 @@ double measure_copy_bandwidth(Device device) {
       std::memcpy(to.data<int>() + begin, from.data<int>() + begin, (end - begin) * sizeof(int));
     }
   };
-  const double ms = median_ms(
-      device, [] {}, [&] { device.is_gpu() ? copy(to, from) : on_every_thread(); });
+  const auto time = [&](const std::function<void()>& work) {
+    return median_ms(
+        device, [] {}, work);
+  };
+  // memcpy may read each line before it overwrites it, which a kernel that bypasses the cache does not.
+  const auto identity = jit("identity", [](Field x) { return x; });
+  const double ms = device.is_gpu() ? time([&] { copy(to, from); })
+                                    : std::min(time(on_every_thread), time([&] { identity.into(to, from); }));
   return 2 * count * sizeof(int) / ms * 1e3;
 }
 

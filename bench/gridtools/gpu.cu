@@ -11,7 +11,7 @@ std::vector<gridtools_peer::Variant> gridtools_peer::gpu_variants() {
   using Rows = gpu<gridtools::integral_constant<int_t, 256>, gridtools::integral_constant<int_t, 1>>;
   return {GRIDTOOLS_VARIANT("hdiff", "gpu_horizontal, fused", gpu_horizontal<>, Storage, hdiff_fused),
           GRIDTOOLS_VARIANT("hdiff", "gpu, fused", gpu<>, Storage, hdiff_fused),
-          GRIDTOOLS_VARIANT("hdiff", "gpu, staged", gpu<>, Storage, hdiff_staged),
+
           GRIDTOOLS_VARIANT("vadv", "gpu", Rows, Storage, vadv),
           GRIDTOOLS_VARIANT("tridiagonal", "gpu", Rows, Storage, tridiagonal)};
 }
