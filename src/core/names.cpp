@@ -2,9 +2,9 @@
 #include <fmt/format.h>
 
 #include <charconv>
-#include <mutex>
 #include <set>
 
+#include "core/fork.hpp"
 #include "core/shape.hpp"
 #include "squall/core/error.hpp"
 
@@ -24,8 +24,8 @@ std::string_view name_of(DType dtype) {
 Dim::Dim(std::string_view name) {
   if (name.empty()) throw ArgumentError("a dimension needs a name that is not empty");
   // Never destroyed: dimensions are usually globals, and outlive any static here.
-  static auto& names = *new std::set<std::string, std::less<>>;
-  static std::mutex mutex;
+  auto& names = core::made_once([] { return std::set<std::string, std::less<>>(); });
+  static constinit core::Mutex mutex;
   const std::lock_guard lock(mutex);
   name_ = &*names.emplace(name).first;
 }
