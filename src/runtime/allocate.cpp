@@ -7,6 +7,7 @@
 #include <atomic>
 #include <cstdlib>
 
+#include "core/fork.hpp"
 #include "core/shape.hpp"
 #include "runtime/gpu.hpp"
 #include "squall/core/error.hpp"
@@ -24,12 +25,11 @@ class HostMemory final : public core::Memory {
 };
 
 std::int64_t host_capacity() {
-  static const std::int64_t capacity = [] {
+  return core::made_once([] {
     struct sysinfo machine {};
     if (sysinfo(&machine) != 0) return core::max_index;
     return static_cast<std::int64_t>((machine.totalram + machine.totalswap) * machine.mem_unit);
-  }();
-  return capacity;
+  });
 }
 
 core::Allocation allocate_on_host(std::int64_t bytes) {

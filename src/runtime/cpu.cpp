@@ -5,6 +5,8 @@
 
 #include <fstream>
 
+#include "core/fork.hpp"
+
 namespace squall::runtime::cpu {
 namespace {
 
@@ -42,15 +44,15 @@ Properties detect() {
 }  // namespace
 
 const Properties& properties() {
-  static const auto& detected = *new Properties(detect());
-  return detected;
+  return core::made_once([] { return detect(); });
 }
 
-int thread_count() { return omp_get_max_threads(); }
+// GNU OpenMP would wait for ever for the threads that it had before a fork.
+int thread_count() { return core::has_lost_threads() ? 1 : omp_get_max_threads(); }
 
 void run_tasks(Kernel kernel, const std::int64_t* parameters, std::int64_t tasks, int threads, std::byte* local,
                std::int64_t local_bytes) {
-  if (threads == 1) {
+  if (threads == 1 || core::has_lost_threads()) {
     kernel(parameters, 0, tasks, local);
     return;
   }

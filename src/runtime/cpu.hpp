@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 namespace squall::runtime::cpu {
 
@@ -17,7 +18,10 @@ struct Properties {
 
 const Properties& properties();
 
-/// How many threads a kernel may use: OpenMP's setting for the calling thread.
+/// Whether glibc's libmvec.so.1 is here and exports `symbol`, such as "_ZGVeN8v_exp". Kernels may then call it.
+bool has_vector_function(std::string_view symbol);
+
+/// How many threads a kernel may use: OpenMP's setting for the calling thread, or 1 if forked from several threads.
 int thread_count();
 
 /// A compiled kernel. It runs the tasks in [begin, end), with `local` as memory of its own.

@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <charconv>
+#include <chrono>
 #include <cstring>
 #include <vector>
 
@@ -27,6 +28,8 @@ constexpr int format_version = 1;
 constexpr std::int64_t default_megabytes = 1024;
 constexpr std::string_view suffix = ".kernel";
 constexpr std::size_t hash_digits = 32;
+/// A write takes milliseconds. The rest allows for stopped processes, and for the clocks of a shared file system.
+constexpr std::chrono::minutes longest_write{10};
 
 std::string hash_of(std::string_view bytes) {
   const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
@@ -66,6 +69,21 @@ std::vector<Entry> list_entries(const fs::path& folder) {
   return entries;
 }
 
+void remove_stale_partial_files(const fs::path& folder) {
+  const fs::file_time_type stale = fs::file_time_type::clock::now() - longest_write;
+  for (const Entry& entry : list_entries(folder)) {
+    std::error_code ignored;
+    if (entry.path.extension() != suffix && entry.used < stale) fs::remove(entry.path, ignored);
+  }
+}
+
+/// The folder is private from its first moment, or another process could find it untrusted. On failure, errno says why.
+bool make_private_folder(const fs::path& folder) {
+  const auto make = [&] { return mkdir(folder.c_str(), S_IRWXU) == 0 || errno == EEXIST; };
+  return make() ||
+         (errno == ENOENT && folder.has_relative_path() && make_private_folder(folder.parent_path()) && make());
+}
+
 fs::path configured_folder() {
   if (const auto chosen = environment("SQUALL_CACHE_DIR")) return *chosen;
   if (const auto caches = environment("XDG_CACHE_HOME")) return fs::path(*caches) / "squall";
@@ -102,15 +120,14 @@ std::optional<std::string> DiskCache::load(std::string_view key) const {
 
 void DiskCache::save(std::string_view key, std::string_view binary) const {
   if (folder_.empty() || max_bytes_ == 0) return;
-  std::error_code error;
-  if (fs::create_directories(folder_, error)) fs::permissions(folder_, fs::perms::owner_all, error);
   std::string problem;
-  if (error) {
-    problem = error.message();
+  if (!make_private_folder(folder_)) {
+    problem = std::strerror(errno);
   } else if (!is_trusted(folder_)) {
     problem = "other users can write there";
-  } else if (!write_atomically(folder_ / file_name(key), header(key, binary).append(binary))) {
-    problem = std::strerror(errno);
+  } else {
+    remove_stale_partial_files(folder_);  // first, since this writer may be killed too, or need the room
+    if (!write_atomically(folder_ / file_name(key), header(key, binary).append(binary))) problem = std::strerror(errno);
   }
   if (problem.empty()) {
     trim(max_bytes_);

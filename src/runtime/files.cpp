@@ -2,8 +2,10 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
@@ -27,14 +29,29 @@ bool Descriptor::write_all(std::string_view bytes) const {
   return number_ >= 0;
 }
 
-TemporaryFolder::TemporaryFolder() {
-  const std::filesystem::path parent = std::filesystem::absolute(environment("TMPDIR").value_or("/tmp"));
-  std::string name = parent / "squall-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) {
-    throw FileError(fmt::format("cannot make a temporary folder in {}: {}. Set TMPDIR to a writable folder.",
-                                parent.string(), std::strerror(errno)));
+std::vector<std::filesystem::path> temporary_places() {
+  std::vector<std::filesystem::path> places;
+  if (const auto chosen = environment("TMPDIR")) {
+    std::error_code error;
+    if (auto path = std::filesystem::absolute(*chosen, error); !error) places.push_back(std::move(path));
   }
-  path_ = name;
+  for (const char* usual : {"/tmp", "/var/tmp", "/dev/shm"}) {
+    if (std::ranges::find(places, usual) == places.end()) places.emplace_back(usual);
+  }
+  return places;
+}
+
+TemporaryFolder::TemporaryFolder(const std::vector<std::filesystem::path>& places) {
+  std::vector<std::string> problems;
+  for (const std::filesystem::path& place : places) {
+    std::string name = place / "squall-XXXXXX";
+    if (mkdtemp(name.data()) != nullptr) {
+      path_ = name;
+      return;
+    }
+    problems.push_back(fmt::format("{}: {}", place.string(), std::strerror(errno)));
+  }
+  throw FileError(fmt::format("cannot make a temporary folder in {}", fmt::join(problems, ", or ")));
 }
 
 TemporaryFolder::~TemporaryFolder() {

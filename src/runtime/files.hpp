@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace squall::runtime {
 
@@ -22,10 +23,14 @@ class Descriptor {
   int number_;
 };
 
+/// Where temporary folders may go, best first: TMPDIR, and then the usual places.
+std::vector<std::filesystem::path> temporary_places();
+
 /// A private folder that is removed with its contents.
 class TemporaryFolder {
  public:
-  TemporaryFolder();
+  /// In the first of `places` that allows it. Throws FileError if none does.
+  explicit TemporaryFolder(const std::vector<std::filesystem::path>& places = temporary_places());
   ~TemporaryFolder();
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;

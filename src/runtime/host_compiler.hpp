@@ -14,6 +14,7 @@ namespace squall::runtime::cpu {
 std::optional<std::filesystem::path> find_compiler();
 
 /// The bytes of a shared library. The compiler is started without a shell.
+/// If TMPDIR is full or cannot be written, it works in another temporary folder, after one warning.
 std::string compile(const std::filesystem::path& compiler, const std::string& source,
                     const std::vector<std::string>& options);
 
