@@ -84,11 +84,12 @@ RepeatedCall time_repeated_call(Device device) {
 
   namespace gpu = runtime::gpu;
   const std::string source = "extern \"C\" __global__ void nothing(void*, void*, void*) {}";
-  const gpu::Module module(device, runtime::build_for_gpu(source, gpu::properties(device).architecture), {{"nothing"}});
+  const gpu::Module module(device, runtime::build_for_gpu(source, gpu::properties(device).architecture).value_or(""),
+                           {{"nothing"}});
   void* null = nullptr;
   std::array<void*, 3> parameters{&null, &null, &null};
   const gpu::Queue& queue = *gpu::current_queue(device);
-  result.bare_launch_ms = host_ms_per_call(device, [&] { module.launch(0, parameters.data(), queue); });
+  result.bare_launch_ms = host_ms_per_call(device, [&] { module.launch(0, {}, parameters.data(), queue); });
   return result;
 }
 

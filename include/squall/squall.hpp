@@ -11,5 +11,6 @@
 #include "squall/program/copy.hpp"
 #include "squall/program/jit.hpp"
 #include "squall/runtime/arrays.hpp"
+#include "squall/runtime/scratch.hpp"
 #include "squall/runtime/stream.hpp"
 #include "squall/runtime/system.hpp"

@@ -6,6 +6,7 @@
 #include "runtime/build.hpp"
 #include "runtime/warn.hpp"
 #include "schedule/schedule.hpp"
+#include "squall/core/error.hpp"
 
 namespace squall::program {
 
@@ -55,13 +56,14 @@ Executable::Executable(std::string_view name, Binding binding) : binding_(std::m
 }
 
 void Executable::load_on_gpu() {
-  std::vector<runtime::gpu::Launch> launches;
+  std::vector<runtime::gpu::KernelName> kernels;
   for (std::size_t n = 0; n < plan_.kernels.size(); ++n) {
-    launches.push_back({source_.entries[n].name, source_.entries[n].work, plan_.kernels[n].threads,
-                        plan_.kernels[n].local_bytes, plan_.kernels[n].shared_percent});
+    if (source_.entries[n].work > runtime::gpu::max_blocks) throw RangeError("a kernel would need 2^31 blocks or more");
+    kernels.push_back({source_.entries[n].name, plan_.kernels[n].local_bytes > 0, plan_.kernels[n].shared_percent});
   }
-  const int architecture = runtime::gpu::properties(binding_.device).architecture;
-  gpu_.emplace(binding_.device, runtime::build_for_gpu(source_.text, architecture), launches);
+  const auto binary = runtime::build_for_gpu(source_.text, runtime::gpu::properties(binding_.device).architecture);
+  if (!binary) throw CompileError(runtime::gpu::compiler_version());  // which throws the reason
+  gpu_.emplace(binding_.device, *binary, kernels);
 }
 
 void Executable::load_on_cpu() {
@@ -135,20 +137,14 @@ void Executable::gather_parameters(const codegen::Entry& entry, std::byte* scrat
 
 void Executable::run_on_gpu(Frame& frame) {
   const runtime::gpu::Queue& queue = *runtime::gpu::current_queue(binding_.device);
-  std::byte* scratch = nullptr;
-  // Calls on one stream share its scratch memory, so their launches must not interleave.
-  std::unique_lock lock(mutex_, std::defer_lock);
-  if (plan_.scratch_bytes > 0) {
-    lock.lock();
-    core::Allocation& allocation = scratch_by_stream_[queue.handle()];
-    if (!allocation.memory) allocation = runtime::allocate(binding_.device, plan_.scratch_bytes);
-    scratch = allocation.data;
-  }
+  const runtime::Lease scratch = scratch_.take(plan_.scratch_bytes);
   for (std::size_t kernel = 0; kernel < plan_.kernels.size(); ++kernel) {
-    gather_parameters(source_.entries[kernel], scratch, frame);
+    gather_parameters(source_.entries[kernel], scratch.data(), frame);
     frame.parameter_addresses.clear();
     for (Value& parameter : frame.parameters) frame.parameter_addresses.push_back(&parameter);
-    gpu_->launch(kernel, frame.parameter_addresses.data(), queue);
+    const schedule::Kernel& shape = plan_.kernels[kernel];
+    gpu_->launch(kernel, {source_.entries[kernel].work, shape.threads, shape.local_bytes},
+                 frame.parameter_addresses.data(), queue);
   }
 }
 
@@ -165,25 +161,12 @@ void Executable::run_on_cpu(Frame& frame) {
   for (std::size_t number = 0; number < plan_.kernels.size(); ++number) {
     bytes = std::max(bytes, plan_.scratch_bytes + team_of(number) * plan_.kernels[number].local_bytes);
   }
-  std::pair<core::Allocation, std::int64_t> scratch{};
-  if (bytes > 0) {
-    const std::lock_guard lock(mutex_);
-    if (!idle_host_scratch_.empty()) {
-      scratch = std::move(idle_host_scratch_.back());
-      idle_host_scratch_.pop_back();
-    }
-  }
-  if (scratch.second < bytes) scratch = {runtime::allocate(binding_.device, bytes), bytes};
+  const runtime::Lease scratch = scratch_.take(bytes);
 
   for (std::size_t number = 0; number < plan_.kernels.size(); ++number) {
-    gather_parameters(source_.entries[number], scratch.first.data, frame);
+    gather_parameters(source_.entries[number], scratch.data(), frame);
     runtime::cpu::run_tasks(cpu_kernels_[number], frame.parameters.data(), source_.entries[number].work,
-                            team_of(number), scratch.first.data + plan_.scratch_bytes,
-                            plan_.kernels[number].local_bytes);
-  }
-  if (bytes > 0) {
-    const std::lock_guard lock(mutex_);
-    idle_host_scratch_.push_back(std::move(scratch));
+                            team_of(number), scratch.data() + plan_.scratch_bytes, plan_.kernels[number].local_bytes);
   }
 }
 

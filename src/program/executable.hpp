@@ -1,12 +1,12 @@
 #pragma once
 
-#include <mutex>
 #include <optional>
 
 #include "codegen/codegen.hpp"
 #include "program/binding.hpp"
 #include "runtime/gpu.hpp"
 #include "runtime/host_compiler.hpp"
+#include "runtime/scratch.hpp"
 
 namespace squall::program {
 
@@ -43,10 +43,7 @@ class Executable {
   std::optional<runtime::cpu::Module> cpu_;
   std::vector<runtime::cpu::Kernel> cpu_kernels_;
 
-  std::mutex mutex_;
-  std::map<void*, core::Allocation> scratch_by_stream_;
-  /// CPU calls take one and put it back, so that there are as many as ever ran at once.
-  std::vector<std::pair<core::Allocation, std::int64_t>> idle_host_scratch_;
+  runtime::ScratchPool scratch_{binding_.device};
 };
 
 }  // namespace squall::program

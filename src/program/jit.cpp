@@ -1,8 +1,8 @@
 #include "squall/program/jit.hpp"
 
-#include <shared_mutex>
 #include <unordered_map>
 
+#include "core/fork.hpp"
 #include "graph/tracer.hpp"
 #include "program/explain.hpp"
 #include "runtime/allocate.hpp"
@@ -54,7 +54,7 @@ class program::Compiler {
   };
 
   Compiled* lookup(const Key& key) {
-    const std::shared_lock lock(table_mutex_);
+    const std::lock_guard lock(table_mutex_);
     const auto found = compiled_.find(key);
     return found == compiled_.end() ? nullptr : found->second.get();
   }
@@ -88,13 +88,14 @@ class program::Compiler {
       trace.result_lengths = std::move(results.lengths);
       return std::move(results.leaves);
     });
+    const std::lock_guard lock(table_mutex_);
     return traces_[key] = std::move(trace);
   }
 
   std::string name_;
   std::vector<std::string> parameters_;
-  std::recursive_mutex compile_mutex_;
-  std::shared_mutex table_mutex_;
+  core::LongMutex compile_mutex_;
+  core::Mutex table_mutex_;
   std::map<Key, Trace> traces_;
   std::unordered_map<Key, std::unique_ptr<Compiled>, KeyHash> compiled_;
 };

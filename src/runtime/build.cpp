@@ -23,7 +23,7 @@ std::string host_machine() {
 
 }  // namespace
 
-std::string build_for_gpu(const std::string& source, int architecture) {
+std::optional<std::string> build_for_gpu(const std::string& source, int architecture) {
   const std::vector<std::string> options{fmt::format("--gpu-architecture=sm_{}", architecture),
                                          "--std=c++17",
                                          "--fmad=false",
@@ -33,7 +33,8 @@ std::string build_for_gpu(const std::string& source, int architecture) {
                                          "--device-as-default-execution-space"};
   const DiskCache cache = DiskCache::from_environment();
   const std::string key = key_of("cuda", options, source);
-  if (std::optional<std::string> cached = cache.load(key)) return std::move(*cached);
+  if (std::optional<std::string> cached = cache.load(key)) return cached;
+  if (!gpu::has_compiler()) return std::nullopt;
   std::string binary = gpu::compile(source, options);
   cache.save(key, binary);
   return binary;

@@ -6,8 +6,8 @@
 
 namespace squall::runtime {
 
-/// Machine code for the GPU architecture sm_`architecture`.
-std::string build_for_gpu(const std::string& source, int architecture);
+/// Machine code for the GPU architecture sm_`architecture`, or nothing if it is not in the cache and there is no NVRTC.
+std::optional<std::string> build_for_gpu(const std::string& source, int architecture);
 
 /// A shared library for this CPU, or nothing if it is not in the cache and there is no compiler.
 std::optional<std::string> build_for_cpu(const std::string& source);

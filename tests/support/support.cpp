@@ -21,7 +21,7 @@ void compile_for_gpus(std::string_view name, const graph::Problem& problem, cons
   const schedule::Plan plan = schedule::make_plan(problem, {}, choices);
   const std::string source = codegen::write_cuda(name, problem, plan).text;
   if (plan.kernels.empty() || !has_nvrtc() || runtime::environment("SQUALL_TEST_NO_CROSS_COMPILE")) return;
-  for (const int architecture : {80, 90, 120}) EXPECT_FALSE(runtime::build_for_gpu(source, architecture).empty());
+  for (const int architecture : {80, 90, 120}) EXPECT_TRUE(runtime::build_for_gpu(source, architecture));
 }
 
 /// The indices along i, j and k of the nth element, last dimension fastest.

@@ -6,9 +6,12 @@
 
 namespace squall {
 
-namespace runtime::gpu {
+namespace runtime {
+struct StreamAccess;
+namespace gpu {
 class Queue;
 }
+}  // namespace runtime
 
 /// An ordered queue of work on a GPU. CPU calls finish before they return, so a stream on the CPU does nothing.
 class Stream {
@@ -17,6 +20,7 @@ class Stream {
   explicit Stream(Device device);
 
   /// The caller's `cudaStream_t`. It must outlive the arrays and programs used on it.
+  /// `cudaStreamLegacy` is the null stream. `cudaStreamPerThread` is an ArgumentError.
   static Stream borrow(void* handle, Device device);
 
   Device device() const { return device_; }
@@ -26,12 +30,13 @@ class Stream {
   void synchronize() const;
 
  private:
-  friend class StreamScope;
-  friend Stream current_stream(Device device);
+  friend struct runtime::StreamAccess;
   Stream(Device device, std::shared_ptr<runtime::gpu::Queue> queue);
 
   Device device_;
   std::shared_ptr<runtime::gpu::Queue> queue_;
+  /// Shared by the copies of a stream that Squall created, but not by the arrays that keep its queue alive.
+  std::shared_ptr<void> in_use_;
 };
 
 /// While it lives, this thread's calls on the stream's device run on that stream.

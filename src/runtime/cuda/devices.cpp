@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "core/fork.hpp"
 #include "runtime/cuda/calls.hpp"
 #include "squall/core/error.hpp"
 
@@ -13,13 +14,24 @@ struct Census {
   std::vector<Properties> devices;
 };
 
-std::atomic<bool> has_started{false};
+constexpr const char* forked_too_late =
+    "this process was forked after CUDA had started, and CUDA does not survive a fork. Fork before anything uses or "
+    "counts GPUs, or start a new process (in Python, with multiprocessing's 'spawn' method).";
+
+constexpr int never = -1;
+/// The fork depth of the process that started CUDA.
+constinit std::atomic<int> started_at{never};
+constinit std::atomic<bool> has_started{false};
 
 Census take_census() {
   int found = 0;
+  started_at = core::fork_depth();  // beforehand, since another thread may fork meanwhile
   const cudaError_t status = cudaGetDeviceCount(&found);
+  if (status != cudaSuccess || found == 0) started_at = never;
   if (status != cudaSuccess) {
     ignore(status);
+    // Another library started CUDA in the parent.
+    if (status == cudaErrorInitializationError && core::fork_depth() > 0) return {forked_too_late, {}};
     int driver = 0;
     ignore(cudaDriverGetVersion(&driver));
     return {driver == 0 ? "no NVIDIA driver is installed" : cudaGetErrorString(status), {}};
@@ -43,11 +55,16 @@ Census take_census() {
 }
 
 const Census& census() {
-  static const auto& taken = *new Census(take_census());
-  return taken;
+  if (is_inherited()) return core::made_once([] { return Census{forked_too_late, {}}; });
+  return core::made_once([] { return take_census(); });
 }
 
 }  // namespace
+
+bool is_inherited() {
+  const int depth = started_at.load(std::memory_order_relaxed);
+  return depth != never && depth != core::fork_depth();
+}
 
 void fail(cudaError_t status, std::string_view action) {
   ignore(status);
@@ -70,13 +87,13 @@ const Properties& properties(Device device) {
 
 std::optional<Device> owner_of(const void* data) {
   cudaPointerAttributes found{};
-  if (has_started) ignore(cudaPointerGetAttributes(&found, data));
+  if (has_started && !is_inherited()) ignore(cudaPointerGetAttributes(&found, data));
   return found.type == cudaMemoryTypeDevice ? std::optional(Device::gpu(found.device)) : std::nullopt;
 }
 
 Queue::Queue(Device device) : device_(device), owned_(true) {
   (void)properties(device);
-  const DeviceScope scope(device);
+  const RelaxedScope scope(device);
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
   handle_ = stream;
@@ -87,11 +104,15 @@ Queue::Queue(Device device, void* borrowed_handle) : device_(device), handle_(bo
 }
 
 Queue::~Queue() {
-  if (owned_) ignore(cudaStreamDestroy(stream_of(*this)));
+  if (!owned_ || is_inherited()) return;
+  const RelaxedScope scope(device_);
+  ignore(cudaStreamDestroy(stream_of(*this)));
 }
 
 void Queue::synchronize() const {
-  const DeviceScope scope(device_);
+  const RelaxedScope scope(device_);
+  refuse_during_capture(*this, "wait for the GPU");
+  resume_cleanups(*this);
   check(cudaStreamSynchronize(stream_of(*this)), "waiting for a stream");
 }
 
@@ -103,8 +124,9 @@ Event make_event(unsigned flags) {
 
 std::vector<double> time_on_device(Device device, int samples, const std::function<void()>& prepare,
                                    const std::function<void()>& work) {
-  const DeviceScope scope(device);
+  const RelaxedScope scope(device);
   const Queue& queue = *current_queue(device);
+  refuse_during_capture(queue, "time kernels");
   std::vector<std::pair<Event, Event>> events(samples);
   for (auto& pair : events) pair = {make_event(cudaEventDefault), make_event(cudaEventDefault)};
   for (const auto& [start, stop] : events) {

@@ -2,14 +2,55 @@
 
 #include <atomic>
 #include <map>
-#include <mutex>
 
+#include "core/fork.hpp"
 #include "core/shape.hpp"
 #include "runtime/cuda/calls.hpp"
 #include "squall/core/error.hpp"
 
 namespace squall::runtime::gpu {
 namespace {
+
+unsigned long long capture_id(const Queue& queue) {
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  unsigned long long id = 0;
+  check(cudaStreamGetCaptureInfo(stream_of(queue), &status, &id), "inspecting a capture");
+  return id;
+}
+
+/// Whether the queue is a blocking stream, given that some blocking stream is capturing.
+bool follows_default_stream(const Queue& queue) {
+  if (queue.is_owned()) return false;
+  // Asking a capturing stream for its attributes can invalidate the capture, so it is taken to be that stream.
+  if (is_held_by_capture(queue)) return true;
+  unsigned flags = 0;
+  check(cudaStreamGetFlags(stream_of(queue), &flags), "inspecting a stream");
+  return (flags & cudaStreamNonBlocking) == 0;
+}
+
+/// Makes work queued on `later` from now on wait for the work on `earlier` so far. An event cannot cross the edge of a
+/// capture: it would invalidate the capture, or draw the other stream into it.
+void order(const Queue& earlier, const Queue& later) {
+  const RelaxedScope scope(later.device());
+  if (later.handle() == nullptr) refuse_during_capture(later, "use an array");
+  const bool is_captured = is_held_by_capture(later);
+  if (!is_held_by_capture(earlier)) {
+    if (is_captured) return check(cudaStreamSynchronize(stream_of(earlier)), "waiting for an array's last stream");
+  } else if (earlier.handle() == nullptr) {
+    // The default stream must not be touched while a blocking stream captures, but blocking streams wait for it anyway.
+    if (follows_default_stream(later)) return;
+    throw DeviceError(
+        "an array was last used on the default stream, which cannot be waited for while a blocking stream is being "
+        "captured in a CUDA graph. Use the array on this stream before the capture, or capture a non-blocking stream.");
+  } else if (!is_captured || capture_id(earlier) != capture_id(later)) {
+    throw DeviceError(
+        "an array was last used on a stream that is being captured in a CUDA graph, and this stream is not part of "
+        "that capture. Use the array on the capturing stream, or after the capture has ended.");
+  }
+  const Event event = make_event(cudaEventDisableTiming);
+  check(cudaEventRecord(event.get(), stream_of(earlier)), "ordering two streams");
+  check(cudaStreamWaitEvent(stream_of(later), event.get()), "ordering two streams");
+}
 
 /// Memory that remembers the last stream to use it, so that only a change of stream costs an event.
 class OrderedMemory : public core::Memory {
@@ -20,29 +61,25 @@ class OrderedMemory : public core::Memory {
     const std::shared_ptr<Queue>& current = current_queue(device_);
     if (handle_.load(std::memory_order_acquire) == current->handle()) return;
     const std::lock_guard lock(mutex_);
-    const DeviceScope scope(device_);
-    const Event event = make_event(cudaEventDisableTiming);
-    check(cudaEventRecord(event.get(), stream_of(*queue_)), "ordering two streams");
-    check(cudaStreamWaitEvent(stream_of(*current), event.get()), "ordering two streams");
+    order(*queue_, *current);
     queue_ = current;
     handle_.store(current->handle(), std::memory_order_release);
   }
 
  protected:
-  Device device() const { return device_; }
-  cudaStream_t last_stream() const { return stream_of(*queue_); }
+  const std::shared_ptr<Queue>& last_queue() const { return queue_; }
 
  private:
   Device device_;
-  std::mutex mutex_;
+  core::LongMutex mutex_;
   std::shared_ptr<Queue> queue_;
   std::atomic<void*> handle_;
 };
 
 /// A pool of Squall's own leaves the settings of the device's default pool to the application.
 cudaMemPool_t pool_of(Device device) {
-  static std::mutex mutex;
-  static auto& pools = *new std::map<int, cudaMemPool_t>;
+  static constinit core::LongMutex mutex;
+  auto& pools = core::made_once([] { return std::map<int, cudaMemPool_t>(); });
   const std::lock_guard lock(mutex);
   cudaMemPool_t& pool = pools[device.index()];
   if (pool == nullptr) {
@@ -60,13 +97,18 @@ cudaMemPool_t pool_of(Device device) {
 
 class OwnedMemory final : public OrderedMemory {
  public:
-  OwnedMemory(Device device, std::int64_t bytes) : OrderedMemory(device) {
+  OwnedMemory(Device device, std::int64_t bytes, bool is_for_graph) : OrderedMemory(device) {
+    const RelaxedScope scope(device);
+    if (!is_for_graph) refuse_during_capture(*last_queue(), "allocate an array");
+    resume_cleanups(*last_queue());
     if (bytes == 0) return;
-    const DeviceScope scope(device);
     const std::int64_t capacity = properties(device).memory_bytes;
-    const cudaError_t status = bytes > capacity
-                                   ? cudaErrorMemoryAllocation
-                                   : cudaMallocFromPoolAsync(&data_, bytes, pool_of(device), last_stream());
+    cudaError_t status = cudaErrorMemoryAllocation;
+    if (bytes <= capacity) {
+      // A capture does not see cudaMalloc, whose memory cudaFreeAsync also takes.
+      status = is_for_graph ? cudaMalloc(&data_, bytes)
+                            : cudaMallocFromPoolAsync(&data_, bytes, pool_of(device), stream_of(*last_queue()));
+    }
     if (status == cudaErrorMemoryAllocation) {
       ignore(status);
       std::size_t available = 0;
@@ -81,8 +123,7 @@ class OwnedMemory final : public OrderedMemory {
 
   ~OwnedMemory() override {
     if (data_ == nullptr) return;
-    const DeviceScope scope(device());
-    ignore(cudaFreeAsync(data_, last_stream()));
+    clean_up(last_queue(), [data = data_, stream = stream_of(*last_queue())] { ignore(cudaFreeAsync(data, stream)); });
   }
 
   std::byte* data() const { return static_cast<std::byte*>(data_); }
@@ -98,8 +139,8 @@ class BorrowedMemory final : public OrderedMemory {
   ~BorrowedMemory() override {
     if (!owner_) return;
     // The owner may free the memory at once, so kernels that use it have to finish first.
-    const DeviceScope scope(device());
-    ignore(cudaStreamSynchronize(last_stream()));
+    clean_up(last_queue(),
+             [owner = std::move(owner_), stream = stream_of(*last_queue())] { ignore(cudaStreamSynchronize(stream)); });
   }
 
  private:
@@ -109,14 +150,19 @@ class BorrowedMemory final : public OrderedMemory {
 }  // namespace
 
 core::Allocation allocate(Device device, std::int64_t bytes) {
-  const auto memory = std::make_shared<OwnedMemory>(device, bytes);
+  const auto memory = std::make_shared<OwnedMemory>(device, bytes, false);
+  return {memory, memory->data()};
+}
+
+core::Allocation allocate_for_graph(Device device, std::int64_t bytes) {
+  const auto memory = std::make_shared<OwnedMemory>(device, bytes, true);
   return {memory, memory->data()};
 }
 
 std::shared_ptr<core::Memory> borrow(Device device, const void* data, const std::shared_ptr<const void>& owner) {
   (void)properties(device);
   if (data != nullptr) {
-    const DeviceScope scope(device);
+    const RelaxedScope scope(device);
     cudaPointerAttributes found{};
     check(cudaPointerGetAttributes(&found, data), "inspecting a pointer");
     if (found.type == cudaMemoryTypeUnregistered) {
@@ -128,7 +174,8 @@ std::shared_ptr<core::Memory> borrow(Device device, const void* data, const std:
 
 void copy_bytes(Device device, void* destination, const void* source, std::int64_t bytes, bool wait) {
   const Queue& queue = *current_queue(device);
-  const DeviceScope scope(device);
+  const RelaxedScope scope(device);
+  if (wait) refuse_during_capture(queue, "copy between devices");
   check(cudaMemcpyAsync(destination, source, bytes, cudaMemcpyDefault, stream_of(queue)), "copying memory");
   if (wait) queue.synchronize();
 }

@@ -1,41 +1,102 @@
+// Unloading code is safe only when its launches have finished, and waiting for the whole device would invalidate every
+// capture on it. So a Module's end unloads nothing: its code stays for reuse until many others have been given up.
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <atomic>
+#include <map>
+
+#include "core/fork.hpp"
 #include "runtime/cuda/calls.hpp"
-#include "squall/core/error.hpp"
 
 namespace squall::runtime::gpu {
+namespace {
 
-Module::Module(Device device, const std::string& binary, const std::vector<Launch>& launches)
-    : device_(device), launches_(launches) {
-  const DeviceScope scope(device);
-  cudaLibrary_t library = nullptr;
-  check(cudaLibraryLoadData(&library, binary.data(), nullptr, nullptr, 0, nullptr, nullptr, 0), "loading kernels");
-  library_ = {library, [device](cudaLibrary_t loaded) {
-                // A program may be destroyed while its last launches are still queued.
-                const DeviceScope unloading(device);
-                ignore(cudaDeviceSynchronize());
-                ignore(cudaLibraryUnload(loaded));
-              }};
-  for (const Launch& launch : launches_) {
-    if (launch.blocks > INT32_MAX) {
-      throw RangeError(fmt::format("a kernel would need {} blocks, but CUDA launches at most 2^31 - 1", launch.blocks));
-    }
-    cudaKernel_t kernel = nullptr;
-    check(cudaLibraryGetKernel(&kernel, library, launch.name.c_str()), "finding a kernel");
-    if (launch.shared_bytes > 0) {
-      check(cudaKernelSetAttributeForDevice(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                            static_cast<int>(launch.shared_bytes), device.index()),
-            "reserving shared memory");
-      check(cudaKernelSetAttributeForDevice(kernel, cudaFuncAttributePreferredSharedMemoryCarveout,
-                                            launch.shared_percent, device.index()),
-            "reserving shared memory");
-    }
-    kernels_.push_back(kernel);
+constexpr std::size_t max_idle_libraries = 1024;
+
+struct Library {
+  Device device;
+  cudaLibrary_t handle = nullptr;
+  std::vector<void*> kernels{};
+  /// The value of `modules_ended` when its last Module ended.
+  std::atomic<std::uint64_t> idle_since{0};
+};
+
+using Libraries = std::map<std::string, std::shared_ptr<Library>>;
+
+constinit std::atomic<std::uint64_t> modules_ended{0};
+
+cudaKernel_t prepare_kernel(const Library& library, const KernelName& wanted) {
+  cudaKernel_t kernel = nullptr;
+  check(cudaLibraryGetKernel(&kernel, library.handle, wanted.name.c_str()), "finding a kernel");
+  // This also makes CUDA load the kernel now, and not in its first launch, which a capture may restrict.
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, kernel), "inspecting a kernel");
+  if (!wanted.uses_shared_memory) return kernel;
+  const auto set = [&](cudaFuncAttribute attribute, int value) {
+    check(cudaKernelSetAttributeForDevice(kernel, attribute, value, library.device.index()), "reserving shared memory");
+  };
+  set(cudaFuncAttributeMaxDynamicSharedMemorySize,
+      static_cast<int>(properties(library.device).shared_bytes_per_block - attributes.sharedSizeBytes));
+  set(cudaFuncAttributePreferredSharedMemoryCarveout, wanted.shared_percent);
+  return kernel;
+}
+
+std::shared_ptr<Library> load(Device device, const std::string& binary, const std::vector<KernelName>& kernels) {
+  auto library = std::make_shared<Library>();
+  library->device = device;
+  check(cudaLibraryLoadData(&library->handle, binary.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
+        "loading kernels");
+  try {
+    for (const KernelName& kernel : kernels) library->kernels.push_back(prepare_kernel(*library, kernel));
+  } catch (...) {
+    ignore(cudaLibraryUnload(library->handle));
+    throw;
+  }
+  return library;
+}
+
+void unload_longest_idle(Libraries& libraries) {
+  std::vector<std::pair<std::uint64_t, Libraries::iterator>> idle;
+  for (auto entry = libraries.begin(); entry != libraries.end(); ++entry) {
+    if (entry->second.use_count() == 1) idle.emplace_back(entry->second->idle_since, entry);
+  }
+  if (idle.size() <= max_idle_libraries) return;
+  std::ranges::sort(idle, {}, [](const auto& pair) { return pair.first; });
+  idle.resize(idle.size() - max_idle_libraries);
+  for (const auto& [since, entry] : idle) {
+    ignore(cudaLibraryUnload(entry->second->handle));
+    libraries.erase(entry);
   }
 }
 
-void Module::launch(std::size_t kernel, void** parameters, const Queue& queue) const {
-  const Launch& shape = launches_[kernel];
+std::shared_ptr<Library> find_or_load(Device device, const std::string& binary,
+                                      const std::vector<KernelName>& kernels) {
+  std::string key = device.name();
+  for (const auto& [name, uses_shared_memory, shared_percent] : kernels) {
+    key += fmt::format(" {} {} {}", name, uses_shared_memory, shared_percent);
+  }
+  key.append("\n").append(binary);
+
+  const Queue& queue = *current_queue(device);
+  const RelaxedScope scope(device);
+  static constinit core::LongMutex mutex;
+  Libraries& libraries = core::made_once([] { return Libraries(); });
+  const std::lock_guard lock(mutex);
+  if (const auto known = libraries.find(key); known != libraries.end()) return known->second;
+  if (!is_held_by_capture(queue)) unload_longest_idle(libraries);
+  return libraries.emplace(std::move(key), load(device, binary, kernels)).first->second;
+}
+
+}  // namespace
+
+Module::Module(Device device, const std::string& binary, const std::vector<KernelName>& kernels) : device_(device) {
+  const std::shared_ptr<Library> library = find_or_load(device, binary, kernels);
+  library_ = {library.get(), [library](Library*) { library->idle_since = ++modules_ended; }};
+  kernels_ = library->kernels;
+}
+
+void Module::launch(std::size_t kernel, const Launch& shape, void** parameters, const Queue& queue) const {
   const DeviceScope scope(device_);
   check(cudaLaunchKernel(kernels_[kernel], dim3(static_cast<unsigned>(shape.blocks)), dim3(shape.threads), parameters,
                          shape.shared_bytes, stream_of(queue)),
@@ -43,7 +104,7 @@ void Module::launch(std::size_t kernel, void** parameters, const Queue& queue) c
 }
 
 Resources Module::resources(std::size_t kernel) const {
-  const DeviceScope scope(device_);
+  const RelaxedScope scope(device_);
   cudaFuncAttributes attributes{};
   check(cudaFuncGetAttributes(&attributes, kernels_[kernel]), "inspecting a kernel");
   return {attributes.numRegs, static_cast<int>(attributes.localSizeBytes)};

@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 #include <nvrtc.h>
 
+#include "core/fork.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/gpu.hpp"
 #include "squall/core/error.hpp"
@@ -19,6 +20,7 @@ void* open_nvrtc() {
     if (const auto root = environment(variable)) candidates.push_back(fmt::format("{}/lib64/{}", *root, name));
   }
   candidates.push_back(fmt::format("{}/{}", SQUALL_CUDA_LIBRARY_DIR, name));
+  const core::ForkDelay delay;  // a child must not inherit a half-loaded library
   for (const std::string& candidate : candidates) {
     if (void* library = dlopen(candidate.c_str(), RTLD_NOW | RTLD_LOCAL)) return library;
   }
@@ -28,10 +30,14 @@ void* open_nvrtc() {
                   fmt::join(candidates, " or ")));
 }
 
+/// A failure is not remembered, so that setting CUDA_HOME can still help.
+void* nvrtc() {
+  return core::made_once([] { return open_nvrtc(); });
+}
+
 template <class Function>
 Function* find(const char* name) {
-  static void* const library = open_nvrtc();
-  void* symbol = dlsym(library, name);
+  void* symbol = dlsym(nvrtc(), name);
   if (symbol == nullptr) throw CompileError(fmt::format("the NVRTC that was found lacks {}", name));
   return reinterpret_cast<Function*>(symbol);
 }
@@ -45,6 +51,14 @@ void check(nvrtcResult status) {
 }
 
 }  // namespace
+
+bool has_compiler() {
+  try {
+    return nvrtc() != nullptr;
+  } catch (const CompileError&) {
+    return false;
+  }
+}
 
 std::string compiler_version() {
   int major = 0;

@@ -18,7 +18,12 @@ Queue::Queue(Device device, void*) { refuse(device); }
 Queue::~Queue() = default;
 void Queue::synchronize() const { refuse(device_); }
 
+bool is_capturing(const Queue&) { return false; }
+std::function<void()> capture(Device device, const std::function<void()>&) { refuse(device); }
+void outside_capture(Device device, const std::function<void()>&) { refuse(device); }
+
 core::Allocation allocate(Device device, std::int64_t) { refuse(device); }
+core::Allocation allocate_for_graph(Device device, std::int64_t) { refuse(device); }
 std::shared_ptr<core::Memory> borrow(Device device, const void*, const std::shared_ptr<const void>&) { refuse(device); }
 std::optional<Device> owner_of(const void*) { return std::nullopt; }
 void copy_bytes(Device device, void*, const void*, std::int64_t, bool) { refuse(device); }
@@ -27,11 +32,12 @@ std::vector<double> time_on_device(Device device, int, const std::function<void(
   refuse(device);
 }
 
+bool has_compiler() { return false; }
 std::string compiler_version() { throw CompileError(why_unavailable()); }
 std::string compile(const std::string&, const std::vector<std::string>&) { throw CompileError(why_unavailable()); }
 
-Module::Module(Device device, const std::string&, const std::vector<Launch>&) { refuse(device); }
-void Module::launch(std::size_t, void**, const Queue&) const { refuse(device_); }
+Module::Module(Device device, const std::string&, const std::vector<KernelName>&) { refuse(device); }
+void Module::launch(std::size_t, const Launch&, void**, const Queue&) const { refuse(device_); }
 Resources Module::resources(std::size_t) const { refuse(device_); }
 
 }  // namespace squall::runtime::gpu
