@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "program/hooks.hpp"
+#include "schedule/choices.hpp"
 #include "timing.hpp"
 #include "workload.hpp"
 
@@ -15,41 +16,6 @@ namespace {
 
 using namespace squall;
 using namespace squall::bench;
-using schedule::Choices;
-
-Choices parse_choices(const std::string& text) {
-  const std::map<std::string, std::optional<bool> Choices::*> flags{{"staged", &Choices::staged},
-                                                                    {"keep_inputs", &Choices::keep_inputs},
-                                                                    {"locals_in_scratch", &Choices::locals_in_scratch},
-                                                                    {"stream_stores", &Choices::stream_stores}};
-  const std::map<std::string, std::optional<int> Choices::*> counts{{"columns", &Choices::columns},
-                                                                    {"warps", &Choices::warps},
-                                                                    {"sweep_chunk", &Choices::sweep_chunk},
-                                                                    {"sweep_depth", &Choices::sweep_depth},
-                                                                    {"map_words", &Choices::map_words},
-                                                                    {"l1_bytes", &Choices::l1_bytes},
-                                                                    {"lanes", &Choices::lanes}};
-  Choices choices;
-  std::istringstream words(text);
-  for (std::string word; words >> word;) {
-    const std::string key = word.substr(0, word.find('='));
-    std::istringstream list(word.substr(word.find('=') + 1));
-    std::vector<int> values;
-    for (std::string value; std::getline(list, value, ',');) values.push_back(std::stoi(value));
-    if (key == "tile" || key == "block") {
-      (key == "tile" ? choices.tile : choices.block) = values;
-    } else if (key == "max_redundancy") {
-      choices.max_redundancy = values.at(0);
-    } else if (flags.contains(key)) {
-      choices.*flags.at(key) = values.at(0) != 0;
-    } else if (counts.contains(key)) {
-      choices.*counts.at(key) = values.at(0);
-    } else {
-      throw ArgumentError("unknown choice " + key);
-    }
-  }
-  return choices;
-}
 
 void sweep(const Case& test, const std::vector<std::string>& variants, Device device) {
   const Placed placed(test, make_inputs(test), device);
@@ -57,7 +23,7 @@ void sweep(const Case& test, const std::vector<std::string>& variants, Device de
   compiling.reserve(variants.size());
   for (const std::string& variant : variants) {
     compiling.push_back(std::async(std::launch::async, [&] {
-      program::hooks().choices = parse_choices(variant);
+      program::hooks().choices = schedule::parse_choices(variant);
       Runner runner = test.workload->make_runner();
       (void)runner.explain(placed.outputs, placed.inputs);
       return runner;

@@ -9,7 +9,7 @@ else()
   file(GLOB gpu_sources CONFIGURE_DEPENDS runtime/no_cuda/*.cpp)
 endif()
 
-foreach(file common.hpp cuda.cuh cpu.hpp)
+foreach(file common.hpp cuda.cuh cpu.hpp cpu_maths.hpp)
   get_filename_component(name ${file} NAME_WE)
   set(input "${CMAKE_CURRENT_SOURCE_DIR}/codegen/prelude/${file}")
   set(output "${CMAKE_CURRENT_BINARY_DIR}/embedded/${name}.cpp")

@@ -8,11 +8,18 @@
 
 namespace squall::codegen {
 
-/// How to call one generated kernel. Its parameters are the buffers' addresses and then the numbers' values.
+/// How to call one generated kernel. Its parameters are the buffers' addresses, the numbers' values, and the sizes.
 struct Entry {
+  struct Pointer {
+    int buffer;
+    /// The bytes from the buffer's first element to where the kernel wants to be pointed.
+    std::int64_t bias;
+  };
   std::string name;
-  std::vector<int> buffers{};
+  std::vector<Pointer> pointers{};
   std::vector<graph::NodeId> numbers{};
+  /// What a shape-generic kernel needs to know of this shape.
+  std::vector<std::int64_t> sizes{};
   /// Blocks on a GPU, tasks on a CPU.
   std::int64_t work = 1;
 };

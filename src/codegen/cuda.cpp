@@ -5,7 +5,7 @@
 namespace squall::codegen {
 
 Source write_cuda(std::string_view program, const graph::Problem& problem, const schedule::Plan& plan) {
-  Module module(program, problem, plan);
+  Module module(program, problem, plan, true);
   Text kernels;
   for (const schedule::Kernel& kernel : plan.kernels) {
     Text body(1);
@@ -13,18 +13,16 @@ Source write_cuda(std::string_view program, const graph::Problem& problem, const
       (void)module.index(kernel.box[dim].begin);
       (void)module.index(kernel.box[dim].end);
     }
-    const Entry& entry =
+    const auto [name, parameters] =
         module.finish_kernel(kernel, kernel.columns ? write_cuda_columns(module, body, kernel, *kernel.columns)
+                                     : kernel.fold  ? write_cuda_fold(module, body, kernel, *kernel.fold)
                                                     : write_cuda_points(module, body, kernel));
-    std::vector<std::string> parameters;
-    for (const int buffer : entry.buffers)
-      parameters.push_back(module.pointer_type(kernel, buffer) + " " + module.buffer(buffer));
-    for (const graph::NodeId id : entry.numbers) {
-      parameters.push_back(fmt::format("const {} number{}", name_of(problem.graph.nodes[id].dtype), id));
-    }
+    std::vector<std::string> declarations;
+    for (const Module::Parameter& parameter : parameters)
+      declarations.push_back(parameter.type + parameter.qualifier + " " + parameter.name);
     kernels.line("");
-    kernels.line("extern \"C\" __global__ void __launch_bounds__({})", kernel.threads);
-    kernels.open("{}({})", entry.name, fmt::join(parameters, ", "));
+    kernels.line("extern \"C\" __global__ void __launch_bounds__({})", kernel.max_threads);
+    kernels.open("{}({})", name, fmt::join(declarations, ", "));
     kernels.append(body);
     kernels.close();
   }

@@ -26,14 +26,14 @@ class ColumnWriter {
         text_(text),
         kernel_(kernel),
         columns_(columns),
-        groups_(column_groups(kernel, columns)),
+        groups_(column_groups(module.plan, kernel, columns)),
         level_(module.variable(columns.axis)) {}
 
   std::int64_t write() {
     const bool in_scratch = columns_.scratch_buffer >= 0;
     declare_slots(in_scratch);
     if (in_scratch) {
-      text_.open("for (index_t group = blockIdx.x; group < {}; group += gridDim.x)", module_.index(groups_));
+      text_.open("for (index_t group = blockIdx.x; group < {}; group += gridDim.x)", module_.size("groups", groups_));
     } else {
       text_.line("const index_t group = blockIdx.x;");
     }
@@ -53,58 +53,64 @@ class ColumnWriter {
   void declare_slots(bool in_scratch) {
     const std::vector<std::int64_t> offsets = slot_offsets(columns_);
     if (in_scratch) {
-      text_.line("byte* const local = {} + blockIdx.x * {}ll;", module_.buffer(columns_.scratch_buffer),
-                 offsets.back());
+      text_.line("byte* const local = {} + blockIdx.x * i64({});", module_.buffer(columns_.scratch_buffer),
+                 module_.size("local", offsets.back()));
     } else if (!columns_.slots.empty()) {
       text_.line("extern __shared__ __align__(16) byte local[];");
     }
     for (std::size_t slot = 0; slot < columns_.slots.size(); ++slot) {
-      text_.line("{0}* const slot{1} = ({0}*)(local + {2});", stored_type(columns_.slots[slot]), slot, offsets[slot]);
+      text_.line("{0}* const slot{1} = ({0}*)(local + {2});", stored_type(columns_.slots[slot]), slot,
+                 module_.size("local", offsets[slot]));
     }
   }
 
   /// Declares the indices of the group's column `lane`. Lanes beyond the box repeat a real column, and write nothing.
   void locate_column() {
+    if (located_.empty()) located_ = column_indices();
+    text_.append_lines(located_);
+  }
+
+  std::string column_indices() {
+    Text text;
     const int width = columns_.per_block;
-    const std::int64_t row = padded_row(kernel_, columns_);
+    const std::int64_t row = padded_row(module_.plan, kernel_, columns_);
     const std::int64_t real_row = kernel_.order.empty() ? 1 : kernel_.box[kernel_.order[0]].size();
-    const auto total = static_cast<std::int64_t>(volume(kernel_.box, kernel_.dims.without(columns_.axis)));
     (void)module_.index(groups_ * width);
-    std::string along_row;
-    std::string rows;
-    if (row % width == 0) {
-      const std::string place =
-          fmt::format("index_t({}) * {} + lane", digit("natural_t(group)", 1, row / width, false), width);
-      text_.line("const bool is_real = {};", row == real_row ? "true" : fmt::format("{} < {}", place, real_row));
-      along_row = row == real_row ? place : fmt::format("at_most({}, {})", place, real_row - 1);
-      rows = fmt::format("natural_t(group) / {}", row / width);
+    std::vector<std::pair<std::string, std::int64_t>> digits;
+    for (const int dim : kernel_.order) digits.emplace_back(fmt::format("place{}", dim), kernel_.box[dim].size());
+    if (row % width == 0 && !module_.plan.is_generic && !digits.empty()) {
+      digits.front() = {"part", row / width};
+      module_.declare_digits(text, "natural_t(group)", digits);
+      const std::string place = fmt::format("part * {} + lane", width);
+      text.line("const bool is_real = {};", row == real_row ? "true" : fmt::format("{} < {}", place, real_row));
+      text.line("const index_t place{} = {};", kernel_.order[0],
+                row == real_row ? place : fmt::format("at_most({}, {})", place, real_row - 1));
     } else {
-      text_.line("const bool is_real = group * {} + lane < {};", width, total);
-      text_.line("const natural_t column = at_most(group * {} + lane, {});", width, total - 1);
-      along_row = fmt::format("column % {}", row);
-      rows = fmt::format("column / {}", row);
+      const std::string total =
+          module_.size("columns", static_cast<std::int64_t>(volume(kernel_.box, kernel_.dims.without(columns_.axis))));
+      text.line("const bool is_real = group * {} + lane < {};", width, total);
+      text.line("const natural_t column = at_most(group * {} + lane, {} - 1);", width, total);
+      module_.declare_digits(text, "column", digits);
     }
-    std::int64_t divisor = 1;
     for (const int dim : kernel_.order) {
-      const bool is_first = dim == kernel_.order.front();
-      const std::int64_t size = kernel_.box[dim].size();
-      text_.line("const index_t {} = index_t({}){};", module_.variable(dim),
-                 is_first ? along_row : digit(rows, divisor, size, dim == kernel_.order.back()),
-                 module_.plus(kernel_.box[dim].begin));
-      if (!is_first) divisor *= size;
+      text.line("const index_t {} = place{}{};", module_.variable(dim), dim,
+                module_.plus_size("origin", kernel_.box[dim].begin));
     }
+    return text.str();
   }
 
   /// Chunk c of a phase starts at level `first + c * step`.
   struct Chunks {
     std::int64_t count, first, step;
+    std::string count_text, plus_first;
   };
 
-  Chunks chunks_of(const Phase& phase) const {
+  Chunks chunks_of(const Phase& phase) {
     const std::int64_t count = divide_up(phase.levels.size(), phase.chunk);
     const bool is_downward = phase.is_sweep() && module_.problem.graph.nodes[phase.scan].reversed;
-    return is_downward ? Chunks{count, phase.levels.end - phase.chunk, -phase.chunk}
-                       : Chunks{count, phase.levels.begin, phase.chunk};
+    const std::int64_t first = is_downward ? phase.levels.end - phase.chunk : phase.levels.begin;
+    return {count, first, is_downward ? -phase.chunk : phase.chunk, module_.size("chunks", count),
+            module_.plus_size("origin", first)};
   }
 
   Code unroll_chunk(const Phase& phase, const Chunks& chunks) const {
@@ -112,12 +118,15 @@ class ColumnWriter {
     const std::int64_t last = chunks.first + (chunks.count - 1) * chunks.step;
     tile.size[columns_.axis] = phase.chunk;
     tile.origins[columns_.axis] = {std::min(chunks.first, last), std::max(chunks.first, last) + 1};
+    // As if the last chunk could start at any level, so that the code does not depend on what the chunks leave over.
+    if (module_.plan.is_generic)
+      tile.origins[columns_.axis] = phase.levels.shifted(chunks.step < 0 ? 1 - phase.chunk : 0);
     (void)module_.index(last);
     return unroll(module_.problem, module_.plan, kernel_, phase, tile);
   }
 
   void locate_chunk(const Chunks& chunks, std::string_view chunk) {
-    text_.line("const index_t {} = index_t({}) * {}{};", level_, chunk, chunks.step, module_.plus(chunks.first));
+    text_.line("const index_t {} = index_t({}) * {}{};", level_, chunk, chunks.step, chunks.plus_first);
   }
 
   void declare_loads(const Code& code, int batch) {
@@ -129,16 +138,17 @@ class ColumnWriter {
   }
 
   void fetch(const Code& code, std::string_view into) {
-    Expressions expressions(module_, text_, kernel_, code, false);
+    Expressions expressions(module_, text_, kernel_, code);
     for (std::size_t value = 0; value < code.instructions.size(); ++value) {
       const Instruction& load = code.instructions[value];
       if (is_load(load))
-        text_.line("{}.v{} = {};", into, value, expressions.address(static_cast<int>(load.value), load.at).element());
+        text_.line("{}.v{} = {};", into, value,
+                   expressions.indexing.address(static_cast<int>(load.value), load.at).element());
     }
   }
 
   void consume(const Code& code, std::string_view from) {
-    Expressions expressions(module_, text_, kernel_, code, false);
+    Expressions expressions(module_, text_, kernel_, code);
     for (int value = 0; value < std::ssize(code.instructions); ++value) {
       if (is_load(code.instructions[value])) {
         expressions.alias(value, fmt::format("{}.v{}", from, value));
@@ -148,8 +158,8 @@ class ColumnWriter {
     }
     for (const schedule::Write& write : code.writes) {
       const bool is_local = module_.plan.buffers[write.buffer].role == schedule::Buffer::Role::local;
-      const std::string element = expressions.address(write.buffer, write.at).element();
-      text_.line("{}{} = {};", expressions.guard(write, is_local ? "" : "is_real"), element,
+      const std::string element = expressions.indexing.address(write.buffer, write.at).element();
+      text_.line("{}{} = {};", expressions.indexing.guard(write, is_local ? "" : "is_real"), element,
                  expressions.name(write.value));
     }
     for (std::size_t part = 0; part < code.carry.size(); ++part)
@@ -160,7 +170,8 @@ class ColumnWriter {
     const Chunks chunks = chunks_of(phase);
     const Code code = unroll_chunk(phase, chunks);
     const int width = columns_.per_block;
-    const std::string items = module_.index(chunks.count * width);
+    const std::string items = module_.size("items", chunks.count * width);
+    const bool is_generic = module_.plan.is_generic;
     const auto open_batch = [&] {
       text_.line("#pragma unroll");
       text_.open("for (int n = 0; n < {}; ++n)", phase.batch);
@@ -168,19 +179,18 @@ class ColumnWriter {
       if (!phase.levels_fastest) {
         text_.line("const index_t lane = item % {};", width);
         locate_chunk(chunks, fmt::format("item / {}", width));
-      } else if (phase.threads % chunks.count == 0) {
+      } else if (!is_generic && phase.threads % chunks.count == 0) {
         text_.line("const index_t lane = first / {} + n * {};", chunks.count, phase.threads / chunks.count);
         locate_chunk(chunks, fmt::format("first % {}", chunks.count));
       } else {
-        text_.line("const index_t lane = item / {};", chunks.count);
-        locate_chunk(chunks, fmt::format("item % {}", chunks.count));
+        module_.declare_digits(text_, "item", {{"chunk", chunks.count}, {"lane", width}});
+        locate_chunk(chunks, "chunk");
       }
       locate_column();
     };
-    text_.line("// The threads share the levels [{}, {}) of the block's columns.", phase.levels.begin,
-               phase.levels.end);
+    text_.line("// The threads share the levels of the block's columns.");
     const int round = phase.threads * phase.batch;
-    if (round >= chunks.count * width) {
+    if (!is_generic && round >= chunks.count * width) {
       text_.open("if (const natural_t first = threadIdx.x; first < {})", phase.threads);
     } else {
       text_.line("#pragma unroll 1");
@@ -211,15 +221,15 @@ class ColumnWriter {
     declare_loads(code, depth);
     // The loads of chunk c are issued `depth - 1` turns before it is used.
     text_.line("#pragma unroll 1");
-    text_.open("for (index_t first = 0; first < {}; first += {})", module_.index(chunks.count + depth - 1), depth);
+    text_.open("for (index_t first = 0; first < {} + {}; first += {})", chunks.count_text, depth - 1, depth);
     text_.line("#pragma unroll");
     text_.open("for (int n = 0; n < {}; ++n)", depth);
-    text_.open("if (first + n < {})", chunks.count);
+    text_.open("if (first + n < {})", chunks.count_text);
     locate_chunk(chunks, "first + n");
     fetch(code, "ahead[n]");
     text_.close();
     if (depth > 1) text_.line("keep_loads_early();");
-    text_.open("if (const index_t chunk = first + n - {}; chunk >= 0 && chunk < {})", depth - 1, chunks.count);
+    text_.open("if (const index_t chunk = first + n - {}; chunk >= 0 && chunk < {})", depth - 1, chunks.count_text);
     locate_chunk(chunks, "chunk");
     consume(code, fmt::format("ahead[(n + 1) % {}]", depth));
     text_.close(4);
@@ -245,6 +255,7 @@ class ColumnWriter {
   const Columns& columns_;
   std::int64_t groups_;
   std::string level_;
+  std::string located_;
 };
 
 }  // namespace

@@ -1,18 +1,17 @@
 #pragma once
 
-#include "codegen/module.hpp"
-#include "schedule/unroll.hpp"
+#include "codegen/indexing.hpp"
 
 namespace squall::codegen {
 
-/// Prints flat code into one scope, for either device. Edge terms and pointers are declared when first asked for.
-/// The scope has the kernel's variables, and in a column kernel `lane`, the column's place in local memory.
+/// Prints flat code into one scope, for either device.
 class Expressions {
  public:
-  /// With `as_vectors`, every value is a vector along the kernel's fastest dimension.
-  Expressions(Module& module, Text& text, const schedule::Kernel& kernel, const schedule::Code& code, bool as_vectors);
+  /// On a CPU every value is a vector. Its lanes lie along `lane_dim`, or there is only one if that is -1.
+  Expressions(Module& module, Text& text, const schedule::Kernel& kernel, const schedule::Code& code,
+              int lane_dim = -1);
 
-  /// Declares the value of any instruction but a load.
+  /// Prints any instruction. A load is made element by element.
   void compute(int value);
   /// Declares a value with the given expression.
   void declare(int value, std::string_view expression);
@@ -20,34 +19,30 @@ class Expressions {
   void alias(int value, std::string expression) { names_[value] = std::move(expression); }
   const std::string& name(int value) const { return names_[value]; }
 
-  struct Address {
-    std::string pointer;
-    std::int64_t offset;
-    std::string element() const { return fmt::format("{}[{}]", pointer, offset); }
-    std::string sum() const { return fmt::format("{} {} {}", pointer, offset < 0 ? '-' : '+', std::abs(offset)); }
-  };
-  Address address(int buffer, const schedule::Point& at);
-
-  /// "if (...) " for a write that may fall outside its buffer or depends on `also`; else empty.
-  std::string guard(const schedule::Write& write, std::string_view also = "");
-
   std::string type(DType dtype) const;
+  /// Whether the lanes of a vector may have different indices.
+  bool varies(schedule::Index index) const;
+
+  Indexing indexing;
 
  private:
-  std::string index(schedule::Index index);
-  std::string term(int number);
-  std::string inside(schedule::Index at, graph::Interval range);
+  std::string of_indices(const schedule::Instruction& instruction);
+  void compute_from_indices(int value);
+  void write_loop_part(int value);
   std::string operation(const schedule::Instruction& instruction) const;
   std::string uniform(DType dtype, const std::string& scalar) const;
 
   Module& module_;
   Text& text_;
-  const schedule::Kernel& kernel_;
   const schedule::Code& code_;
   bool as_vectors_;
+  int lane_dim_;
   std::vector<std::string> names_;
-  std::set<int> declared_terms_;
-  std::map<std::string, std::string> pointers_;  // by their expressions
 };
+
+std::string literal(graph::Value bits, DType dtype);
+
+/// A lambda that combines two values as a reduction does.
+std::string combiner(const graph::Node& reduction);
 
 }  // namespace squall::codegen

@@ -27,6 +27,8 @@ class Text {
   }
   void close(int braces = 1, std::string_view after = "");
   void append(const Text& other) { text_ += other.text_; }
+  /// Adds whole lines at the current depth.
+  void append_lines(std::string_view lines);
   const std::string& str() const { return text_; }
 
  private:
@@ -36,43 +38,76 @@ class Text {
   int depth_;
 };
 
+struct Stride {
+  /// Nothing if it is a parameter.
+  std::optional<std::int64_t> known;
+  std::string text;
+};
+
 /// The source of one plan while it is written: its names, and what its kernels turn out to need.
 class Module {
  public:
-  Module(std::string_view program_name, const graph::Problem& for_problem, const schedule::Plan& for_plan);
+  Module(std::string_view program_name, const graph::Problem& for_problem, const schedule::Plan& for_plan,
+         bool for_gpu);
 
   std::string variable(int dim) const;
   std::string buffer(int number) const;
-  /// "const f32* __restrict__"
-  std::string pointer_type(const schedule::Kernel& kernel, int buffer) const;
   /// The parameter that holds a value which the host computes.
   std::string number(graph::NodeId id);
 
-  /// An integer for index arithmetic, and that integer as the second operand of a sum.
+  /// An integer for index arithmetic that is the same for every shape, and that integer as the second operand of a sum.
   std::string index(std::int64_t value);
   std::string plus(std::int64_t value);
+  // Integers that depend on the shape: literals, or parameters of a shape-generic kernel. `kind` starts their names.
+  std::string size(std::string_view kind, std::int64_t value);
+  std::string plus_size(std::string_view kind, std::int64_t value);
+  std::string begin(int dim, graph::Interval range) { return bound(dim, range, false); }
+  std::string end(int dim, graph::Interval range) { return bound(dim, range, true); }
+  /// Buffers with equal strides get the same parameters.
+  Stride stride(int buffer, int dim);
+
+  /// Declares the digits of `number`, each with its name and base, least significant first. Returns the bases' product.
+  std::int64_t declare_digits(Text& text, std::string_view number,
+                              const std::vector<std::pair<std::string, std::int64_t>>& digits);
+
   /// Notes that index arithmetic reaches this magnitude.
   void reaches(double magnitude) { needs_64_bits_ = needs_64_bits_ || magnitude > 2.1e9; }
   bool needs_64_bits() const { return needs_64_bits_; }
 
+  struct Parameter {
+    std::string type, qualifier, name;
+  };
+  struct Signature {
+    std::string name;
+    std::vector<Parameter> parameters;
+  };
   /// Ends the kernel whose body was just written.
-  const Entry& finish_kernel(const schedule::Kernel& kernel, std::int64_t work);
+  Signature finish_kernel(const schedule::Kernel& kernel, std::int64_t work);
   const std::vector<Entry>& entries() const { return entries_; }
 
   const graph::Problem& problem;
   const schedule::Plan& plan;
+  const bool is_gpu;
 
  private:
+  std::string bound(int dim, graph::Interval range, bool is_end);
+  std::string add_size(std::string_view kind, std::int64_t value);
+
+  /// The parameters that the current kernel has asked for.
+  struct Needs {
+    std::set<graph::NodeId> numbers;
+    std::vector<std::pair<std::string, std::int64_t>> sizes;
+    std::map<std::tuple<int, graph::Interval, bool>, std::string> bounds;
+    std::map<std::vector<std::int64_t>, std::string> strides;
+  };
+
   std::string program_;
-  std::set<graph::NodeId> numbers_;
+  Needs needs_;
   std::vector<Entry> entries_;
   bool needs_64_bits_ = false;
 };
 
 /// The type of an element in memory.
 std::string_view stored_type(DType dtype);
-
-/// "value / divisor % count", without the parts that do nothing. `is_last` says that the quotient is below `count`.
-std::string digit(std::string_view value, std::int64_t divisor, std::int64_t count, bool is_last);
 
 }  // namespace squall::codegen

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/dtypes.hpp"
 #include "core/memory.hpp"
 #include "core/shape.hpp"
 #include "squall/core/error.hpp"
@@ -22,6 +23,14 @@ Array core::ArrayAccess::make(Allocation allocation, Device device, DType dtype,
   std::ranges::copy(ranges, array.ranges_.begin());
   std::ranges::copy(strides, array.strides_.begin());
   return array;
+}
+
+Array core::ArrayAccess::part(const Array& array, int number) {
+  Array view = array;
+  view.dtype_ = part_of(array.dtype_);
+  if (array.size() > 0) view.data_ += number * size_of(view.dtype_);
+  for (std::int64_t& stride : view.strides_) stride *= part_count(array.dtype_);
+  return view;
 }
 
 std::int64_t Array::size() const {

@@ -31,6 +31,9 @@ struct ArrayAccess {
   static Array make(Allocation allocation, Device device, DType dtype, bool read_only, std::span<const Range> ranges,
                     std::span<const std::int64_t> strides);
 
+  /// A view of the real (0) or imaginary (1) parts of a complex array. Any other array is its own part 0.
+  static Array part(const Array& array, int number);
+
   static std::byte* data(const Array& array) { return array.data_; }
   /// Null for a default-constructed array.
   static Memory* memory(const Array& array) { return array.memory_.get(); }

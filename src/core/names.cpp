@@ -10,17 +10,6 @@
 
 namespace squall {
 
-std::string_view name_of(DType dtype) {
-  switch (dtype) {
-    case DType::boolean: return "bool";
-    case DType::i32: return "i32";
-    case DType::i64: return "i64";
-    case DType::f32: return "f32";
-    case DType::f64: return "f64";
-  }
-  return "unknown";
-}
-
 Dim::Dim(std::string_view name) {
   if (name.empty()) throw ArgumentError("a dimension needs a name that is not empty");
   // Never destroyed: dimensions are usually globals, and outlive any static here.

@@ -63,20 +63,6 @@ class Lattice {
 
 std::int64_t address_of(const Array& array) { return reinterpret_cast<std::intptr_t>(ArrayAccess::data(array)); }
 
-struct Bytes {
-  std::int64_t lowest, highest;
-};
-
-Bytes bytes_of(const Array& array) {
-  const int size = size_of(array.dtype());
-  Bytes bytes{address_of(array), address_of(array) + size - 1};
-  for (std::size_t axis = 0; axis < array.ranges().size(); ++axis) {
-    const std::int64_t span = (array.ranges()[axis].size() - 1) * array.strides()[axis] * size;
-    (span < 0 ? bytes.lowest : bytes.highest) += span;
-  }
-  return bytes;
-}
-
 bool is_same_view(const Array& a, const Array& b) {
   if (a.dtype() != b.dtype() || a.rank() != b.rank()) return false;
   std::int64_t distance = 0;
@@ -96,6 +82,16 @@ bool is_same_view(const Array& a, const Array& b) {
 }
 
 }  // namespace
+
+Bytes bytes_of(const Array& array) {
+  const int size = size_of(array.dtype());
+  Bytes bytes{address_of(array), address_of(array) + size - 1};
+  for (std::size_t axis = 0; axis < array.ranges().size(); ++axis) {
+    const std::int64_t span = (array.ranges()[axis].size() - 1) * array.strides()[axis] * size;
+    (span < 0 ? bytes.lowest : bytes.highest) += span;
+  }
+  return bytes;
+}
 
 Overlap overlap_of(const Array& a, const Array& b) {
   if (a.device() != b.device()) return Overlap::none;

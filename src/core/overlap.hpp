@@ -13,6 +13,12 @@ enum class Overlap : std::uint8_t {
   other,
 };
 
+/// The addresses of an array's first and last byte.
+struct Bytes {
+  std::int64_t lowest, highest;
+};
+Bytes bytes_of(const Array& array);
+
 /// How two arrays share memory. Interleaved views that share no element, such as two halos of one array, give `none`.
 /// For strides so irregular that a bounded search cannot decide, the answer is `other`. Allocates nothing.
 Overlap overlap_of(const Array& a, const Array& b);

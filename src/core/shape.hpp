@@ -38,4 +38,6 @@ constexpr std::int64_t modulo(std::int64_t value, std::int64_t divisor) {
   return (value % divisor + divisor) % divisor;
 }
 
+constexpr std::int64_t round_down(std::int64_t value, std::int64_t step) { return value - modulo(value, step); }
+
 }  // namespace squall::core

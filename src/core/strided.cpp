@@ -37,7 +37,8 @@ void copy_elements(const Array& destination, const Array& source) {
     if (from_step != 0) from += (range.begin - source.range(range.dim).begin) * from_step;
     loops.push_back({range.size(), destination.strides()[axis] * size, from_step});
   }
-  const auto copy = size == 1 ? copy_loops<1> : size == 4 ? copy_loops<4> : copy_loops<8>;
+  static constexpr std::array copies{copy_loops<1>, copy_loops<2>, copy_loops<4>, copy_loops<8>, copy_loops<16>};
+  const auto copy = copies.at(std::countr_zero(static_cast<unsigned>(size)));
   copy(loops, ArrayAccess::data(destination), from);
 }
 

@@ -35,6 +35,10 @@ inline Interval hull(Interval a, Interval b) {
   return {std::min(a.begin, b.begin), std::max(a.end, b.end)};
 }
 
+inline std::size_t mix(std::size_t hash, std::int64_t more) {
+  return (hash ^ hash >> 29 ^ static_cast<std::size_t>(more)) * 0x9e3779b97f4a7c15;
+}
+
 /// Some of a graph's dimensions, by their numbers in it.
 class DimSet {
  public:
@@ -48,6 +52,7 @@ class DimSet {
   bool empty() const { return bits_ == 0; }
   int size() const { return std::popcount(bits_); }
   DimSet operator|(DimSet other) const { return DimSet(bits_ | other.bits_); }
+  DimSet operator&(DimSet other) const { return DimSet(bits_ & other.bits_); }
   DimSet without(int dim) const { return DimSet(bits_ & ~of(dim).bits_); }
   auto operator<=>(const DimSet&) const = default;
 

@@ -75,6 +75,12 @@ class DemandInference {
         if (outside) require(node.operands[2], *outside);
         return;
       }
+      case Kind::within: return require(node.operands[0], box);
+      case Kind::rename: std::swap(box[node.dim], box[node.taken[0]]); break;
+      case Kind::take: return pass_to_taken(node, box);
+      case Kind::reduce:
+        box[node.dim] = nonempty_range(node, node.dim, "find the min or max of");
+        return require(node.operands[0], box);
       case Kind::scan:
         if (!own[node.dim].contains(box[node.dim])) {
           short_scan_ = too_small("the result of a scan", node.dim, box[node.dim], own[node.dim]);
@@ -84,6 +90,25 @@ class DemandInference {
       default: break;
     }
     for (const NodeId operand : node.operands) require(operand, box);
+  }
+
+  void pass_to_taken(const Node& node, const Box& box) {
+    Box table = box;
+    for (std::size_t n = 0; n < node.taken.size(); ++n) {
+      const int dim = node.taken[n];
+      const Node& index = graph_.nodes[node.operands[n + 1]];
+      table[dim] = nonempty_range(node, dim, "take from");
+      if (index.kind == Kind::constant)
+        table[dim] = Interval{0, 1}.shifted(source_index(Edge::clamp, index.value, table[dim]));
+      require(node.operands[n + 1], box);
+    }
+    require(node.operands[0], table);
+  }
+
+  Interval nonempty_range(const Node& node, int dim, std::string_view action) const {
+    const Interval range = graph_.operand_range(node, dim);
+    if (!range.empty()) return range;
+    throw RangeError(fmt::format("cannot {} a field that is empty along {}", action, graph_.dims[dim].name()));
   }
 
   void check_argument(const Node& node, const Box& read, const Box& given) const {
@@ -102,8 +127,9 @@ class DemandInference {
     for (const Box& output : outputs_) {
       if (output[dim].finite()) computed = hull(computed, output[dim]);
     }
-    return fmt::format("{} is too small along {}: computing {} reads {}, but it covers {}.", what,
-                       graph_.dims[dim].name(), describe(computed), describe(read), describe(given));
+    return fmt::format("{} is too small along {}: {} reads {}, but it covers {}.", what, graph_.dims[dim].name(),
+                       computed.empty() ? "the program" : "computing " + describe(computed), describe(read),
+                       describe(given));
   }
 
   const BoundGraph& graph_;

@@ -54,8 +54,9 @@ Field pad(const Field& field, Dim dim, const Field& value) {
 }
 
 Field mirror(const Field& field, Dim dim, About about, Parity parity) {
-  if (parity == Parity::odd && field.dtype() == DType::boolean)
-    throw TraceError("an odd mirror is not defined on bools");
+  if (parity == Parity::odd && (field.dtype() == DType::boolean || field.dtype() == DType::f16)) {
+    throw TraceError(fmt::format("an odd mirror is not defined on {}. Cast the field first.", name_of(field.dtype())));
+  }
   return extend({field}, dim, about == About::cell ? Edge::mirror_cell : Edge::mirror_face, parity == Parity::odd);
 }
 

@@ -26,7 +26,7 @@ Field range_end(const Field& field, Dim dim, graph::Value which) {
                         .weak = true,
                         .dim = number,
                         .value = which,
-                        .operands = {tracer.id_of(field)}});
+                        .operands = {tracer.id_of(tracer.part(field, 0))}});
 }
 
 Field with_hint(const Field& x, graph::Hint hint) {
@@ -93,6 +93,50 @@ Field index(Dim dim) {
   Tracer& tracer = Tracer::current();
   const int number = tracer.declare(dim);
   return tracer.add({.kind = Kind::index, .dtype = DType::i64, .dim = number, .dims = graph::DimSet::of(number)});
+}
+
+Field rename(const Field& field, Dim from, Dim to) {
+  Tracer& tracer = Tracer::current();
+  tracer.require_outside_loops(field, "rename a dimension of");
+  const int old_number = tracer.find(field, from, "rename");
+  if (old_number < 0 || from == to) return field;
+  if (field.has(to)) {
+    throw ArgumentError(fmt::format("cannot rename {} to {}: the field has both already", from.name(), to.name()));
+  }
+  const int number = tracer.declare(to);
+  return tracer.add({.kind = Kind::rename,
+                     .dtype = field.dtype(),
+                     .dim = number,
+                     .dims = graph::DimSet::of(number),
+                     .taken = {old_number}},
+                    {field});
+}
+
+Field take(const Field& field, Dim dim, const Field& indices) { return take(field, Dims(dim), std::vector{indices}); }
+
+Field take(const Field& field, const Dims& dims, const std::vector<Field>& indices) {
+  Tracer& tracer = Tracer::current();
+  tracer.require_outside_loops(field, "take from");
+  if (dims.size() != indices.size()) {
+    throw ArgumentError(
+        fmt::format("take was given {} dimensions, but {} fields of indices", dims.size(), indices.size()));
+  }
+  graph::Node node{.kind = Kind::take, .dtype = field.dtype()};
+  std::vector<Field> operands{field};
+  for (std::size_t n = 0; n < dims.size(); ++n) {
+    const std::string_view name = dims[n].name();
+    if (std::ranges::count(dims, dims[n]) > 1) throw ArgumentError(fmt::format("take was given {} twice", name));
+    if (!graph::is_integer(indices[n].dtype())) {
+      throw TraceError(
+          fmt::format("take needs integers as indices along {}, but got {}. Round them, and cast them to i32 or i64.",
+                      name, name_of(indices[n].dtype())));
+    }
+    const int number = tracer.find(field, dims[n], "take");
+    if (number < 0) continue;
+    node.taken.push_back(number);
+    operands.push_back(tracer.to_index(indices[n]));
+  }
+  return node.taken.empty() ? field : tracer.add(node, operands);
 }
 
 Field store(const Field& x) {

@@ -24,9 +24,16 @@ enum class Kind : std::uint8_t {
   extend,       ///< operand 0, continued along `dim` by the rule `edge()`; for padding, with operand 1
   piecewise,    ///< operand 1 inside the region that operand 0 masks, and operand 2 outside
   hint,         ///< operand 0, with `hint()` for the scheduler
-  carry,        ///< in a scan's body: part `value` of the carry from the level before
-  scan,         ///< a loop along `dim`; it has no value itself (see `ScanParts`)
+  within,       ///< operand 0, on the range that it shares with operand 1, of which it reads no element
+  rename,       ///< operand 0, with its dimension `taken[0]` called `dim`
+  take,         ///< operand 0 at the other operands' values along `taken`, clamped to its own range
+  reduce,       ///< operand 0 reduced along `dim` by `op`; operand 1, if it is there, is the result for an empty range
+  carry,        ///< in a loop's body: part `value` of the carry from the step before
+  scan,         ///< a loop along `dim`; it has no value itself (see `LoopParts`)
   scan_result,  ///< part `value` of the carry of the scan that is operand 0, after each level
+  iterate,      ///< a loop at each point; it has no value itself (see `LoopParts`)
+  iterate_result,  ///< part `value` of the last carry of the loop that is operand 0
+  pair,            ///< a complex value with two real operands. Only the tracer sees one: a finished graph has the parts
 };
 
 enum class Edge : std::uint8_t { periodic, clamp, pad, mirror_cell, mirror_face };
@@ -40,28 +47,37 @@ struct Node {
   Op op = Op::cast;
   /// A scan runs downward, or a mirror changes the sign.
   bool reversed = false;
+  /// A cast that promotion made of a weak integer, which has to fit.
+  bool must_fit = false;
+  /// A constant that came from the ranges or numbers of one call, and may differ in the next.
+  bool varies = false;
   int dim = -1;
   Value value = 0;
-  /// Not 0 for a node that depends on a loop's carry, and so has a value only inside that loop.
+  /// Not 0 for a node that depends on a loop's carry, and so has a value only inside that loop. Inner loops have higher
+  /// numbers.
   int scope = 0;
+  /// The scope of a loop's body.
+  int inner_scope = 0;
   DimSet dims{};
   std::vector<NodeId> operands{};
+  std::vector<int> taken{};
 
   Edge edge() const { return static_cast<Edge>(value); }
   Hint hint() const { return static_cast<Hint>(value); }
-  auto operator<=>(const Node&) const = default;
+  bool operator==(const Node&) const = default;
 };
 
-/// The operands of a scan: the carry's first value, its next value, and the fields that set the range.
-struct ScanParts {
-  explicit ScanParts(const Node& scan)
-      : init(std::span(scan.operands).first(scan.value)),
-        next(std::span(scan.operands).subspan(scan.value, scan.value)),
-        inputs(std::span(scan.operands).subspan(2 * scan.value)) {}
+/// The operands of a loop: the carry's first value, its next value, and inputs. A scan's inputs set its range. Those of
+/// `iterate` are the test that ends it, and then the values from outside that its body reads at its own point.
+struct LoopParts {
+  explicit LoopParts(const Node& loop)
+      : init(std::span(loop.operands).first(loop.value)),
+        next(std::span(loop.operands).subspan(loop.value, loop.value)),
+        inputs(std::span(loop.operands).subspan(2 * loop.value)) {}
   std::span<const NodeId> init, next, inputs;
 };
 
-/// What a trace knows of an argument.
+/// What a trace knows of an argument. A complex one becomes two in the graph, its real and imaginary parts.
 struct Parameter {
   std::string name;
   DType dtype = DType::f64;
@@ -74,7 +90,10 @@ struct Graph {
   std::vector<Parameter> parameters;
   std::vector<Dim> dims;
   std::vector<Node> nodes;
+  /// Two for a complex result.
   std::vector<NodeId> outputs;
+  /// The dtype of each result of the function.
+  std::vector<DType> results;
 
   /// The number of a dimension in this graph, or -1.
   int number_of(Dim dim) const {

@@ -4,12 +4,14 @@
 
 #include <limits>
 
+#include "graph/complex.hpp"
 #include "graph/tracer.hpp"
 #include "squall/core/error.hpp"
 
 namespace squall {
 namespace {
 
+using graph::is_complex;
 using graph::is_real;
 using graph::Kind;
 using graph::Op;
@@ -19,10 +21,19 @@ using Operands = std::initializer_list<Field>;
 
 Type common_type(Operands operands) { return Tracer::current().common_type(operands); }
 
+/// A number as a complex one that is still weak.
+Field weak_complex(const Field& number) { return is_complex(number.dtype()) ? number : make_complex(number, 0.0); }
+
 Field apply_as(Type type, Op op, Operands operands) {
+  if (type.dtype == DType::f16) {
+    throw TraceError(fmt::format("{} is not defined on f16, which is for storage. Cast to f32 first.", name_of(op)));
+  }
   Tracer& tracer = Tracer::current();
   std::vector<Field> converted;
-  for (const Field& operand : operands) converted.push_back(tracer.convert(operand, type.dtype));
+  for (const Field& operand : operands)
+    converted.push_back(type.weak && is_complex(type.dtype) ? weak_complex(operand)
+                                                            : tracer.convert(operand, type.dtype));
+  if (is_complex(type.dtype)) return graph::apply_to_complex(op, converted);
   const DType dtype = graph::is_comparison(op) ? DType::boolean : type.dtype;
   return tracer.add({.kind = Kind::apply, .dtype = dtype, .weak = type.weak, .op = op}, converted);
 }
@@ -41,35 +52,48 @@ Field on_numbers_or_bools(Op op, Op logic, Operands operands) {
   return apply_as(type, type.dtype == DType::boolean ? logic : op, operands);
 }
 
+/// As in NumPy, a function of narrow integers computes in f32, and a quotient of any integers in f64.
 Field on_reals(Op op, Operands operands) {
-  const Type type = common_type(operands);
-  return apply_as({is_real(type.dtype) ? type.dtype : DType::f64, type.weak}, op, operands);
-}
-
-Field on_bits(Op op, Operands operands) {
-  const Type type = common_type(operands);
-  if (is_real(type.dtype)) {
-    throw TraceError(
-        fmt::format("& | ^ ~ need bools or integers, but got {}. Put comparisons in parentheses: "
-                    "(a > 0) & (b > 0).",
-                    name_of(type.dtype)));
+  Type type = common_type(operands);
+  if (!is_real(type.dtype) && !is_complex(type.dtype)) {
+    type.dtype = op != Op::divide && !type.weak && size_of(type.dtype) <= 2 ? DType::f32 : DType::f64;
   }
   return apply_as(type, op, operands);
 }
 
-Field compare(Op op, const Field& a, const Field& b) {
-  Type type = common_type({a, b});
-  if (type.dtype == DType::boolean) type.dtype = DType::i32;
-  // A number that may not fit i32 is compared exactly, not wrapped.
-  for (const Field& operand : {a, b}) {
-    const graph::Node node = Tracer::current().node_of(operand);
-    const bool fits = node.kind == Kind::constant && node.value == static_cast<std::int32_t>(node.value);
-    if (type.dtype == DType::i32 && node.dtype == DType::i64 && !fits) type.dtype = DType::i64;
+Field on_bits(Op op, Operands operands) {
+  const Type type = common_type(operands);
+  if (is_real(type.dtype) || is_complex(type.dtype)) {
+    throw TraceError(
+        fmt::format("& | ^ ~ << >> need bools or integers{}, but got {}. Put comparisons in parentheses: "
+                    "(a > 0) & (b > 0).",
+                    is_real(operands.begin()->dtype()) ? "" : " with a common dtype", name_of(type.dtype)));
   }
-  return apply_as(type, op, {a, b});
+  const bool shifts_bools = type.dtype == DType::boolean && (op == Op::shift_left || op == Op::shift_right);
+  return apply_as({shifts_bools ? DType::i8 : type.dtype, type.weak}, op, operands);
 }
 
-Field rounded(Op op, const Field& x) { return is_real(x.dtype()) ? on_reals(op, {x}) : x; }
+/// Whether every value that an integer or a bool can have is one of `dtype` too.
+bool always_fits(const Field& x, DType dtype) {
+  const graph::Node node = Tracer::current().node_of(x);
+  if (node.kind == Kind::constant) return graph::fits(node.value, node.dtype, dtype);
+  return graph::promote({node.dtype, false}, {dtype, false}).dtype == dtype;
+}
+
+/// Integers compare by their exact values, whatever their dtypes.
+Field compare(Op op, const Field& a, const Field& b) {
+  const Type type = common_type({a, b});
+  if (a.dtype() >= DType::f16 || b.dtype() >= DType::f16) return apply_as(type, op, {a, b});
+  for (const DType dtype : {type.dtype, DType::i32, DType::i64, DType::u64}) {
+    if (graph::is_integer(dtype) && always_fits(a, dtype) && always_fits(b, dtype))
+      return apply_as({dtype, type.weak}, op, {a, b});
+  }
+  const bool is_a_signed = core::is_signed(a.dtype());
+  const bool if_negative = op == Op::not_equal || (op != Op::equal && is_a_signed);
+  return where((is_a_signed ? a : b) < 0, if_negative, compare(op, cast(a, DType::u64), cast(b, DType::u64)));
+}
+
+Field rounded(Op op, const Field& x) { return x.dtype() >= DType::f16 ? on_reals(op, {x}) : x; }
 
 /// Whether truncating division, which left `remainder`, rounded up and not down.
 Field rounded_up(const Field& remainder, const Field& divisor) {
@@ -117,6 +141,8 @@ Field operator&(const Field& a, const Field& b) { return on_bits(Op::bit_and, {a
 Field operator|(const Field& a, const Field& b) { return on_bits(Op::bit_or, {a, b}); }
 Field operator^(const Field& a, const Field& b) { return on_bits(Op::bit_xor, {a, b}); }
 Field operator~(const Field& x) { return on_bits(Op::bit_not, {x}); }
+Field operator<<(const Field& a, const Field& count) { return on_bits(Op::shift_left, {a, count}); }
+Field operator>>(const Field& a, const Field& count) { return on_bits(Op::shift_right, {a, count}); }
 Field operator!(const Field& x) { return x.dtype() == DType::boolean ? ~x : x == 0; }
 
 Field where(const Field& condition, const Field& a, const Field& b) {
@@ -126,17 +152,16 @@ Field where(const Field& condition, const Field& a, const Field& b) {
                     {tracer.convert(condition, DType::boolean), tracer.convert(a, dtype), tracer.convert(b, dtype)});
 }
 
-Field cast(const Field& x, DType dtype) {
-  Tracer& tracer = Tracer::current();
-  if (tracer.type_of(x) == Type{dtype, false}) return x;
-  return tracer.add({.kind = Kind::apply, .dtype = dtype, .op = Op::cast}, {x});
-}
+Field cast(const Field& x, DType dtype) { return Tracer::current().cast(x, dtype); }
 
 Field min(const Field& a, const Field& b) { return on_numbers_or_bools(Op::minimum, Op::bit_and, {a, b}); }
 Field max(const Field& a, const Field& b) { return on_numbers_or_bools(Op::maximum, Op::bit_or, {a, b}); }
 
 Field abs(const Field& x) { return x.dtype() == DType::boolean ? x : on_numbers(Op::abs, {x}); }
-Field sign(const Field& x) { return where(x > 0, 1, where(x < 0, -1, abs(x))); }
+Field sign(const Field& x) {
+  if (is_complex(x.dtype())) return where(x == 0, x, x / abs(x));
+  return core::is_unsigned(x.dtype()) ? min(x, 1) : where(x > 0, 1, where(x < 0, -1, abs(x)));
+}
 Field floor(const Field& x) { return rounded(Op::floor, x); }
 Field ceil(const Field& x) { return rounded(Op::ceil, x); }
 Field trunc(const Field& x) { return rounded(Op::trunc, x); }
@@ -150,8 +175,25 @@ Field fma(const Field& a, const Field& b, const Field& c) {
 }
 
 Field isnan(const Field& x) { return x != x; }  // NOLINT(misc-redundant-expression)
-Field isinf(const Field& x) { return abs(x) == std::numeric_limits<double>::infinity(); }
-Field isfinite(const Field& x) { return abs(x) < std::numeric_limits<double>::infinity(); }
+Field isinf(const Field& x) {
+  return is_complex(x.dtype()) ? isinf(real(x)) | isinf(imag(x)) : abs(x) == std::numeric_limits<double>::infinity();
+}
+Field isfinite(const Field& x) {
+  return is_complex(x.dtype()) ? isfinite(real(x)) & isfinite(imag(x))
+                               : abs(x) < std::numeric_limits<double>::infinity();
+}
+
+Field make_complex(const Field& real, const Field& imag) {
+  Tracer& tracer = Tracer::current();
+  const auto [dtype, weak] = common_type({real, imag});
+  if (is_complex(dtype)) throw TraceError("make_complex needs real parts, but one is complex already");
+  const DType part = core::part_of(graph::promote({dtype, weak}, {DType::c128, true}).dtype);
+  const auto converted = [&, is_weak = weak](const Field& x) {
+    if (!is_weak) return tracer.cast(x, part);
+    return x.dtype() == part ? x : tracer.add({.kind = Kind::apply, .dtype = part, .weak = true, .op = Op::cast}, {x});
+  };
+  return tracer.join(converted(real), converted(imag));
+}
 
 Field pow(const Field& a, const Field& b) {
   // A literal square is a product, as in NumPy: exact on every device, and far cheaper.

@@ -6,9 +6,13 @@
 #include <span>
 #include <string_view>
 
-#include "squall/core/dtype.hpp"
+#include "core/dtypes.hpp"
 
 namespace squall::graph {
+
+using core::is_complex;
+using core::is_integer;
+using core::is_real;
 
 // clang-format off
 /// The maths library's functions of one operand.
@@ -19,7 +23,7 @@ namespace squall::graph {
 /// Operands have one dtype, except for the condition of `select`. Integer `divide` and `remainder` truncate.
 enum class Op : std::uint8_t {
   cast, select, negate, add, subtract, multiply, divide, remainder, fma, minimum, maximum,
-  equal, not_equal, less, less_equal, bit_and, bit_or, bit_xor, bit_not,
+  equal, not_equal, less, less_equal, bit_and, bit_or, bit_xor, bit_not, shift_left, shift_right,
   abs, copysign, floor, ceil, trunc, round, sqrt,
   // From here on, results on floats come from the device's maths library.
   pow, atan2, hypot,
@@ -32,11 +36,11 @@ enum class Op : std::uint8_t {
 std::string_view name_of(Op op);
 
 /// Whether devices may differ in the result, so that it must not be computed on the host for a GPU.
-constexpr bool is_library_function(Op op) { return op >= Op::pow; }
+constexpr bool is_library_function(Op op, DType dtype) { return op >= Op::pow && is_real(dtype); }
 constexpr bool is_comparison(Op op) { return op >= Op::equal && op <= Op::less_equal; }
-constexpr bool is_real(DType dtype) { return dtype == DType::f32 || dtype == DType::f64; }
 
-/// One element of any dtype. Its first bytes are the element as memory holds it, and integers are sign-extended.
+/// One element of any dtype but the complex ones. Its first bytes are the element as memory holds it, and an integer
+/// keeps its value.
 using Value = std::int64_t;
 static_assert(std::endian::native == std::endian::little);
 
@@ -44,8 +48,10 @@ template <class T>
 Value to_value(T element) {
   if constexpr (std::is_floating_point_v<T>) {
     return std::bit_cast<std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>>(element);
+  } else if constexpr (std::is_same_v<T, Half>) {
+    return element.bits;
   } else {
-    return element;
+    return static_cast<Value>(element);
   }
 }
 
@@ -53,18 +59,27 @@ template <class T>
 T from_value(Value value) {
   if constexpr (std::is_floating_point_v<T>) {
     return std::bit_cast<T>(static_cast<std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>>(value));
+  } else if constexpr (std::is_same_v<T, Half>) {
+    return std::bit_cast<Half>(static_cast<std::uint16_t>(value));
   } else {
     return static_cast<T>(value);
   }
 }
 
-/// Calls `function` with a value of the C++ type of `dtype`.
+/// Calls `function` with a value of the C++ type of `dtype`, which is not complex.
 template <class Function>
 auto with_type(DType dtype, Function&& function) {
   switch (dtype) {
     case DType::boolean: return function(bool{});
+    case DType::i8: return function(std::int8_t{});
+    case DType::i16: return function(std::int16_t{});
     case DType::i32: return function(std::int32_t{});
     case DType::i64: return function(std::int64_t{});
+    case DType::u8: return function(std::uint8_t{});
+    case DType::u16: return function(std::uint16_t{});
+    case DType::u32: return function(std::uint32_t{});
+    case DType::u64: return function(std::uint64_t{});
+    case DType::f16: return function(Half{});
     case DType::f32: return function(float{});
     default: return function(double{});
   }
@@ -72,5 +87,11 @@ auto with_type(DType dtype, Function&& function) {
 
 /// `operand_dtype` is that of the last operand.
 Value evaluate(Op op, DType result_dtype, DType operand_dtype, std::span<const Value> operands);
+
+/// Whether an integer of dtype `from` keeps its value as dtype `to`.
+bool fits(Value value, DType from, DType to);
+
+/// The value that changes no bit of whatever a reduction by `op` combines it with.
+Value identity_of(Op op, DType dtype);
 
 }  // namespace squall::graph

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/shape.hpp"
+#include "graph/promotion.hpp"
 #include "graph/regions.hpp"
 #include "squall/core/error.hpp"
 
@@ -38,22 +39,48 @@ Interval finite_range(const BoundGraph& graph, const Extent& extent, int dim, st
   return {own.begin, own.begin + own.size()};
 }
 
-void fold_constant(const BoundGraph& graph, Node& node) {
+void fold_constant(const BoundGraph& graph, Node& node, const std::map<int, Value>& numbers) {
   Value value = 0;
+  bool varies = node.kind != Kind::apply;
   if (node.kind == Kind::range_end) {
     const Interval own = finite_range(graph, graph.extents[node.operands[0]], node.dim, "first, last or size");
     value = node.value == 0 ? own.begin : own.end;
-  } else if (node.kind == Kind::apply && !is_library_function(node.op)) {
+  } else if (node.kind == Kind::argument && numbers.contains(static_cast<int>(node.value))) {
+    value = numbers.at(static_cast<int>(node.value));
+  } else if (node.kind == Kind::apply && !is_library_function(node.op, node.dtype)) {
     std::vector<Value> operands;
     for (const NodeId operand : node.operands) {
       if (graph.nodes[operand].kind != Kind::constant) return;
       operands.push_back(graph.nodes[operand].value);
+      varies = varies || graph.nodes[operand].varies;
     }
-    value = evaluate(node.op, node.dtype, graph.nodes[node.operands.back()].dtype, operands);
+    const DType from = graph.nodes[node.operands.back()].dtype;
+    if (node.must_fit) require_fit(operands[0], from, node.dtype);
+    value = evaluate(node.op, node.dtype, from, operands);
   } else {
     return;
   }
-  node = {.kind = Kind::constant, .dtype = node.dtype, .weak = node.weak, .value = value};
+  node = {.kind = Kind::constant, .dtype = node.dtype, .weak = node.weak, .varies = varies, .value = value};
+}
+
+/// A reduction over an empty range becomes its constant.
+void bound_reduction(const BoundGraph& graph, Node& node, Extent& extent) {
+  const bool is_empty = finite_range(graph, extent, node.dim, "a reduction").empty();
+  extent[node.dim] = {};
+  if (!is_empty || node.operands.size() == 1) return;
+  node = {.kind = Kind::hint, .dtype = node.dtype, .dims = node.dims, .operands = {node.operands[1]}};
+}
+
+Extent extent_of_taken(const BoundGraph& graph, const Node& node) {
+  Extent extent = common_extent(graph, std::span(node.operands).subspan(1));
+  const Extent& table = graph.extents[node.operands[0]];
+  DimSet kept = graph.nodes[node.operands[0]].dims;
+  for (const int dim : node.taken) {
+    (void)finite_range(graph, table, dim, "take");
+    kept = kept.without(dim);
+  }
+  for (const int dim : kept) extent[dim] = meet(extent[dim], table[dim]);
+  return extent;
 }
 
 Interval restricted_range(const BoundGraph& graph, const Node& node) {
@@ -63,7 +90,7 @@ Interval restricted_range(const BoundGraph& graph, const Node& node) {
   return {range.begin, range.end};
 }
 
-Extent extent_of(const BoundGraph& graph, const Node& node, std::span<const Box> arguments) {
+Extent extent_of(const BoundGraph& graph, Node& node, std::span<const Box> arguments) {
   Extent extent = common_extent(graph, node.operands);
   switch (node.kind) {
     case Kind::argument:
@@ -82,9 +109,12 @@ Extent extent_of(const BoundGraph& graph, const Node& node, std::span<const Box>
       break;
     }
     case Kind::piecewise: bound_by_parts(graph, node, extent); break;
+    case Kind::rename: std::swap(extent[node.dim], extent[node.taken[0]]); break;
+    case Kind::take: return extent_of_taken(graph, node);
+    case Kind::reduce: bound_reduction(graph, node, extent); break;
     case Kind::scan:
       extent[node.dim] =
-          Bounds::closed(finite_range(graph, common_extent(graph, ScanParts(node).inputs), node.dim, "a scan"));
+          Bounds::closed(finite_range(graph, common_extent(graph, LoopParts(node).inputs), node.dim, "a scan"));
       break;
     default: break;
   }
@@ -102,11 +132,25 @@ Box BoundGraph::own_box(NodeId id) const {
   return box;
 }
 
-BoundGraph infer_ranges(const Graph& graph, std::span<const Box> arguments) {
+std::vector<int> find_range_numbers(const Graph& graph) {
+  std::vector<bool> decides(graph.nodes.size());
+  std::vector<int> arguments;
+  for (NodeId id = graph.node_count(); id-- > 0;) {
+    const Node& node = graph.nodes[id];
+    if (decides[id] && node.kind == Kind::argument) arguments.push_back(static_cast<int>(node.value));
+    if (node.kind != Kind::compare && node.kind != Kind::restrict && !(decides[id] && node.kind == Kind::apply))
+      continue;
+    for (const NodeId operand : std::span(node.operands).subspan(node.kind == Kind::restrict ? 1 : 0))
+      decides[operand] = true;
+  }
+  return arguments;
+}
+
+BoundGraph infer_ranges(const Graph& graph, std::span<const Box> arguments, const std::map<int, Value>& numbers) {
   BoundGraph bound{graph, {}, std::ranges::any_of(arguments, is_empty)};
   bound.extents.reserve(bound.nodes.size());
   for (Node& node : bound.nodes) {
-    fold_constant(bound, node);
+    fold_constant(bound, node, numbers);
     bound.extents.push_back(extent_of(bound, node, arguments));
   }
   return bound;

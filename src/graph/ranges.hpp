@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "graph/graph.hpp"
@@ -28,10 +29,16 @@ struct BoundGraph : Graph {
   bool has_empty_argument = false;
 
   Box own_box(NodeId id) const;
+  /// The own range of a node's first operand: what a reduction covers, and what `take` clamps to.
+  Interval operand_range(const Node& node, int dim) const { return own_box(node.operands[0])[dim]; }
 };
 
-/// Infers every node's range, forward from the ranges of the arguments.
+/// The arguments that are numbers and decide a region or a range.
+std::vector<int> find_range_numbers(const Graph& graph);
+
+/// Infers every node's range, forward from the ranges of the arguments. `numbers` has the value of each argument that
+/// `find_range_numbers` lists.
 /// Throws RangeError if something needs a range that has no bounds.
-BoundGraph infer_ranges(const Graph& graph, std::span<const Box> arguments);
+BoundGraph infer_ranges(const Graph& graph, std::span<const Box> arguments, const std::map<int, Value>& numbers);
 
 }  // namespace squall::graph

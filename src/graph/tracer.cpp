@@ -4,17 +4,19 @@
 #include <fmt/ranges.h>
 
 #include <atomic>
+#include <limits>
 #include <utility>
 
 #include "squall/core/array.hpp"
 #include "squall/core/error.hpp"
+#include "squall/graph/math.hpp"
 
 namespace squall::graph {
 namespace {
 
 thread_local Tracer* innermost = nullptr;
 
-int category_of(DType dtype) { return dtype == DType::boolean ? 0 : is_real(dtype) ? 2 : 1; }
+constexpr int max_nodes = 1'000'000;
 
 /// Drops unused nodes and numbers the rest by a walk from the outputs, because C++ compilers differ in the order in
 /// which they evaluate, and so record, operands.
@@ -51,6 +53,7 @@ void renumber_dims(Graph& graph, int first) {
   };
   for (Node& node : graph.nodes) {
     if (node.dim >= 0) node.dim = renamed(node.dim);
+    for (int& dim : node.taken) dim = renamed(dim);
     for (const int dim : std::exchange(node.dims, {})) node.dims = node.dims | DimSet::of(renamed(dim));
   }
   graph.dims = std::move(ordered);
@@ -64,22 +67,26 @@ std::string list_names(std::span<const Dim> dims) {
 
 }  // namespace
 
-Graph trace(std::vector<Parameter> parameters, std::span<const Dim> output_dims,
+Graph trace(const std::vector<Parameter>& parameters, std::span<const Dim> output_dims,
             const std::function<std::vector<Field>(std::span<const Field>)>& function) {
   Tracer tracer;
+  Graph& graph = tracer.graph();
   std::vector<Field> arguments;
   for (const Parameter& parameter : parameters) {
-    Node node{.kind = Kind::argument, .dtype = parameter.dtype, .weak = parameter.is_number};
-    node.value = static_cast<Value>(arguments.size());
+    Node node{.kind = Kind::argument, .dtype = core::part_of(parameter.dtype), .weak = parameter.is_number};
     for (const Dim dim : parameter.dims) node.dims = node.dims | DimSet::of(tracer.declare(dim));
-    arguments.push_back(tracer.intern(node));
+    const auto next_part = [&] {
+      node.value = std::ssize(graph.parameters);
+      graph.parameters.push_back({parameter.name, node.dtype, parameter.is_number, parameter.dims});
+      return tracer.intern(node);
+    };
+    const Field first = next_part();
+    arguments.push_back(is_complex(parameter.dtype) ? tracer.pair(first, next_part()) : first);
   }
-  Graph& graph = tracer.graph();
-  graph.parameters = std::move(parameters);
   const int argument_dims = graph.dim_count();
   for (const Field& result : function(arguments)) {
-    const NodeId output = tracer.id_of(result);
-    graph.outputs.push_back(output);
+    graph.results.push_back(result.dtype());
+    for (const Field& part : tracer.parts(result)) graph.outputs.push_back(tracer.id_of(part));
   }
   renumber(graph);
   renumber_dims(graph, argument_dims);
@@ -87,16 +94,10 @@ Graph trace(std::vector<Parameter> parameters, std::span<const Dim> output_dims,
   return std::move(graph);
 }
 
-Type promote(Type a, Type b) {
-  if (category_of(a.dtype) < category_of(b.dtype)) std::swap(a, b);
-  const bool weak = a.weak && b.weak;
-  if (category_of(a.dtype) == category_of(b.dtype)) {
-    if (a.weak != b.weak) return a.weak ? b : a;
-    return {size_of(a.dtype) > size_of(b.dtype) ? a.dtype : b.dtype, weak};
-  }
-  // f32 cannot hold every integer of a field.
-  const bool widens = !b.weak && b.dtype != DType::boolean;
-  return {widens ? DType::f64 : a.dtype, weak};
+std::size_t Tracer::NodeHash::operator()(const Node& node) const {
+  std::size_t hash = mix(mix(static_cast<int>(node.kind) << 16 | static_cast<int>(node.op), node.value), node.scope);
+  for (const NodeId operand : node.operands) hash = mix(hash, operand);
+  return hash;
 }
 
 Tracer::Tracer() : outer_(innermost) {
@@ -118,8 +119,11 @@ Tracer& Tracer::current() {
 
 NodeId Tracer::id_of(const Field& field) {
   if (field.trace_ == Field::literal) {
-    return intern({.kind = Kind::constant, .dtype = field.number_.dtype, .weak = true, .value = field.number_.bits})
-        .node_;
+    const auto [dtype, bits, imaginary_bits] = field.number_;
+    const auto constant = [&, part = core::part_of(dtype)](Value value) {
+      return intern({.kind = Kind::constant, .dtype = part, .weak = true, .value = value});
+    };
+    return (is_complex(dtype) ? pair(constant(bits), constant(imaginary_bits)) : constant(bits)).node_;
   }
   if (field.trace_ == Field::unset) throw TraceError("a Field was used before it was given a value");
   if (field.trace_ != serial_) {
@@ -129,7 +133,7 @@ NodeId Tracer::id_of(const Field& field) {
   }
   const int scope = graph_.nodes[field.node_].scope;
   if (scope != 0 && std::ranges::count(open_scopes_, scope) == 0) {
-    throw TraceError("a Field from the body of a scan was used outside it. Add it to the carry to get its values.");
+    throw TraceError("a Field from the body of a loop was used outside it. Add it to the carry to get its values.");
   }
   return field.node_;
 }
@@ -165,14 +169,25 @@ Type Tracer::chosen_type(const Field& condition, const Field& a, const Field& b)
 }
 
 Field Tracer::add(Node node, std::span<const Field> operands) {
+  if (is_complex(node.dtype) && node.kind != Kind::pair) {
+    node.dtype = core::part_of(node.dtype);
+    const auto on_part = [&](int number) {
+      std::vector<Field> chosen(operands.size());
+      std::ranges::transform(operands, chosen.begin(), [&](const Field& operand) { return part(operand, number); });
+      return add(node, chosen);
+    };
+    return pair(on_part(0), on_part(1));
+  }
   for (const Field& operand : operands) {
     node.operands.push_back(id_of(operand));
     const Node& source = graph_.nodes[node.operands.back()];
-    node.dims = node.dims | source.dims;
-    if (source.scope != 0 && node.scope != 0 && source.scope != node.scope) {
-      throw TraceError("a scan inside the body of another cannot depend on the outer carry");
+    DimSet dims = source.dims;
+    if (node.operands.size() == 1) {
+      for (const int dim : node.taken) dims = dims.without(dim);
+      if (node.kind == Kind::reduce) dims = dims.without(node.dim);
     }
-    if (source.scope != 0) node.scope = source.scope;
+    node.dims = node.dims | dims;
+    node.scope = std::max(node.scope, source.scope);
   }
   return intern(node);
 }
@@ -186,25 +201,80 @@ Field Tracer::intern(const Node& node) {
   }
   const auto [entry, is_new] = known_.try_emplace(node, graph_.node_count());
   if (is_new) {
-    const bool from_symbols = node.kind == Kind::apply && !is_library_function(node.op) &&
+    if (graph_.node_count() == max_nodes) {
+      throw TraceError(fmt::format(
+          "a program has at most {} operations. C++ loops are unrolled as they are traced: use iterate or scan, or "
+          "call a smaller program many times.",
+          max_nodes));
+    }
+    const bool from_symbols = node.kind == Kind::apply && !is_library_function(node.op, node.dtype) &&
                               std::ranges::all_of(node.operands, [&](NodeId id) { return is_symbolic_[id]; });
-    is_symbolic_.push_back(node.kind == Kind::constant || node.kind == Kind::range_end || from_symbols);
+    is_symbolic_.push_back(node.kind == Kind::constant || node.kind == Kind::range_end ||
+                           (node.kind == Kind::argument && node.weak) || from_symbols);
     graph_.nodes.push_back(node);
   }
+  return field_of(entry->second);
+}
+
+Field Tracer::field_of(NodeId id) const {
   Field field;
   field.trace_ = serial_;
-  field.node_ = entry->second;
+  field.node_ = id;
   return field;
 }
 
 Field Tracer::convert(const Field& field, DType dtype) {
   const Node node = node_of(field);
   if (node.dtype == dtype) return field;
-  if (node.kind == Kind::constant && node.dtype == DType::i64 && dtype == DType::i32 &&
-      node.value != static_cast<std::int32_t>(node.value)) {
-    throw TraceError(fmt::format("the literal {} does not fit i32. Cast the field that it meets to i64.", node.value));
+  if (!node.weak || !is_integer(node.dtype) || !is_integer(dtype)) return cast(field, dtype);
+  if (node.kind == Kind::constant && !fits(node.value, node.dtype, dtype)) {
+    throw TraceError(describe_misfit("literal", node.value, node.dtype, dtype));
   }
+  return add({.kind = Kind::apply, .dtype = dtype, .op = Op::cast, .must_fit = true}, {field});
+}
+
+Field Tracer::cast(const Field& field, DType dtype) {
+  const DType from = field.dtype();
+  if (type_of(field) == Type{dtype, false}) return field;
+  if (is_complex(dtype)) {
+    const DType real = core::part_of(dtype);
+    if (!is_complex(from)) return join(cast(field, real), cast(0, real));
+    return pair(cast(part(field, 0), real), cast(part(field, 1), real));
+  }
+  if (is_complex(from)) {
+    if (dtype == DType::boolean) return field != 0;
+    throw TraceError(fmt::format("a cast from {} to {} would drop the imaginary part. Use real, imag or abs.",
+                                 name_of(from), name_of(dtype)));
+  }
+  // Back ends convert f16 only to f32, and from f32 and f64. These detours are exact.
+  if (from == DType::f16 && dtype != DType::f32) return cast(cast(field, DType::f32), dtype);
+  if (dtype == DType::f16 && !is_real(from)) return cast(cast(field, DType::f32), dtype);
   return add({.kind = Kind::apply, .dtype = dtype, .op = Op::cast}, {field});
+}
+
+Field Tracer::part(const Field& field, int number) {
+  const NodeId id = id_of(field);
+  return graph_.nodes[id].kind == Kind::pair ? field_of(graph_.nodes[id].operands[number]) : field;
+}
+
+std::vector<Field> Tracer::parts(const Field& field) {
+  if (!is_complex(field.dtype())) return {field};
+  return {part(field, 0), part(field, 1)};
+}
+
+Field Tracer::pair(const Field& real, const Field& imaginary) {
+  const auto [dtype, weak] = type_of(real);
+  return add({.kind = Kind::pair, .dtype = core::complex_of(dtype), .weak = weak && type_of(imaginary).weak},
+             {real, imaginary});
+}
+
+Field Tracer::join(const Field& real, const Field& imaginary) {
+  const bool weak = type_of(real).weak && type_of(imaginary).weak;
+  const auto within = [&](const Field& value, const Field& other) {
+    if (node_of(other).dims.empty() && type_of(value).weak == weak) return value;
+    return add({.kind = Kind::within, .dtype = value.dtype(), .weak = weak}, {value, other});
+  };
+  return pair(within(real, imaginary), within(imaginary, real));
 }
 
 int Tracer::declare(Dim dim) {
@@ -233,21 +303,26 @@ int Tracer::find(const Field& field, Dim dim, std::string_view action) {
 void Tracer::require_outside_loops(const Field& field, std::string_view action) {
   if (node_of(field).scope != 0) {
     throw TraceError(
-        fmt::format("cannot {} a value that depends on the carry of a scan: it exists only at the current "
-                    "point. Do that to the scan's inputs or results.",
+        fmt::format("cannot {} a value that depends on the carry of a scan or iterate: it exists only at the current "
+                    "point. Do that to the loop's inputs or results.",
                     action));
   }
 }
 
 Field Tracer::require_symbolic_integer(const Field& field, std::string_view use) {
   const NodeId id = id_of(field);
-  if (category_of(graph_.nodes[id].dtype) != 1 || !is_symbolic_[id]) {
-    throw TraceError(
-        fmt::format("{} needs an integer made of literals, first, last and size; divide with floor_divide, since / "
-                    "gives a real. To choose by any other value, compare index(dim) with it.",
-                    use));
+  if (!is_integer(graph_.nodes[id].dtype) || !is_symbolic_[id]) {
+    throw TraceError(fmt::format(
+        "{} needs an integer made of literals, numbers passed in the call, first, last and size; divide with "
+        "floor_divide, since / gives a real. To choose by any other value, compare index(dim) with it.",
+        use));
   }
-  return field;
+  return to_index(field);
+}
+
+Field Tracer::to_index(const Field& integer) {
+  if (integer.dtype() != DType::u64) return integer;
+  return cast(min(integer, std::numeric_limits<std::int64_t>::max()), DType::i64);
 }
 
 int Tracer::open_scope() {

@@ -1,27 +1,19 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <span>
+#include <unordered_map>
 
 #include "graph/graph.hpp"
+#include "graph/promotion.hpp"
 #include "squall/graph/edges.hpp"
 
 namespace squall::graph {
 
 /// Calls `function` on a field for each parameter, and returns the graph of its results.
 /// `output_dims` are those of the arrays that the results will be written to.
-Graph trace(std::vector<Parameter> parameters, std::span<const Dim> output_dims,
+Graph trace(const std::vector<Parameter>& parameters, std::span<const Dim> output_dims,
             const std::function<std::vector<Field>(std::span<const Field>)>& function);
-
-struct Type {
-  DType dtype;
-  bool weak;
-  bool operator==(const Type&) const = default;
-};
-
-/// NumPy 2's promotion.
-Type promote(Type a, Type b);
 
 /// Records the nodes of the function that this thread is tracing. Equal nodes are recorded once.
 class Tracer {
@@ -45,6 +37,7 @@ class Tracer {
   Type chosen_type(const Field& condition, const Field& a, const Field& b);
 
   /// Fills in the node's operands and scope, and adds the operands' dimensions to its own.
+  /// A complex node is applied to each part by itself.
   Field add(Node node, std::span<const Field> operands);
   Field add(const Node& node, std::initializer_list<Field> operands = {}) {
     return add(node, std::span(operands.begin(), operands.size()));
@@ -54,6 +47,17 @@ class Tracer {
 
   /// `field` with another dtype, as promotion needs it.
   Field convert(const Field& field, DType dtype);
+  /// The same, as the user asks for it.
+  Field cast(const Field& field, DType dtype);
+
+  /// The real (0) or imaginary (1) part of a complex field. Any other field is both of its parts.
+  Field part(const Field& field, int number);
+  /// The two parts of a complex field, or else just the field.
+  std::vector<Field> parts(const Field& field);
+  /// A complex field from two of one real dtype that have the same ranges.
+  Field pair(const Field& real, const Field& imaginary);
+  /// The same from parts whose ranges may differ.
+  Field join(const Field& real, const Field& imaginary);
 
   /// The dimension's number, which is new if the program has not used it yet.
   int declare(Dim dim);
@@ -61,10 +65,13 @@ class Tracer {
   /// Throws ArgumentError if no argument has it either, which is most likely a mistake.
   int find(const Field& field, Dim dim, std::string_view action);
 
-  /// Throws TraceError if the field depends on the carry of a scan.
+  /// Throws TraceError if the field depends on the carry of a loop.
   void require_outside_loops(const Field& field, std::string_view action);
-  /// Throws TraceError unless the field is an integer that is known once the ranges are.
+  /// Throws TraceError unless the field is an integer that is known once the ranges and numbers of a call are.
   Field require_symbolic_integer(const Field& field, std::string_view use);
+
+  /// An integer with a value that an i64 holds. Larger ones are beyond every range, and saturate.
+  Field to_index(const Field& integer);
 
   int open_scope();
   void close_scope(int scope) { std::erase(open_scopes_, scope); }
@@ -73,12 +80,16 @@ class Tracer {
   Graph& graph() { return graph_; }
 
  private:
+  struct NodeHash {
+    std::size_t operator()(const Node& node) const;
+  };
   bool has_open_dtype(const Field& field);
+  Field field_of(NodeId id) const;
 
   Tracer* outer_;
   std::uint64_t serial_;
   Graph graph_;
-  std::map<Node, NodeId> known_;
+  std::unordered_map<Node, NodeId, NodeHash> known_;
   std::vector<bool> is_symbolic_;
   std::vector<int> open_scopes_;
   int scope_count_ = 0;

@@ -1,6 +1,7 @@
 #include "interpret/interpret.hpp"
 
 #include <cstring>
+#include <map>
 
 #include "graph/edge_rules.hpp"
 #include "graph/regions.hpp"
@@ -39,7 +40,7 @@ std::byte* element_at(const Layout& layout, Value address, const Point& point) {
 Value load(const std::byte* element, DType dtype) {
   if (dtype == DType::boolean) return to_value(*element != std::byte{0});
   return with_type(dtype, [&](auto typed) {
-    std::memcpy(&typed, element, sizeof typed);
+    std::memcpy(static_cast<void*>(&typed), element, sizeof typed);
     return to_value(typed);
   });
 }
@@ -77,16 +78,22 @@ class Interpreter {
         graph_(problem.graph),
         arguments_(arguments),
         tables_(graph_.nodes.size()),
-        in_body_(graph_.nodes.size()) {}
+        in_body_(graph_.nodes.size()) {
+    for (NodeId id = 0; id < graph_.node_count(); ++id) {
+      const Node& node = graph_.nodes[id];
+      if (node.scope != 0) loops_[node.scope].body.push_back(id);
+      if (is_result(node)) loops_[graph_.nodes[node.operands[0]].inner_scope].results.push_back(id);
+    }
+  }
 
   void compute_all() {
     const std::vector<std::vector<NodeId>> done_after = last_uses();
     for (NodeId id = 0; id < graph_.node_count(); ++id) {
       const Node& node = graph_.nodes[id];
       const std::optional<Box>& box = problem_.demand[id];
-      if (box && node.kind == Kind::scan) {
-        run_scan(id, *box);
-      } else if (box && node.scope == 0 && node.kind != Kind::scan_result) {
+      if (box && node.scope == 0 && node.inner_scope != 0) {
+        run_loop(node, *box);
+      } else if (box && node.scope == 0 && !is_result(node)) {
         tables_[id] = Table(*box, node.dims);
         for_each_point(*box, node.dims, [&](Point& point) { tables_[id][point] = compute(id, point); });
       }
@@ -102,6 +109,15 @@ class Interpreter {
   }
 
  private:
+  struct Loop {
+    std::vector<NodeId> body, results;
+    std::vector<Value> carry;
+  };
+
+  static bool is_result(const Node& node) {
+    return node.kind == Kind::scan_result || node.kind == Kind::iterate_result;
+  }
+
   /// For each node, the tables that nothing after it reads.
   std::vector<std::vector<NodeId>> last_uses() const {
     std::vector<NodeId> last(graph_.nodes.size(), 0);
@@ -144,7 +160,12 @@ class Interpreter {
       case Kind::shift: return value_at(node.operands[0], point, node.dim, point[node.dim] + node.value);
       case Kind::extend: return extended(node, graph_.extents[id][node.dim].own, point);
       case Kind::piecewise: return value_of(node.operands[value_of(node.operands[0], point) != 0 ? 1 : 2], point);
-      case Kind::carry: return carry_[node.value];
+      case Kind::rename: return value_at(node.operands[0], point, node.taken[0], point[node.dim]);
+      case Kind::take: return taken(node, point);
+      case Kind::reduce: return reduced(node, point);
+      case Kind::carry: return loops_[node.scope].carry[node.value];
+      case Kind::iterate: return iterate(node, point), 0;
+      case Kind::iterate_result: return loops_[graph_.nodes[node.operands[0]].inner_scope].carry[node.value];
       default: return value_of(node.operands[0], point);
     }
   }
@@ -157,31 +178,69 @@ class Interpreter {
     return evaluate(Op::negate, node.dtype, node.dtype, {&value, 1});
   }
 
-  void run_scan(NodeId scan, const Box& box) {
-    const Node& loop = graph_.nodes[scan];
-    const ScanParts parts(loop);
-    int scope = 0;
-    for (const NodeId next : parts.next) scope = std::max(scope, graph_.nodes[next].scope);
-    std::vector<NodeId> body;
-    std::vector<NodeId> results;
-    for (NodeId id = 0; id < graph_.node_count(); ++id) {
-      const Node& node = graph_.nodes[id];
-      if (scope != 0 && node.scope == scope) body.push_back(id);
-      if (node.kind == Kind::scan_result && node.operands[0] == scan) {
-        results.push_back(id);
-        tables_[id] = Table(box, loop.dims);
-      }
+  Value taken(const Node& node, const Point& point) {
+    Point at = point;
+    for (std::size_t n = 0; n < node.taken.size(); ++n) {
+      const int dim = node.taken[n];
+      const Interval range = graph_.extents[node.operands[0]][dim].own;
+      at[dim] = std::max(std::min(value_of(node.operands[n + 1], point), range.end - 1), range.begin);
     }
+    return value_of(node.operands[0], at);
+  }
 
-    const Interval levels = box[loop.dim];
-    carry_.resize(parts.init.size());
-    for_each_point(box, loop.dims.without(loop.dim), [&](Point& point) {
-      for (std::size_t part = 0; part < carry_.size(); ++part) carry_[part] = value_of(parts.init[part], point);
+  /// Pairs the indices 2m and 2m + 1, level after level. Only -1 and 0 would never meet that way; they meet last.
+  Value reduced(const Node& node, Point& point) {
+    const Interval range = graph_.operand_range(node, node.dim);
+    std::vector<Value> level;
+    for (std::int64_t index = range.begin; index < range.end; ++index)
+      level.push_back(value_at(node.operands[0], point, node.dim, index));
+    for (std::int64_t first = range.begin; level.size() > 1; first >>= 1) {
+      std::vector<Value> next;
+      std::size_t n = 0;
+      if ((first & 1) != 0 && level.size() > 2) next.push_back(level[n++]);
+      for (; n + 1 < level.size(); n += 2) next.push_back(evaluate(node.op, node.dtype, node.dtype, {&level[n], 2}));
+      if (n < level.size()) next.push_back(level[n]);
+      level = std::move(next);
+    }
+    return level.front();
+  }
+
+  void set_carry(Loop& loop, std::span<const NodeId> values, const Point& point) {
+    loop.carry.resize(values.size());
+    for (std::size_t part = 0; part < values.size(); ++part) loop.carry[part] = value_of(values[part], point);
+  }
+
+  void compute_body(const Loop& loop, Point& point) {
+    for (const NodeId id : loop.body) in_body_[id] = compute(id, point);
+  }
+
+  void iterate(const Node& node, Point& point) {
+    Loop& loop = loops_[node.inner_scope];
+    const LoopParts parts(node);
+    for (set_carry(loop, parts.init, point);; set_carry(loop, parts.next, point)) {
+      compute_body(loop, point);
+      if (value_of(parts.inputs[0], point) != 0) return;
+    }
+  }
+
+  /// Fills the tables of a loop that is inside no other.
+  void run_loop(const Node& node, const Box& box) {
+    Loop& loop = loops_[node.inner_scope];
+    for (const NodeId id : loop.results) tables_[id] = Table(box, node.dims);
+    const auto record = [&](const Point& point) {
+      for (const NodeId id : loop.results) tables_[id][point] = loop.carry[graph_.nodes[id].value];
+    };
+    if (node.kind == Kind::iterate)
+      return for_each_point(box, node.dims, [&](Point& point) { iterate(node, point), record(point); });
+    const LoopParts parts(node);
+    const Interval levels = box[node.dim];
+    for_each_point(box, node.dims.without(node.dim), [&](Point& point) {
+      set_carry(loop, parts.init, point);
       for (std::int64_t step = 0; step < levels.size(); ++step) {
-        point[loop.dim] = loop.reversed ? levels.end - 1 - step : levels.begin + step;
-        for (const NodeId id : body) in_body_[id] = compute(id, point);
-        for (std::size_t part = 0; part < carry_.size(); ++part) carry_[part] = value_of(parts.next[part], point);
-        for (const NodeId id : results) tables_[id][point] = carry_[graph_.nodes[id].value];
+        point[node.dim] = node.reversed ? levels.end - 1 - step : levels.begin + step;
+        compute_body(loop, point);
+        set_carry(loop, parts.next, point);
+        record(point);
       }
     });
   }
@@ -190,8 +249,8 @@ class Interpreter {
   const BoundGraph& graph_;
   std::span<const Value> arguments_;
   std::vector<Table> tables_;
-  std::vector<Value> in_body_;  // at the current point of the running scan
-  std::vector<Value> carry_;
+  std::vector<Value> in_body_;  // at the current point of the running loops
+  std::map<int, Loop> loops_;   // by scope
 };
 
 }  // namespace

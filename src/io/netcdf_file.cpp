@@ -10,7 +10,7 @@
 namespace squall::io {
 namespace {
 
-std::mutex library_mutex;
+constinit core::LongMutex library_mutex;
 
 /// Adds up a classic file by the format's grammar. Writers may leave gaps, so a whole file is at least this long.
 class ClassicSize {

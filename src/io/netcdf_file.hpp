@@ -7,6 +7,8 @@
 
 #include "squall/core/error.hpp"
 
+#include "core/fork.hpp"
+
 namespace squall::io {
 
 inline void check(int status) {
@@ -30,7 +32,7 @@ class NetcdfFile {
   void require_whole(std::uintmax_t file_bytes) const;
 
  private:
-  std::unique_lock<std::mutex> lock_;
+  std::unique_lock<core::LongMutex> lock_;
   int id_ = -1;
 };
 

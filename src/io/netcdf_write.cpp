@@ -16,11 +16,20 @@ namespace {
 
 nc_type type_of(DType dtype) {
   switch (dtype) {
-    case DType::boolean: return NC_BYTE;
+    case DType::boolean:
+    case DType::i8: return NC_BYTE;
+    case DType::i16: return NC_SHORT;
     case DType::i32: return NC_INT;
     case DType::i64: return NC_INT64;
+    case DType::u8: return NC_UBYTE;
+    case DType::u16: return NC_USHORT;
+    case DType::u32: return NC_UINT;
+    case DType::u64: return NC_UINT64;
     case DType::f32: return NC_FLOAT;
-    default: return NC_DOUBLE;
+    case DType::f64: return NC_DOUBLE;
+    default:
+      throw ArgumentError(fmt::format("NetCDF has no type for {}. Write {}.", name_of(dtype),
+                                      dtype == DType::f16 ? "a cast to f32" : "the real and imaginary parts"));
   }
 }
 

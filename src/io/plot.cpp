@@ -32,6 +32,8 @@ Colour colour_at(double fraction) {
 }
 
 std::vector<double> to_doubles(const Array& array) {
+  if (graph::is_complex(array.dtype()))
+    throw ArgumentError("a complex array cannot be drawn. Draw its abs, real or imag.");
   return graph::with_type(array.dtype(), [&](auto type) {
     const auto values = array.to_vector<decltype(type)>();
     return std::vector<double>(values.begin(), values.end());

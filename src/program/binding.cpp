@@ -5,6 +5,7 @@
 
 #include "core/memory.hpp"
 #include "core/shape.hpp"
+#include "graph/tracer.hpp"
 #include "squall/core/error.hpp"
 
 namespace squall::program {
@@ -12,63 +13,61 @@ namespace {
 
 using core::ArrayAccess;
 using core::Overlap;
-using detail::Call;
 using graph::Box;
 using graph::Graph;
 using graph::Layout;
 
-/// CPU kernels find alignment as they run, so it does not split their plans.
-int misalignment_of(const Array& array) {
-  const auto address = reinterpret_cast<std::uintptr_t>(ArrayAccess::data(array));
-  return array.device().is_gpu() ? static_cast<int>(address % Layout::widest_access) : 0;
-}
-
-void write_type(const Array& array, Key& key) {
-  key.push_back(
-      ArrayAccess::memory(array) == nullptr ? -1 : static_cast<int>(array.dtype()) * (max_rank + 1) + array.rank());
-  for (const Range& range : array.ranges()) key.push_back(std::bit_cast<std::int64_t>(range.dim));
-}
-
-void write_layout(const Array& array, Key& key) {
-  key.push_back(array.device().index());
-  key.push_back(misalignment_of(array) * 2 + (array.is_read_only() ? 1 : 0));
-  for (std::size_t axis = 0; axis < array.ranges().size(); ++axis) {
-    key.push_back(array.ranges()[axis].begin);
-    key.push_back(array.ranges()[axis].end);
-    key.push_back(array.strides()[axis]);
-  }
-}
-
-Layout layout_of(const Graph& graph, DType dtype, std::span<const Range> ranges,
-                 std::span<const std::int64_t> strides) {
-  Layout layout{.dtype = dtype, .box = Box(graph.dims.size()), .strides = std::vector<std::int64_t>(graph.dims.size())};
-  for (std::size_t axis = 0; axis < ranges.size(); ++axis) {
-    const int dim = graph.number_of(ranges[axis].dim);
+/// Adds the layout of an array, or those of the two parts of a complex one.
+void add_layouts(const Graph& graph, const NewArray& array, int misalignment, std::vector<Layout>& layouts) {
+  const int parts = core::part_count(array.dtype);
+  Layout layout{.dtype = core::part_of(array.dtype),
+                .box = Box(graph.dims.size()),
+                .strides = std::vector<std::int64_t>(graph.dims.size())};
+  for (std::size_t axis = 0; axis < array.ranges.size(); ++axis) {
+    const int dim = graph.number_of(array.ranges[axis].dim);
     layout.dims = layout.dims | graph::DimSet::of(dim);
-    layout.box[dim] = {ranges[axis].begin, ranges[axis].end};
-    layout.strides[dim] = strides[axis];
+    layout.box[dim] = {array.ranges[axis].begin, array.ranges[axis].end};
+    layout.strides[dim] = array.strides[axis] * parts;
   }
-  return layout;
+  for (int part = 0; part < parts; ++part) {
+    layout.misalignment = (misalignment + part * size_of(layout.dtype)) % Layout::widest_access;
+    layouts.push_back(layout);
+  }
 }
 
-Layout layout_of(const Graph& graph, const Array& array) {
-  Layout layout = layout_of(graph, array.dtype(), array.ranges(), array.strides());
-  layout.misalignment = misalignment_of(array);
-  return layout;
+void add_layouts(const Graph& graph, const detail::Argument& leaf, std::vector<Layout>& layouts) {
+  if (leaf.array == nullptr) return add_layouts(graph, {leaf.number.dtype}, 0, layouts);
+  const Array& array = *leaf.array;
+  add_layouts(
+      graph,
+      {array.dtype(), {array.ranges().begin(), array.ranges().end()}, {array.strides().begin(), array.strides().end()}},
+      misalignment_of(array), layouts);
+}
+
+/// How one part of an output overlaps each of the graph's arguments.
+std::vector<Overlap> overlaps_of(const Call& call, const Array* output, int part) {
+  std::vector<Overlap> overlaps;
+  for (const auto& [array, number] : call.arguments()) {
+    const Overlap whole = output != nullptr && array != nullptr ? core::overlap_of(*output, *array) : Overlap::none;
+    for (int other = 0; other < core::part_count(array != nullptr ? array->dtype() : number.dtype); ++other) {
+      overlaps.push_back(whole == Overlap::same_view && other != part ? Overlap::none : whole);
+    }
+  }
+  return overlaps;
 }
 
 std::string output_name(const Graph& graph, std::size_t output, std::string_view noun) {
-  return graph.outputs.size() == 1 ? fmt::format("the {}", noun) : fmt::format("{} {}", noun, output + 1);
+  return graph.results.size() == 1 ? fmt::format("the {}", noun) : fmt::format("{} {}", noun, output + 1);
 }
 
-Device common_device(const Graph& graph, const Call& call) {
+Device common_device(const Trace& trace, const Call& call) {
   std::vector<std::pair<std::string, Device>> arrays;
-  for (std::size_t n = 0; n < call.arguments.size(); ++n) {
-    if (const Array* array = call.arguments[n].array)
-      arrays.emplace_back("argument " + graph.parameters[n].name, array->device());
+  for (std::size_t n = 0; n < call.arguments().size(); ++n) {
+    if (const Array* array = call.arguments()[n].array)
+      arrays.emplace_back("argument " + trace.names[n], array->device());
   }
-  for (std::size_t n = 0; n < call.outputs.size(); ++n)
-    arrays.emplace_back(output_name(graph, n, "output"), call.outputs[n]->device());
+  for (std::size_t n = 0; n < call.outputs().size(); ++n)
+    arrays.emplace_back(output_name(trace.graph, n, "output"), call.outputs()[n].array->device());
   for (const auto& [name, device] : arrays) {
     if (device == arrays.front().second) continue;
     throw ArgumentError(fmt::format("{} is on {}, but {} is on {}. Move one with to(device).", arrays.front().first,
@@ -77,15 +76,14 @@ Device common_device(const Graph& graph, const Call& call) {
   return arrays.empty() ? Device::cpu() : arrays.front().second;
 }
 
-void check_output(const Graph& graph, const Call& call, std::size_t output) {
-  const Array& array = *call.outputs[output];
-  const graph::Node& result = graph.nodes[graph.outputs[output]];
+void check_output(const Graph& graph, const Call& call, std::size_t output, const graph::Node& result) {
+  const Array& array = *call.outputs()[output].array;
   const std::string name = output_name(graph, output, "output");
   if (ArrayAccess::memory(array) == nullptr) throw ArgumentError(name + " is an Array that was never assigned");
   if (array.is_read_only()) throw ArgumentError(name + " is read-only");
-  if (array.dtype() != result.dtype) {
+  if (array.dtype() != graph.results[output]) {
     throw ArgumentError(fmt::format("{} holds {}, but the result is {}. Cast the result.", name, name_of(array.dtype()),
-                                    name_of(result.dtype)));
+                                    name_of(graph.results[output])));
   }
   for (const int dim : result.dims) {
     if (array.has(graph.dims[dim])) continue;
@@ -97,17 +95,17 @@ void check_output(const Graph& graph, const Call& call, std::size_t output) {
                                     fmt::join(array.strides(), ", ")));
   }
   for (std::size_t earlier = 0; earlier < output; ++earlier) {
-    if (core::overlap_of(*call.outputs[earlier], array) == Overlap::none) continue;
+    if (core::overlap_of(*call.outputs()[earlier].array, array) == Overlap::none) continue;
     throw ArgumentError(fmt::format("outputs {} and {} overlap", earlier + 1, output + 1));
   }
 }
 
 /// A result follows the first argument of highest rank, in the order of its dimensions and of its memory.
-NewArray describe_result(const graph::BoundGraph& graph, const Call& call, std::size_t output) {
-  const graph::Node& result = graph.nodes[graph.outputs[output]];
-  const Box box = graph.own_box(graph.outputs[output]);
+NewArray describe_result(const graph::BoundGraph& graph, const Call& call, std::size_t output, graph::NodeId id) {
+  const graph::Node& result = graph.nodes[id];
+  const Box box = graph.own_box(id);
   const Array* model = nullptr;
-  for (const detail::Argument& argument : call.arguments) {
+  for (const detail::Argument& argument : call.arguments()) {
     if (argument.array != nullptr && (model == nullptr || argument.array->rank() > model->rank()))
       model = argument.array;
   }
@@ -120,7 +118,7 @@ NewArray describe_result(const graph::BoundGraph& graph, const Call& call, std::
     }
     ranges.push_back({dim, box[number].begin, box[number].end});
   };
-  NewArray array{result.dtype};
+  NewArray array{graph.results[output]};
   std::vector<Range> in_memory;
   if (model != nullptr) {
     for (const Range& range : model->ranges()) add(array.ranges, range.dim);
@@ -142,47 +140,38 @@ NewArray describe_result(const graph::BoundGraph& graph, const Call& call, std::
   return array;
 }
 
+/// `path` is the way through the tuple of all arguments.
+std::string leaf_name(const std::string& path, const std::vector<std::string>& names) {
+  const std::size_t position = std::stoul(path.substr(1));
+  return (names.empty() ? fmt::format("{}", position + 1) : fmt::format("'{}'", names[position])) +
+         path.substr(path.find(']') + 1);
+}
+
+void check_structure(const Trace& trace, const Call& call) {
+  const std::vector<std::string>& given = call.memory->outputs.keys;
+  if (!given.empty() && given != trace.outline.keys) {
+    throw ArgumentError(fmt::format("the function returns the keys ({}), but the outputs have ({})",
+                                    fmt::join(trace.outline.keys, ", "), fmt::join(given, ", ")));
+  }
+  if (call.has_outputs() && call.outputs().size() != trace.graph.results.size()) {
+    throw ArgumentError(fmt::format("the function returns {} fields, but {} outputs were given",
+                                    trace.graph.results.size(), call.outputs().size()));
+  }
+}
+
 }  // namespace
 
-void write_trace_key(const Call& call, Key& key) {
-  key.clear();
-  key.push_back(std::ssize(call.arguments));
-  key.push_back(call.has_outputs ? std::ssize(call.outputs) : -1);
-  for (const detail::Argument& argument : call.arguments) {
-    if (argument.array != nullptr) {
-      write_type(*argument.array, key);
-    } else {
-      key.push_back(-2 - static_cast<int>(argument.number.dtype));
-    }
-  }
-  for (const Array* output : call.outputs) write_type(*output, key);
-}
-
-void write_call_key(const Call& call, Key& key) {
-  write_trace_key(call, key);
-  for (const detail::Argument& argument : call.arguments) {
-    if (argument.array != nullptr) write_layout(*argument.array, key);
-  }
-  for (std::size_t n = 0; n < call.outputs.size(); ++n) {
-    const Array& output = *call.outputs[n];
-    write_layout(output, key);
-    for (const detail::Argument& argument : call.arguments) {
-      if (argument.array != nullptr) key.push_back(static_cast<int>(core::overlap_of(output, *argument.array)));
-    }
-    for (const Array* earlier : call.outputs.first(n))
-      key.push_back(static_cast<int>(core::overlap_of(output, *earlier)));
-  }
-}
-
-std::vector<graph::Parameter> describe_parameters(const Call& call, const std::vector<std::string>& names) {
-  if (!names.empty() && names.size() != call.arguments.size()) {
+Trace trace_request(const detail::Request& request, const std::vector<std::string>& names) {
+  if (!names.empty() && names.size() != request.argument_count) {
     throw ArgumentError(
-        fmt::format("jit was given {} names of arguments, but the call has {}", names.size(), call.arguments.size()));
+        fmt::format("jit was given {} names of arguments, but the call has {}", names.size(), request.argument_count));
   }
+  const Call call(request, true);
+  Trace trace;
   std::vector<graph::Parameter> parameters;
-  for (const auto& [array, number] : call.arguments) {
-    const std::size_t position = parameters.size();
-    const std::string name = names.empty() ? fmt::format("{}", position + 1) : fmt::format("'{}'", names[position]);
+  for (const auto& [array, number] : call.arguments()) {
+    const std::string& name =
+        trace.names.emplace_back(leaf_name(call.memory->arguments.paths[parameters.size()], names));
     if (array == nullptr) {
       parameters.push_back({name, number.dtype, true});
     } else if (ArrayAccess::memory(*array) == nullptr) {
@@ -191,40 +180,52 @@ std::vector<graph::Parameter> describe_parameters(const Call& call, const std::v
       parameters.push_back({name, array->dtype(), false, core::dims_of(array->ranges())});
     }
   }
-  return parameters;
+  std::vector<Dim> output_dims;
+  for (const detail::Argument& output : call.outputs()) {
+    for (const Range& range : output.array->ranges()) output_dims.push_back(range.dim);
+  }
+  trace.graph = graph::trace(parameters, output_dims, [&](std::span<const Field> fields) {
+    detail::Flattened results = request.trace(request.function, request.arguments, fields);
+    trace.outline = std::move(results.outline);
+    return std::move(results.leaves);
+  });
+  trace.range_numbers = graph::find_range_numbers(trace.graph);
+  check_structure(trace, call);
+  return trace;
 }
 
-Binding bind(const Graph& graph, const Call& call) {
-  if (call.has_outputs && call.outputs.size() != graph.outputs.size()) {
-    throw ArgumentError(fmt::format("the function returns {} fields, but {} outputs were given", graph.outputs.size(),
-                                    call.outputs.size()));
+Binding bind(const Trace& trace, const Call& call) {
+  const Graph& graph = trace.graph;
+  for (std::size_t output = 0, part = 0; output < call.outputs().size();
+       part += core::part_count(graph.results[output++])) {
+    check_output(graph, call, output, graph.nodes[graph.outputs[part]]);
   }
-  for (std::size_t output = 0; output < call.outputs.size(); ++output) check_output(graph, call, output);
-  Binding binding{common_device(graph, call), {}, {}};
+  Binding binding{common_device(trace, call), {}, {}};
   graph::Problem& problem = binding.problem;
+  const auto boxes_of = [](const std::vector<Layout>& layouts) {
+    std::vector<Box> boxes(layouts.size());
+    std::ranges::transform(layouts, boxes.begin(), &Layout::box);
+    return boxes;
+  };
 
-  std::vector<Box> boxes;
-  for (const auto& [array, number] : call.arguments) {
-    problem.arguments.push_back(array != nullptr ? layout_of(graph, *array) : layout_of(graph, number.dtype, {}, {}));
-    boxes.push_back(problem.arguments.back().box);
-  }
-  problem.graph = graph::infer_ranges(graph, boxes);
+  for (const detail::Argument& argument : call.arguments()) add_layouts(graph, argument, problem.arguments);
+  std::map<int, graph::Value> numbers;
+  for (const int argument : trace.range_numbers) numbers[argument] = call.memory->values[argument];
+  problem.graph = graph::infer_ranges(graph, boxes_of(problem.arguments), numbers);
 
-  boxes.clear();
-  for (std::size_t output = 0; output < graph.outputs.size(); ++output) {
-    std::vector<Overlap>& overlaps = problem.overlaps.emplace_back(call.arguments.size(), Overlap::none);
-    if (call.has_outputs) {
-      problem.outputs.push_back(layout_of(graph, *call.outputs[output]));
-      for (std::size_t n = 0; n < overlaps.size(); ++n) {
-        if (const Array* array = call.arguments[n].array) overlaps[n] = core::overlap_of(*call.outputs[output], *array);
-      }
+  for (std::size_t output = 0; output < graph.results.size(); ++output) {
+    if (call.has_outputs()) {
+      add_layouts(graph, call.outputs()[output], problem.outputs);
     } else {
-      const NewArray& result = binding.results.emplace_back(describe_result(problem.graph, call, output));
-      problem.outputs.push_back(layout_of(graph, result.dtype, result.ranges, result.strides));
+      const graph::NodeId id = graph.outputs[problem.outputs.size()];
+      add_layouts(graph, binding.results.emplace_back(describe_result(problem.graph, call, output, id)), 0,
+                  problem.outputs);
     }
-    boxes.push_back(problem.outputs.back().box);
+    for (int part = 0; part < core::part_count(graph.results[output]); ++part) {
+      problem.overlaps.push_back(overlaps_of(call, call.has_outputs() ? call.outputs()[output].array : nullptr, part));
+    }
   }
-  problem.demand = graph::infer_demand(problem.graph, boxes);
+  problem.demand = graph::infer_demand(problem.graph, boxes_of(problem.outputs));
   return binding;
 }
 

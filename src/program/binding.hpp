@@ -4,20 +4,22 @@
 #include <vector>
 
 #include "graph/problem.hpp"
-#include "squall/program/jit.hpp"
+#include "program/call.hpp"
 
 namespace squall::program {
 
-using Key = std::vector<std::int64_t>;
+/// A function traced for one structure of arguments, with their dtypes and dimensions.
+struct Trace {
+  graph::Graph graph;
+  detail::Outline outline;
+  /// The graph's arguments that decide regions and ranges.
+  std::vector<int> range_numbers;
+  /// What messages call each leaf of the arguments.
+  std::vector<std::string> names;
+};
 
-/// Sets `key` to all that decides the trace: dtypes and dimensions.
-void write_trace_key(const detail::Call& call, Key& key);
-
-/// Sets `key` to all that decides the kernels and the checks. It runs on every call, and allocates only if `key` grows.
-void write_call_key(const detail::Call& call, Key& key);
-
-/// What a trace needs to know of the arguments, which are called by `names` or else by their positions.
-std::vector<graph::Parameter> describe_parameters(const detail::Call& call, const std::vector<std::string>& names);
+/// The arguments are called by `names`, or else by their positions.
+Trace trace_request(const detail::Request& request, const std::vector<std::string>& names);
 
 /// A result that the call has to allocate.
 struct NewArray {
@@ -34,6 +36,6 @@ struct Binding {
 };
 
 /// Checks a call against its graph, and throws the error that names what is wrong with it.
-Binding bind(const graph::Graph& graph, const detail::Call& call);
+Binding bind(const Trace& trace, const Call& call);
 
 }  // namespace squall::program

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "core/fork.hpp"
 #include "core/overlap.hpp"
 #include "core/shape.hpp"
 #include "core/strided.hpp"
@@ -23,8 +24,7 @@ using core::ArrayAccess;
 
 /// Never destroyed, so that no kernel is unloaded after CUDA has shut down.
 const auto& identity() {
-  static const auto& program = *new auto(jit("copy", {"source"}, [](Field source) { return source; }));
-  return program;
+  return core::made_once([] { return jit("copy", {"source"}, [](Field source) { return source; }); });
 }
 
 void require_assigned(const Array& array) {
@@ -108,6 +108,15 @@ void copy_matching(const Array& destination, const Array& source) {
   }
 }
 
+void fill_with(const Array& destination, graph::Value element) {
+  const DType dtype = destination.dtype();
+  if (!destination.device().is_gpu())
+    return core::copy_elements(destination, detail::borrow(&element, dtype, true, {}, {}));
+  const auto& program =
+      core::made_once([] { return jit("fill", [](Field number, DType to) { return cast(number, to); }); });
+  graph::with_type(dtype, [&]<class T>(T) { program.into(destination, +graph::from_value<T>(element), dtype); });
+}
+
 }  // namespace
 
 void copy(const Array& destination, const Array& source) {
@@ -118,14 +127,15 @@ void copy(const Array& destination, const Array& source) {
 
 void detail::fill(const Array& destination, Number value) {
   require_writable(destination);
-  const DType dtype = destination.dtype();
-  const graph::Value element = graph::evaluate(graph::Op::cast, dtype, value.dtype, {&value.bits, 1});
-  if (!destination.device().is_gpu()) return core::copy_elements(destination, borrow(&element, dtype, true, {}, {}));
-  graph::with_type(dtype, [&](auto type) {
-    using T = decltype(type);
-    static const auto& program = *new auto(jit("fill", [](Field number) { return cast<T>(number); }));
-    program.into(destination, graph::from_value<T>(element));
-  });
+  const DType dtype = core::part_of(destination.dtype());
+  if (graph::is_complex(value.dtype) && dtype == destination.dtype()) {
+    throw ArgumentError(fmt::format("fill: the value is complex, but the array holds {}", name_of(dtype)));
+  }
+  for (int part = 0; part < core::part_count(destination.dtype()); ++part) {
+    const graph::Value bits = part == 0 ? value.bits : value.imaginary_bits;
+    fill_with(ArrayAccess::part(destination, part),
+              graph::evaluate(graph::Op::cast, dtype, core::part_of(value.dtype), {&bits, 1}));
+  }
 }
 
 Array Array::to(Device device) const {

@@ -1,49 +1,53 @@
 #pragma once
 
-#include <optional>
-
-#include "codegen/codegen.hpp"
-#include "program/binding.hpp"
-#include "runtime/gpu.hpp"
-#include "runtime/host_compiler.hpp"
-#include "runtime/scratch.hpp"
+#include "program/kernels.hpp"
+#include "program/numbers.hpp"
 
 namespace squall::program {
 
-schedule::Target target_of(Device device);
-
-/// The kernels for one kind of call, loaded and ready to launch.
+/// What it takes to launch one shape of call. It keeps no graph or plan, so that a program can hold many.
 class Executable {
  public:
-  Executable(std::string_view name, Binding binding);
+  /// Without kernels it runs the interpreter.
+  Executable(const Binding& binding, const Draft& draft, std::shared_ptr<Kernels> kernels);
 
+  /// The arrays for the results of a call without outputs.
+  std::vector<Array> allocate_results() const;
   /// Once it has run on a stream, running there again allocates nothing and does not wait.
-  void run(std::span<const detail::Argument> arguments, std::span<const Array* const> outputs);
+  void run(const Call& call) const;
 
-  const Binding& binding() const { return binding_; }
-  const schedule::Plan& plan() const { return plan_; }
-  const codegen::Source& source() const { return source_; }
-  bool is_interpreted() const { return !gpu_ && !cpu_ && !plan_.kernels.empty(); }
-  runtime::gpu::Resources resources(std::size_t kernel) const;
+  const schedule::Choices& choices() const { return choices_; }
+  /// Null if it is interpreted.
+  const std::shared_ptr<Kernels>& kernels() const { return kernels_; }
 
  private:
-  struct Frame;
-  void load_on_gpu();
-  void load_on_cpu();
-  void compute_numbers(std::span<const detail::Argument> arguments, Frame& frame) const;
-  void gather_parameters(const codegen::Entry& entry, std::byte* scratch, Frame& frame) const;
-  void run_on_gpu(Frame& frame);
-  void run_on_cpu(Frame& frame);
+  struct Launch {
+    struct Pointer {
+      /// Among a call's values, or -1 for the scratch memory.
+      int place;
+      std::int64_t offset;
+    };
+    std::vector<Pointer> pointers;
+    std::vector<int> numbers;
+    std::vector<std::int64_t> sizes;
+    runtime::gpu::Launch shape;
+    bool is_worth_threads;
+  };
 
-  Binding binding_;
-  schedule::Plan plan_;
-  codegen::Source source_;
-  std::vector<graph::NodeId> number_nodes_;
-  std::optional<runtime::gpu::Module> gpu_;
-  std::optional<runtime::cpu::Module> cpu_;
-  std::vector<runtime::cpu::Kernel> cpu_kernels_;
+  static std::vector<Launch> describe_launches(Device device, const Draft& draft);
+  static std::vector<int*> numbers_of(std::vector<Launch>& launches);
+  static void gather_parameters(const Launch& launch, const std::byte* scratch, Call::Memory& memory);
+  void run_on_gpu(Call::Memory& memory) const;
+  void run_on_cpu(Call::Memory& memory) const;
 
-  runtime::ScratchPool scratch_{binding_.device};
+  Device device_;
+  std::vector<NewArray> results_;
+  schedule::Choices choices_;
+  std::int64_t scratch_bytes_;
+  std::vector<Launch> launches_;
+  Numbers numbers_;
+  std::shared_ptr<Kernels> kernels_;
+  std::unique_ptr<graph::Problem> interpreted_;
 };
 
 }  // namespace squall::program

@@ -30,6 +30,10 @@ std::string describe_sizes(const graph::Graph& graph, const Kernel& kernel, cons
 std::string describe_schedule(const graph::Graph& graph, const Kernel& kernel, bool is_gpu) {
   std::string text = describe_box(graph, kernel.box, kernel.dims);
   if (!is_gpu) text += fmt::format(", vectors of {}", kernel.lanes);
+  if (const auto& fold = kernel.fold) {
+    return fmt::format("reduction along {} on {}, steps of {}, {} per result", graph.dims[fold->axis].name(), text,
+                       fold->step, fold->span);
+  }
   if (!kernel.columns) {
     return fmt::format("points on {}, tiles of {}, blocks of {} tiles", text,
                        describe_sizes(graph, kernel, kernel.tile), describe_sizes(graph, kernel, kernel.block));
@@ -62,6 +66,7 @@ void count_traffic(const schedule::Plan& plan, const Kernel& kernel, Explanation
       for (const int dim : plan.buffers[buffer].layout.dims) {
         const graph::Interval reached{computed[dim].begin + reach.offsets[dim].begin,
                                       computed[dim].end + reach.offsets[dim].end - 1};
+        if (!kernel.dims.has(dim)) continue;
         box[dim] = reach.remapped.has(dim) ? graph::Interval{0, std::min(box[dim].size(), reached.size())}
                                            : intersect(box[dim], reached);
       }
@@ -73,15 +78,18 @@ void count_traffic(const schedule::Plan& plan, const Kernel& kernel, Explanation
 
 }  // namespace
 
-Explanation program::explain(std::string_view name, const Executable& executable) {
-  const graph::Graph& graph = executable.binding().problem.graph;
-  const schedule::Plan& plan = executable.plan();
-  const Device device = executable.binding().device;
-  Explanation explanation{std::string(name), device.name(), executable.is_interpreted(), {}, {}, plan.scratch_bytes};
-  for (std::size_t number = 0; number < executable.source().entries.size(); ++number) {
+Explanation program::explain(std::string_view name, const Binding& binding, const Draft& draft,
+                             const Kernels* kernels) {
+  const graph::Graph& graph = binding.problem.graph;
+  const schedule::Plan& plan = draft.plan;
+  const Device device = binding.device;
+  Explanation explanation{std::string(name), device.name(), kernels == nullptr, plan.is_generic, {}, {},
+                          plan.scratch_bytes};
+  for (std::size_t number = 0; number < plan.kernels.size(); ++number) {
     const Kernel& kernel = plan.kernels[number];
-    const auto [registers, spilled_bytes] = executable.resources(number);
-    Explanation::Kernel report{.name = executable.source().entries[number].name,
+    const auto [registers, spilled_bytes] =
+        kernels != nullptr && kernels->gpu ? kernels->gpu->resources(number) : runtime::gpu::Resources{};
+    Explanation::Kernel report{.name = draft.source.entries[number].name,
                                .schedule = describe_schedule(graph, kernel, device.is_gpu()),
                                .registers = registers,
                                .spilled_bytes = spilled_bytes,
@@ -101,7 +109,9 @@ Explanation program::explain(std::string_view name, const Executable& executable
 
 std::ostream& operator<<(std::ostream& stream, const Explanation& explanation) {
   stream << fmt::format("{} on {}{}: {} kernel{}, {} of scratch memory\n", explanation.program, explanation.device,
-                        explanation.is_interpreted ? " (interpreted, for want of a compiler)" : "",
+                        explanation.is_interpreted     ? " (interpreted, for want of a compiler)"
+                        : explanation.is_shape_generic ? " (shape-generic)"
+                                                       : "",
                         explanation.kernels.size(), explanation.kernels.size() == 1 ? "" : "s",
                         describe_bytes(explanation.scratch_bytes));
   for (const Explanation::Kernel& kernel : explanation.kernels) {

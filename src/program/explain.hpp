@@ -1,9 +1,10 @@
 #pragma once
 
-#include "program/executable.hpp"
+#include "program/kernels.hpp"
 
 namespace squall::program {
 
-Explanation explain(std::string_view name, const Executable& executable);
+/// `kernels` is null if the call is interpreted.
+Explanation explain(std::string_view name, const Binding& binding, const Draft& draft, const Kernels* kernels);
 
 }  // namespace squall::program

@@ -12,8 +12,10 @@ struct Hooks {
   /// CPU calls run in the interpreter.
   bool interpret = false;
   schedule::Choices choices{};
-  /// Sees each call that is compiled, before it is planned.
+  /// Sees each call before it is planned.
   std::function<void(std::string_view program, const graph::Problem&, const schedule::Choices&)> observe{};
+  /// Counts the sets of kernels that programs compile, or load from the disk cache.
+  int compilations = 0;
 };
 
 /// This thread's hooks. They apply when a program first meets a kind of call.

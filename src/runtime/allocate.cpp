@@ -7,6 +7,7 @@
 #include <atomic>
 #include <cstdlib>
 
+#include "core/dtypes.hpp"
 #include "core/fork.hpp"
 #include "core/shape.hpp"
 #include "runtime/gpu.hpp"
@@ -87,8 +88,8 @@ Array detail::borrow(const void* data, DType dtype, bool read_only, const std::v
   const std::vector<std::int64_t> strides = how.strides.empty() ? core::dense_strides(ranges) : how.strides;
   core::check_strides(ranges, strides);
   if (data == nullptr && !is_empty) throw ArgumentError("cannot make an array of a null pointer");
-  if (reinterpret_cast<std::uintptr_t>(data) % size_of(dtype) != 0) {
-    throw ArgumentError(fmt::format("a pointer to {} must be a multiple of {} bytes", name_of(dtype), size_of(dtype)));
+  if (const int alignment = size_of(core::part_of(dtype)); reinterpret_cast<std::uintptr_t>(data) % alignment != 0) {
+    throw ArgumentError(fmt::format("a pointer to {} must be a multiple of {} bytes", name_of(dtype), alignment));
   }
   if (const std::optional<Device> owner = is_empty ? std::nullopt : runtime::gpu::owner_of(data);
       owner && *owner != how.device) {

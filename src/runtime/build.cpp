@@ -46,7 +46,11 @@ std::optional<std::string> build_for_cpu(const std::string& source) {
   std::vector<std::string> options{
       "-std=c++17",           "-O2",     "-shared",        "-fPIC", "-w", "-ffp-contract=off", "-fno-builtin",
       "-fno-strict-aliasing", "-fwrapv", "-fno-exceptions"};
-  if (!cpu::properties().architecture.empty()) options.push_back("-march=" + cpu::properties().architecture);
+  if (!cpu::properties().architecture.empty()) {
+    options.push_back("-march=" + cpu::properties().architecture);
+    // glibc 2.35 added this one together with the last of the others.
+    if (cpu::has_vector_function("_ZGVdN4v_erfc")) options.emplace_back("-DVECTOR_MATHS");
+  }
   const DiskCache cache = DiskCache::from_environment();
   const std::string key = key_of(host_machine(), options, source);
   if (std::optional<std::string> cached = cache.load(key)) return cached;

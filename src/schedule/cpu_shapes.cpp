@@ -1,11 +1,10 @@
 #include "core/shape.hpp"
+#include "schedule/memory.hpp"
 #include "schedule/shapes.hpp"
 #include "schedule/unroll.hpp"
 
 namespace squall::schedule {
 namespace {
-
-using core::divide_up;
 
 // Chosen by sweeps over the benchmark's stencils on an EPYC of the Zen 4 family.
 constexpr TileLimits tile_limits{
@@ -15,6 +14,8 @@ constexpr std::int64_t max_column_row_bytes = 8 << 10;
 /// Small problems get small tasks, down to the least, so that many threads find work. The number of threads is not
 /// asked, so that one cached kernel serves on any node.
 constexpr std::int64_t wanted_tasks = 256, least_points_per_task = 8 << 10, most_points_per_task = 64 << 10;
+/// The edge of the squares in which a transposition runs, so that both arrays use whole lines while they are in L1.
+constexpr int transposed_square = 64;
 /// A shorter dimension would leave most lanes of a vector idle.
 constexpr std::int64_t min_vector_extent = 4;
 
@@ -31,14 +32,14 @@ int widest_element(const Problem& problem, const Plan& plan, const Kernel& kerne
   return widest;
 }
 
-/// The size of equal blocks of at most `most` that cover `count`, in whole steps.
-int equal_blocks(std::int64_t count, std::int64_t most, std::int64_t step = 1) {
-  return static_cast<int>(core::round_up(divide_up(count, divide_up(count, std::max(most, step))), step));
-}
-
 void shape_points(const Problem& problem, const Target& target, const Choices& choices, const Plan& plan,
                   Kernel& kernel, int element) {
   const int fastest = kernel.order.front();
+  const int crossing =
+      fastest == fastest_first(plan, plan.buffers[kernel.phases.front().stores.front().buffer].layout).front()
+          ? crossing_dim(plan, kernel)
+          : -1;
+  if (crossing >= 0) std::iter_swap(kernel.order.begin() + 1, std::ranges::find(kernel.order, crossing));
   std::vector<int> shared;
   for (const int dim : std::span(kernel.order).subspan(1)) {
     if (halo_along(plan, kernel, dim) > 0) shared.push_back(dim);
@@ -62,6 +63,11 @@ void shape_points(const Problem& problem, const Target& target, const Choices& c
     if (deep_halo > 0 && n <= 2) most = std::max(most, (n == 1 ? 2 : 16) * halo_along(plan, kernel, dim));
     kernel.block[dim] = equal_blocks(kernel.tiles_along(dim), most / kernel.tile[dim]);
     points *= std::int64_t{kernel.block[dim]} * kernel.tile[dim];
+  }
+  if (crossing >= 0) {
+    kernel.block[fastest] = transposed_square;
+    kernel.block[crossing] = 4 * transposed_square / kernel.tile[crossing];
+    for (const int dim : std::span(kernel.order).subspan(2)) kernel.block[dim] = 1;
   }
   force_sizes(kernel, choices.block, kernel.block);
 }
@@ -91,18 +97,26 @@ void shape_columns(const Problem& problem, const Target& target, const Choices& 
 
 }  // namespace
 
-void shape_for_cpu(const Problem& problem, const Target& target, const Choices& choices, Plan& plan, Kernel& kernel) {
+int choose_lanes(const Problem& problem, const Target& target, const Choices& choices, const Plan& plan,
+                 Kernel& kernel) {
   const auto is_long = [&](int dim) { return kernel.box[dim].size() >= min_vector_extent; };
-  if (const auto lanes_dim = std::ranges::find_if(kernel.order, is_long); lanes_dim != kernel.order.end()) {
+  // A shape-generic kernel turns only where that is worth another compilation.
+  const bool may_turn = !plan.is_generic || volume(kernel.box, kernel.dims) > most_points_per_task;
+  if (const auto lanes_dim = std::ranges::find_if(kernel.order, is_long); may_turn && lanes_dim != kernel.order.end()) {
     std::rotate(kernel.order.begin(), lanes_dim, lanes_dim + 1);
   }
   const int element = widest_element(problem, plan, kernel);
   if (!kernel.order.empty()) {
-    const auto fitting =
-        static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(kernel.box[kernel.order[0]].size())));
+    const auto fitting = static_cast<std::int64_t>(
+        std::bit_floor(static_cast<std::uint64_t>(plan.planned_size(kernel.box[kernel.order[0]]))));
     kernel.lanes =
         static_cast<int>(std::min<std::int64_t>({target.vector_bytes / element, fitting, choices.lanes.value_or(64)}));
   }
+  return element;
+}
+
+void shape_for_cpu(const Problem& problem, const Target& target, const Choices& choices, Plan& plan, Kernel& kernel) {
+  const int element = choose_lanes(problem, target, choices, plan, kernel);
   // An output that cannot stay in the cache anyway need not be read into it first.
   double written = 0;
   for (const Store& store : kernel.phases.back().stores) {

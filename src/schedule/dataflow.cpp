@@ -11,7 +11,7 @@ using graph::Op;
 std::vector<bool> find_numbers(const Problem& problem) {
   std::vector<bool> is_number;
   for (const Node& node : problem.graph.nodes) {
-    const bool is_arithmetic = (node.kind == Kind::apply && !is_library_function(node.op)) ||
+    const bool is_arithmetic = (node.kind == Kind::apply && !is_library_function(node.op, node.dtype)) ||
                                (node.kind == Kind::hint && node.hint() != graph::Hint::store);
     is_number.push_back(
         node.kind == Kind::constant || (node.kind == Kind::argument && node.weak) ||
@@ -22,7 +22,7 @@ std::vector<bool> find_numbers(const Problem& problem) {
 
 bool is_view(const Node& node) {
   return node.kind == Kind::shift || node.kind == Kind::restrict || node.kind == Kind::extend ||
-         node.kind == Kind::hint;
+         node.kind == Kind::hint || node.kind == Kind::within || node.kind == Kind::rename;
 }
 
 bool remaps(const Problem& problem, NodeId id) {
@@ -36,7 +36,8 @@ std::vector<NodeId> data_operands(const Problem& problem, NodeId id) {
   const Node& node = problem.graph.nodes[id];
   std::span<const NodeId> operands = node.operands;
   if (node.kind == Kind::compare) operands = {};
-  if (node.kind == Kind::restrict) operands = operands.first(1);
+  if (node.kind == Kind::restrict || node.kind == Kind::within || node.kind == Kind::reduce)
+    operands = operands.first(1);
   if (node.kind == Kind::piecewise) operands = operands.subspan(1);
   if (node.kind == Kind::scan) operands = operands.first(2 * node.value);
   std::vector<NodeId> needed;
@@ -46,9 +47,13 @@ std::vector<NodeId> data_operands(const Problem& problem, NodeId id) {
   return needed;
 }
 
+bool is_index_of(const Node& node, NodeId operand) {
+  return node.kind == Kind::take && std::ranges::count(std::span(node.operands).subspan(1), operand) > 0;
+}
+
 int cost_of(Op op, DType dtype) {
   const int width = size_of(dtype) == 8 ? 2 : 1;
-  if (is_library_function(op) || op == Op::remainder) return 24 * width;
+  if (op >= Op::pow || op == Op::remainder) return 24 * width;
   if (op == Op::divide || op == Op::sqrt) return 10 * width;
   return width;
 }
@@ -71,7 +76,11 @@ std::map<NodeId, Reach> trace_reach(const Problem& problem, std::span<const Node
     Reach reach = node.kind == Kind::scan ? own_point_reach(problem) : entry->second;
     if (node.kind == Kind::shift) reach.offsets[node.dim] = reach.offsets[node.dim].shifted(node.value);
     if (remaps(problem, id)) reach.remapped = reach.remapped | DimSet::of(node.dim);
-    for (const NodeId operand : data_operands(problem, id)) read(operand, reach);
+    for (const int dim : node.taken) reach.remapped = reach.remapped | DimSet::of(dim);
+    for (const NodeId operand : data_operands(problem, id)) {
+      const bool is_only_index = operand != node.operands[0] && is_index_of(node, operand);
+      read(operand, is_only_index ? entry->second : reach);
+    }
   }
   return reached;
 }
@@ -85,11 +94,13 @@ Cone measure_cone(const Problem& problem, const Plan& plan, NodeId root, const I
     open.pop_back();
     if (plan.is_number[id] || !seen.insert(id).second) continue;
     const Node& node = problem.graph.nodes[id];
-    if (node.kind == Kind::argument || node.kind == Kind::scan_result || (id != root && is_leaf(id))) {
+    if (node.kind == Kind::argument || node.kind == Kind::scan_result || node.kind == Kind::reduce ||
+        (id != root && is_leaf(id))) {
       cone.leaves.push_back(id);
       continue;
     }
-    if (!is_view(node)) cone.cost += node.kind == Kind::apply ? cost_of(node.op, node.dtype) : 1;
+    if (!is_view(node))
+      cone.cost += node.kind == Kind::apply ? cost_of(node.op, node.dtype) : node.kind == Kind::iterate ? loop_cost : 1;
     for (const NodeId operand : data_operands(problem, id)) open.push_back(operand);
   }
   return cone;

@@ -33,18 +33,19 @@ bool has_levels_fastest(const Plan& plan, const Phase& phase, int axis) {
   int votes = 0;
   for (const int buffer : global_buffers(plan, phase)) {
     const Layout& layout = plan.buffers[buffer].layout;
-    if (layout.dims.has(axis) && layout.dims.size() > 1) votes += fastest_first(layout).front() == axis ? 1 : -1;
+    if (layout.dims.has(axis) && layout.dims.size() > 1) votes += fastest_first(plan, layout).front() == axis ? 1 : -1;
   }
   return votes > 0;
 }
 
 std::int64_t bytes_per_column(const Columns& columns) {
   std::int64_t bytes = 0;
-  for (const DType dtype : columns.slots) bytes += columns.levels.size() * size_of(dtype);
+  for (const DType dtype : columns.slots) bytes += columns.planned_levels * size_of(dtype);
   return bytes;
 }
 
-std::int64_t resident_blocks(const Target& target, const Columns& columns, std::int64_t shared_bytes) {
+std::int64_t resident_blocks(const Target& target, Columns columns, std::int64_t shared_bytes) {
+  columns.levels = {0, columns.planned_levels};
   const std::int64_t bytes = slot_offsets(columns).back();
   return bytes > target.shared_bytes_per_block ? 0 : shared_bytes / (bytes + reserved_shared_bytes);
 }
@@ -60,7 +61,8 @@ void shape_phase(const Problem& problem, const Choices& choices, const Plan& pla
   const auto equal_parts = [](std::int64_t total, int most) {
     return static_cast<int>(divide_up(total, divide_up(total, most)));
   };
-  const std::int64_t levels = phase.levels.size();
+  const std::int64_t levels =
+      plan.is_generic ? std::min<std::int64_t>(columns.planned_levels, 288) : phase.levels.size();
   if (phase.is_sweep()) {
     const auto is_global = [&](const auto& read) { return plan.buffers[read.first].role != Buffer::Role::local; };
     const bool prefetches = std::ranges::any_of(phase.reads, is_global);
@@ -72,7 +74,8 @@ void shape_phase(const Problem& problem, const Choices& choices, const Plan& pla
   }
   // If whole columns fill most of the block, each thread stays on one level, and its addresses differ by constants.
   const std::int64_t whole_columns = kernel.threads / levels * levels;
-  const bool stays_on_level = phase.levels_fastest && 4 * whole_columns >= 3 * std::int64_t{kernel.threads};
+  const bool stays_on_level =
+      !plan.is_generic && phase.levels_fastest && 4 * whole_columns >= 3 * std::int64_t{kernel.threads};
   phase.threads = stays_on_level ? static_cast<int>(whole_columns) : kernel.threads;
   // Consecutive levels of one column share about half of their loads.
   const int most = points_in(choices.map_words.value_or(phase.levels_fastest ? words : 2 * words), 1);
@@ -98,8 +101,8 @@ int warps_for_whole_columns(const Columns& columns, int most) {
 void move_locals_to_scratch(const Target& target, Plan& plan, const Kernel& kernel, Columns& columns) {
   constexpr int blocks_per_multiprocessor = 16;
   columns.scratch_blocks =
-      std::min(column_groups(kernel, columns), std::int64_t{target.multiprocessors} * blocks_per_multiprocessor);
-  Layout bytes{.dtype = DType::boolean, .dims = DimSet::of(columns.axis), .box = Box(kernel.box.size())};
+      std::min(column_groups(plan, kernel, columns), std::int64_t{target.multiprocessors} * blocks_per_multiprocessor);
+  Layout bytes{.dtype = DType::u8, .dims = DimSet::of(columns.axis), .box = Box(kernel.box.size())};
   bytes.box[columns.axis] = {0, columns.scratch_blocks * slot_offsets(columns).back()};
   bytes.strides.assign(kernel.box.size(), 1);
   columns.scratch_buffer = plan.add(
@@ -117,7 +120,7 @@ void shape_gpu_columns(const Problem& problem, const Target& target, const Choic
   }
   const std::int64_t shared_bytes =
       target.shared_bytes_per_multiprocessor - choices.l1_bytes.value_or(bytes_left_to_l1);
-  const double column_count = volume(kernel.box, kernel.dims.without(columns.axis));
+  const double column_count = plan.planned_volume(kernel.box, kernel.dims.without(columns.axis));
   const auto resident_at = [&](int width) {
     while (width >= 2 * column_count) width /= 2;
     columns.per_block = width;
@@ -141,10 +144,11 @@ void shape_gpu_columns(const Problem& problem, const Target& target, const Choic
   if (columns.staged) {
     const int blocks = static_cast<int>(std::min<std::int64_t>(resident, 8));
     int warps = std::min(registers_per_multiprocessor / registers_per_staged_thread / warp_size / blocks, 10);
-    if (is_transposed && !columns.slots.empty()) warps = warps_for_whole_columns(columns, warps);
+    if (is_transposed && !columns.slots.empty() && !plan.is_generic) warps = warps_for_whole_columns(columns, warps);
     kernel.threads = std::max(warp_size * choices.warps.value_or(warps), columns.per_block);
     words = std::max(registers_per_multiprocessor / (kernel.threads * blocks) / 8 * 8 - working_registers, 8);
   }
+  kernel.max_threads = kernel.threads;
   for (Phase& phase : kernel.phases) shape_phase(problem, choices, plan, kernel, columns, words, phase);
 }
 
@@ -171,14 +175,14 @@ ColumnStyle choose_gpu_style(const Problem& problem, const Target& target, const
   return {false, streamed <= roomy};
 }
 
-std::int64_t padded_row(const Kernel& kernel, const Columns& columns) {
+std::int64_t padded_row(const Plan& plan, const Kernel& kernel, const Columns& columns) {
   const std::int64_t row = kernel.order.empty() ? 1 : kernel.box[kernel.order.front()].size();
   const std::int64_t padded = core::round_up(row, columns.per_block);
-  return kernel.order.size() <= 1 || (padded - row) * 32 <= row ? padded : row;
+  return !plan.is_generic && (kernel.order.size() <= 1 || (padded - row) * 32 <= row) ? padded : row;
 }
 
-std::int64_t column_groups(const Kernel& kernel, const Columns& columns) {
-  std::int64_t count = padded_row(kernel, columns);
+std::int64_t column_groups(const Plan& plan, const Kernel& kernel, const Columns& columns) {
+  std::int64_t count = padded_row(plan, kernel, columns);
   for (std::size_t n = 1; n < kernel.order.size(); ++n) count *= kernel.box[kernel.order[n]].size();
   return divide_up(count, columns.per_block);
 }

@@ -1,4 +1,5 @@
 #include "core/shape.hpp"
+#include "schedule/accesses.hpp"
 #include "schedule/shapes.hpp"
 #include "schedule/unroll.hpp"
 
@@ -6,7 +7,6 @@ namespace squall::schedule {
 namespace {
 
 using core::divide_up;
-using graph::Layout;
 
 // Chosen by sweeps over the benchmark's stencils on an H100.
 constexpr TileLimits tile_limits{
@@ -17,28 +17,8 @@ constexpr int large_block = 512;
 /// A thread with fewer words in flight leaves memory idle.
 constexpr int min_words_per_thread = 8;
 
-/// How many elements one access along the fastest dimension can cover in most of the kernel's buffers.
-int vector_width(const Plan& plan, const Kernel& kernel) {
-  const int fastest = kernel.order.front();
-  std::vector<int> buffers = global_buffers(plan, kernel.phases.front());
-  std::erase_if(buffers, [&](int buffer) { return !plan.buffers[buffer].layout.dims.has(fastest); });
-  int width = 4;
-  for (const int buffer : buffers)
-    width = std::min(width, Layout::widest_access / size_of(plan.buffers[buffer].layout.dtype));
-  const auto allows = [&](int buffer) {
-    const Layout& layout = plan.buffers[buffer].layout;
-    bool rows_align = layout.strides[fastest] == 1;
-    for (const int dim : layout.dims.without(fastest)) {
-      rows_align = rows_align && (layout.box[dim].size() == 1 || layout.strides[dim] % width == 0);
-    }
-    return rows_align;
-  };
-  while (width > 1 &&
-         (width > kernel.box[fastest].size() || 2 * std::ranges::count_if(buffers, allows) <= std::ssize(buffers))) {
-    width /= 2;
-  }
-  return width;
-}
+/// In a transposition, a warp covers a patch in which both arrays use whole sectors.
+constexpr int transposed_row = 8, transposed_block = 256;
 
 /// Whether the kernel reads far along two dimensions besides the fastest, so that L1 and L2 limit it before memory.
 bool is_mostly_halo(const Plan& plan, const Kernel& kernel) {
@@ -46,25 +26,19 @@ bool is_mostly_halo(const Plan& plan, const Kernel& kernel) {
                                [&](int dim) { return halo_along(plan, kernel, dim) > 4; }) > 1;
 }
 
-void align_origin(const Plan& plan, Kernel& kernel) {
-  const int fastest = kernel.order.front();
-  const Layout& written = plan.buffers[kernel.phases.front().stores.front().buffer].layout;
-  const std::int64_t aligned = written.box[fastest].begin - written.misalignment / size_of(written.dtype);
-  kernel.origin[fastest] =
-      kernel.box[fastest].begin - core::modulo(kernel.box[fastest].begin - aligned, kernel.tile[fastest]);
-}
-
-void choose_tile(const Problem& problem, const Plan& plan, Kernel& kernel) {
+void choose_tile(const Problem& problem, const Plan& plan, Kernel& kernel, int crossing) {
   const Phase& phase = kernel.phases.front();
   const int fastest = kernel.order.front();
   const int point_cost = unroll(problem, plan, kernel, phase, interior_tile(kernel, phase)).cost();
-  kernel.tile[fastest] = vector_width(plan, kernel);
+  kernel.tile[fastest] = vector_width(plan, kernel, fastest);
   // Two narrow neighbours share enough of their halo to pay even without wide accesses.
   const bool is_narrow = size_of(plan.buffers[phase.stores.front().buffer].layout.dtype) < 8;
   if (kernel.tile[fastest] == 1 && is_narrow && halo_along(plan, kernel, fastest) > 1) kernel.tile[fastest] = 2;
   while (kernel.tile[fastest] > 1 && kernel.tile[fastest] * point_cost > tile_limits.max_cost)
     kernel.tile[fastest] /= 2;
-  align_origin(plan, kernel);
+  if (crossing >= 0 && 16 * point_cost <= tile_limits.max_cost)
+    kernel.tile[crossing] = vector_width(plan, kernel, crossing);
+  align_origins(plan, kernel);
 
   std::vector<int> shared;
   for (const int dim : std::span(kernel.order).subspan(1)) {
@@ -79,17 +53,24 @@ void choose_tile(const Problem& problem, const Plan& plan, Kernel& kernel) {
   const Code code = unroll(problem, plan, kernel, phase, interior_tile(kernel, phase));
   for (int more = 1; more < 8 && more * code.loaded_words() < min_words_per_thread && more * code.cost() < 100;
        more *= 2) {
-    if (2 * std::int64_t{kernel.tile[second]} <= kernel.box[second].size()) kernel.tile[second] *= 2;
+    if (2 * std::int64_t{kernel.tile[second]} <= plan.planned_size(kernel.box[second])) kernel.tile[second] *= 2;
   }
 }
 
 /// Grows the block where that saves most halo, since L1 serves what its threads share.
-void choose_block(const Plan& plan, Kernel& kernel) {
+void choose_block(const Plan& plan, Kernel& kernel, int crossing) {
   const int fastest = kernel.order.front();
   const std::int64_t row = kernel.tiles_along(fastest);
   int threads = kernel.block[fastest] = static_cast<int>(row <= 3 * warp_size ? row : warp_size);
-  const int wanted = is_mostly_halo(plan, kernel) ? large_block : small_block;
-  while (2 * threads <= std::min(wanted * 5 / 4, large_block)) {
+  if (crossing >= 0) {
+    kernel.block[fastest] = static_cast<int>(std::min<std::int64_t>(row, transposed_row));
+    kernel.block[crossing] = static_cast<int>(std::min<std::int64_t>(kernel.tiles_along(crossing), 2 * transposed_row));
+    threads = kernel.block[fastest] * kernel.block[crossing];
+  }
+  kernel.max_threads = crossing >= 0                  ? transposed_block
+                       : is_mostly_halo(plan, kernel) ? large_block
+                                                      : small_block * 5 / 4;
+  while (2 * threads <= kernel.max_threads) {
     int best = -1;
     double best_share = -1;
     for (const int dim : kernel.order) {
@@ -116,7 +97,8 @@ void choose_panel(const Target& target, const Plan& plan, Kernel& kernel) {
   // The halves of L2 mirror each other, and other streams pass through it too.
   const auto fitting = static_cast<std::int64_t>(static_cast<double>(target.l2_bytes) / 4 / bytes_per_block_row);
   const std::int64_t blocks = kernel.blocks_along(second);
-  if (fitting < blocks) kernel.panel = divide_up(blocks, divide_up(blocks, std::max<std::int64_t>(fitting, 1)));
+  if (fitting < blocks || plan.is_generic)
+    kernel.panel = divide_up(blocks, divide_up(blocks, std::max<std::int64_t>(fitting, 1)));
 }
 
 }  // namespace
@@ -124,13 +106,20 @@ void choose_panel(const Target& target, const Plan& plan, Kernel& kernel) {
 void shape_gpu_points(const Problem& problem, const Target& target, const Choices& choices, const Plan& plan,
                       Kernel& kernel) {
   if (kernel.order.empty()) return;
-  if (choices.tile.empty()) choose_tile(problem, plan, kernel);
+  const int crossing = crossing_dim(plan, kernel);
+  if (crossing >= 0) std::iter_swap(kernel.order.begin() + 1, std::ranges::find(kernel.order, crossing));
+  if (plan.is_generic) {
+    for (const int dim : kernel.order) kernel.origin[dim] = aligned_index(plan, kernel, dim);
+    kernel.has_wide_accesses = is_all_aligned(plan, kernel);
+    align_origins(plan, kernel);
+  }
+  if (choices.tile.empty()) choose_tile(problem, plan, kernel, crossing);
   force_sizes(kernel, choices.tile, kernel.tile);
-  align_origin(plan, kernel);
-  choose_block(plan, kernel);
+  align_origins(plan, kernel);
+  choose_block(plan, kernel, crossing);
   force_sizes(kernel, choices.block, kernel.block);
   for (const int dim : kernel.order) kernel.threads *= kernel.block[dim];
-
+  if (!plan.is_generic || !choices.block.empty()) kernel.max_threads = kernel.threads;
   choose_panel(target, plan, kernel);
 }
 

@@ -5,9 +5,10 @@
 namespace squall::schedule {
 
 using graph::Edge;
+using graph::mix;
 
-IndexAlgebra::IndexAlgebra(const Box& variables, std::vector<std::optional<std::int64_t>> anchors)
-    : anchors_(std::move(anchors)) {
+IndexAlgebra::IndexAlgebra(const Box& variables, std::vector<std::optional<std::int64_t>> anchors, Knowledge knowledge)
+    : anchors_(std::move(anchors)), knowledge_(knowledge) {
   anchors_.resize(variables.size());
   for (const Interval values : variables) terms_.push_back({static_cast<int>(terms_.size()), values});
 }
@@ -28,7 +29,23 @@ std::optional<bool> IndexAlgebra::is_at_least(Index index, std::int64_t bound) {
   return answer;
 }
 
-std::optional<bool> IndexAlgebra::is_inside(Index index, Interval range) {
+std::optional<bool> IndexAlgebra::assume_inside(Index index, Interval range, std::optional<bool> usual) {
+  Term& term = terms_[index.term];
+  const std::optional<std::int64_t> anchor = term.is_variable() ? anchors_[term.dim] : std::nullopt;
+  if (!anchor) {
+    const bool may_prove = usual == true && (knowledge_ == Knowledge::halos || !term.is_variable());
+    return may_prove && range.contains(values(index)) ? usual : std::nullopt;
+  }
+  if (!usual) return std::nullopt;
+  Interval kept = range.shifted(-index.offset);
+  if (!*usual)
+    kept = *anchor < kept.begin ? Interval{-graph::unbounded, kept.begin} : Interval{kept.end, graph::unbounded};
+  term.values = intersect(term.values, kept);
+  return usual;
+}
+
+std::optional<bool> IndexAlgebra::is_inside(Index index, Interval range, std::optional<bool> usual) {
+  if (knowledge_ != Knowledge::all && index.term != Index::no_term) return assume_inside(index, range, usual);
   if (range.empty()) return false;
   const std::optional<bool> after_begin = is_at_least(index, range.begin);
   const std::optional<bool> after_end = is_at_least(index, range.end);
@@ -37,26 +54,40 @@ std::optional<bool> IndexAlgebra::is_inside(Index index, Interval range) {
   return std::nullopt;
 }
 
-Index IndexAlgebra::remap(Edge edge, Index index, Interval range) {
-  if (index.term == Index::no_term) return {Index::no_term, graph::source_index(edge, index.offset, range)};
-  if (is_inside(index, range) == true) return index;
-  const Term inner = terms_[index.term];
+std::optional<Index> IndexAlgebra::simplify(Edge edge, Index index, Interval range) {
   if (edge == Edge::periodic) {
-    if (!inner.is_variable() && inner.edge == edge && inner.range == range) {
-      return remap(edge, inner.inner + index.offset, range);
-    }
     for (const std::int64_t period : {range.size(), -range.size()}) {
       if (is_inside(index + period, range) == true) return index + period;
     }
   }
   if (range.size() == 1 || (edge == Edge::clamp && is_at_least(index, range.begin) == false)) {
-    return {Index::no_term, range.begin};
+    return Index{Index::no_term, range.begin};
   }
-  if (edge == Edge::clamp && is_at_least(index, range.end) == true) return {Index::no_term, range.end - 1};
+  if (edge == Edge::clamp && is_at_least(index, range.end) == true) return Index{Index::no_term, range.end - 1};
+  return std::nullopt;
+}
 
-  const auto [entry, is_new] = term_numbers_.try_emplace({edge, index, range}, static_cast<int>(terms_.size()));
-  if (is_new)
-    terms_.push_back({inner.dim, edge == Edge::clamp ? intersect(values(index), range) : range, edge, index, range});
+Index IndexAlgebra::remap(Edge edge, Index index, Interval range) {
+  if (index.term == Index::no_term) return {Index::no_term, graph::source_index(edge, index.offset, range)};
+  if (is_inside(index, range) == true) return index;
+  const Term inner = terms_[index.term];
+  if (edge == Edge::periodic && inner.is_edge_rule() && inner.edge == edge && inner.range == range) {
+    return remap(edge, inner.inner + index.offset, range);
+  }
+  const bool knows_all = knowledge_ == Knowledge::all;
+  if (const std::optional<Index> simple = knows_all ? simplify(edge, index, range) : std::nullopt) return *simple;
+  return intern({inner.dim, knows_all && edge == Edge::clamp ? intersect(values(index), range) : range, edge, index,
+                 range, inner.source});
+}
+
+Index IndexAlgebra::look_up(int source, int dim, Interval range) {
+  return intern({dim, range, Edge::clamp, {}, range, source});
+}
+
+Index IndexAlgebra::intern(const Term& term) {
+  const auto [entry, is_new] = term_numbers_.try_emplace({term.dim, term.edge, term.inner, term.range, term.source},
+                                                         static_cast<int>(terms_.size()));
+  if (is_new) terms_.push_back(term);
   return {entry->second, 0};
 }
 

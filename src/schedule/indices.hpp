@@ -19,24 +19,33 @@ struct Index {
   auto operator<=>(const Index&) const = default;
 };
 
-/// A kernel's loop variable, whose term has the number of its dimension, or an edge rule applied to an index.
+/// A kernel's loop variable, whose term has the number of its dimension; a computed value, clamped to `range`; or an
+/// edge rule applied to another index.
 struct Term {
+  /// The dimension of the variable that it comes from.
   int dim = 0;
   Interval values{};
   graph::Edge edge = graph::Edge::clamp;
   Index inner{};
   Interval range{};
+  /// The computed value that it comes from, or -1.
+  int source = -1;
 
-  bool is_variable() const { return inner.term == Index::no_term; }
+  bool is_edge_rule() const { return inner.term != Index::no_term; }
+  bool is_variable() const { return !is_edge_rule() && source < 0; }
 };
-
-inline std::size_t mix(std::size_t hash, std::int64_t more) {
-  return (hash ^ hash >> 29 ^ static_cast<std::size_t>(more)) * 0x9e3779b97f4a7c15;
-}
 
 /// An index for every dimension of the graph, and its number in an `IndexAlgebra`.
 using Point = std::vector<Index>;
 using PointId = int;
+
+/// How much code may depend on the values of the variables.
+enum class Knowledge : std::uint8_t {
+  all,
+  /// For shape-generic code: only whether an index stays inside a range. That depends on halos, and not on sizes.
+  halos,
+  none,
+};
 
 /// Builds indices in a normal form, so that equal ones compare equal, and drops the edge handling that the known
 /// values of the variables make needless.
@@ -44,14 +53,18 @@ class IndexAlgebra {
  public:
   /// A question about a dimension that has an anchor is always answered: as it is at the anchor. The variable's values
   /// then shrink to those with that answer. What is left in the end is the part where the code needs no edge handling.
-  explicit IndexAlgebra(const Box& variables, std::vector<std::optional<std::int64_t>> anchors = {});
+  explicit IndexAlgebra(const Box& variables, std::vector<std::optional<std::int64_t>> anchors = {},
+                        Knowledge knowledge = Knowledge::all);
 
   const Term& term(int number) const { return terms_[number]; }
   Interval values(Index index) const;
 
-  /// Nothing if that differs between the values of the variables.
-  std::optional<bool> is_inside(Index index, Interval range);
+  /// Nothing if that differs between the values of the variables. Shape-generic code must not depend on where the
+  /// anchor is, so it gets the answer that is `usual` far from all edges, and the values that are left may be none.
+  std::optional<bool> is_inside(Index index, Interval range, std::optional<bool> usual = true);
   Index remap(graph::Edge edge, Index index, Interval range);
+  /// The computed value `source`, as an index along `dim` inside `range`.
+  Index look_up(int source, int dim, Interval range);
 
   const Point& point(PointId id) const { return points_[id]; }
   PointId intern(const Point& point);
@@ -66,10 +79,14 @@ class IndexAlgebra {
     std::size_t operator()(const Point& point) const;
   };
   std::optional<bool> is_at_least(Index index, std::int64_t bound);
+  std::optional<bool> assume_inside(Index index, Interval range, std::optional<bool> usual);
+  std::optional<Index> simplify(graph::Edge edge, Index index, Interval range);
+  Index intern(const Term& term);
 
   std::vector<Term> terms_;
   std::vector<std::optional<std::int64_t>> anchors_;
-  std::map<std::tuple<graph::Edge, Index, Interval>, int> term_numbers_;
+  Knowledge knowledge_;
+  std::map<std::tuple<int, graph::Edge, Index, Interval, int>, int> term_numbers_;
   std::vector<Point> points_;
   std::unordered_map<Point, PointId, PointHash> point_numbers_;
 };

@@ -43,28 +43,40 @@ std::int64_t bytes_of(const Layout& layout) {
 
 }  // namespace
 
-std::vector<int> fastest_first(const Layout& layout) {
+std::vector<int> fastest_first(const Plan& plan, const Layout& layout) {
   std::vector<int> order;
   for (const int dim : layout.dims) order.push_back(dim);
-  // The stride of a dimension that has one index, or is broadcast, says nothing.
+  // The stride of a dimension that has one index, or is broadcast, says nothing. In a dense array the former ties with
+  // the next slower one, so a shape-generic kernel can keep the order that it has at other sizes.
   const auto slowness = [&](int dim) {
-    return layout.box[dim].size() > 1 && layout.strides[dim] != 0 ? std::abs(layout.strides[dim]) : graph::unbounded;
+    const bool is_long = layout.box[dim].size() > 1;
+    const bool tells = layout.strides[dim] != 0 && (is_long || plan.is_generic);
+    return std::tuple(tells ? std::abs(layout.strides[dim]) : graph::unbounded, plan.is_generic && is_long, -dim);
   };
-  std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return slowness(a) < slowness(b); });
+  std::ranges::sort(order, {}, slowness);
   return order;
 }
 
-void lay_out_like_outputs(const Problem& problem, Layout& layout) {
+std::vector<int> order_like(const Plan& plan, const Layout& model, DimSet dims) {
+  std::vector<int> order = fastest_first(plan, model);
+  std::erase_if(order, [&](int dim) { return !dims.has(dim); });
+  for (const int dim : dims) {
+    if (!model.dims.has(dim)) order.push_back(dim);
+  }
+  return order;
+}
+
+void lay_out_scratch(const Problem& problem, const Plan& plan, Layout& layout) {
   if (volume(layout.box, layout.dims) > static_cast<double>(core::max_index) / line_bytes) {
     throw MemoryError("an intermediate field would have more than 2^49 elements");
   }
-  const Layout& model =
-      *std::ranges::max_element(problem.outputs, {}, [](const Layout& output) { return output.dims.size(); });
-  std::vector<int> order = fastest_first(model);
-  std::erase_if(order, [&](int dim) { return !layout.dims.has(dim); });
-  for (const int dim : layout.dims) {
-    if (!model.dims.has(dim)) order.push_back(dim);
+  const auto likeness = [&](const Layout& other) { return (other.dims & layout.dims).size(); };
+  const Layout* best = &*std::ranges::max_element(problem.outputs, {}, likeness);
+  for (const Layout& argument : problem.arguments) {
+    if (likeness(argument) > likeness(*best)) best = &argument;
   }
+  const Layout& model = *best;
+  const std::vector<int> order = order_like(plan, model, layout.dims);
   const int size = size_of(layout.dtype);
   layout.strides.assign(layout.box.size(), 0);
   layout.misalignment = 0;
@@ -72,7 +84,7 @@ void lay_out_like_outputs(const Problem& problem, Layout& layout) {
   for (const int dim : order) {
     layout.strides[dim] = stride;
     stride *= layout.box[dim].size();
-    if (dim != order.front() || stride * size < 4 * Layout::widest_access) continue;
+    if (dim != order.front() || (stride * size < 4 * Layout::widest_access && !plan.is_generic)) continue;
     stride = core::round_up(stride, (stride * size >= 8 * line_bytes ? line_bytes : Layout::widest_access) / size);
     if (model.dims.has(dim)) {
       const std::int64_t aligned = model.box[dim].begin - model.misalignment / size_of(model.dtype);
@@ -98,7 +110,7 @@ void protect_inputs(const Problem& problem, Plan& plan) {
         late.stores.push_back({.buffer = output, .copy_of = store.buffer});
         late.levels = hull(late.levels, layout.box[axis]);
       } else if (hazard == Hazard::anywhere) {
-        lay_out_like_outputs(problem, layout);
+        lay_out_scratch(problem, plan, layout);
         store.buffer = plan.add({.role = Buffer::Role::scratch,
                                  .layout = layout,
                                  .reason = "an output overlaps an input that is read at other points"});

@@ -6,10 +6,13 @@
 namespace squall::schedule {
 
 /// A layout's dimensions from the fastest in memory to the slowest.
-std::vector<int> fastest_first(const graph::Layout& layout);
+std::vector<int> fastest_first(const Plan& plan, const graph::Layout& layout);
 
-/// Gives a scratch buffer strides that suit the outputs' layout, with rows aligned like theirs.
-void lay_out_like_outputs(const Problem& problem, graph::Layout& layout);
+/// `dims` in the memory order of `model`, and then those that it lacks.
+std::vector<int> order_like(const Plan& plan, const graph::Layout& model, DimSet dims);
+
+/// Gives a scratch buffer the memory order and row alignment of the first output or argument that is most like it.
+void lay_out_scratch(const Problem& problem, const Plan& plan, graph::Layout& layout);
 
 /// Keeps every input as it was before the call, although outputs overlap some. A write that could come before a read
 /// of the same element is put off: to a last phase if only its own column reads it, and else to a last kernel.

@@ -17,6 +17,14 @@ constexpr int cost_worth_keeping = 16;
 /// How many cheap nodes deep work may move into a sweep, where one warp does it, to stage fewer fields.
 constexpr int max_depth_in_sweep = 8;
 
+/// Shape-generic kernels are planned for a few heights only.
+std::int64_t height_class(std::int64_t levels) {
+  for (const std::int64_t height : {96, 288}) {
+    if (levels <= height) return height;
+  }
+  return std::max<std::int64_t>(levels, 1 << 20);
+}
+
 /// Phases are numbered so that scan s is the sweep 2s + 1, with a map before and after it.
 class PhaseOrder {
  public:
@@ -64,7 +72,7 @@ class PhaseOrder {
 
   /// Local memory holds whole columns, and only the block's own.
   bool can_be_local(NodeId id) const {
-    return nodes_[id].scope == 0 && nodes_[id].dims == stage_.dims &&
+    return nodes_[id].scope == 0 && nodes_[id].kind != Kind::iterate && nodes_[id].dims == stage_.dims &&
            reach_.at(id).is_own_point(stage_.dims.without(axis_));
   }
 
@@ -103,7 +111,7 @@ class PhaseOrder {
   std::set<NodeId> loaded_inputs(NodeId scan) const {
     std::set<NodeId> inputs;
     const auto is_outside = [&](NodeId id) { return nodes_[id].scope == 0; };
-    for (const auto& [id, reach] : trace_reach(problem_, graph::ScanParts(nodes_[scan]).next, is_outside)) {
+    for (const auto& [id, reach] : trace_reach(problem_, graph::LoopParts(nodes_[scan]).next, is_outside)) {
       if (loading_.contains(id) && can_be_local(id)) inputs.insert(id);
     }
     return inputs;
@@ -234,6 +242,7 @@ void assign_slots(const Problem& problem, Kernel& kernel, Columns& columns, Plan
       columns.levels = hull(columns.levels, buffer.layout.box[columns.axis]);
     }
   }
+  columns.planned_levels = plan.is_generic ? height_class(columns.levels.size()) : columns.levels.size();
 }
 
 }  // namespace squall::schedule

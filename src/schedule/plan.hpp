@@ -34,7 +34,11 @@ struct Choices {
   /// How often a stencil may be recomputed per point before it is stored.
   std::optional<double> max_redundancy{};
   std::optional<bool> staged{}, keep_inputs{}, locals_in_scratch{}, stream_stores{};
-  std::optional<int> columns{}, warps{}, sweep_chunk{}, sweep_depth{}, map_words{}, l1_bytes{}, lanes{};
+  std::optional<int> columns{}, warps{}, sweep_chunk{}, sweep_depth{}, map_words{}, l1_bytes{}, lanes{}, fold_steps{};
+  /// The operations after which a kernel takes no more.
+  std::optional<int> max_work{};
+  /// Whether to make shape-generic kernels, and whether arrays with equal strides share them there.
+  std::optional<bool> generic{}, share_strides{};
 };
 
 struct Buffer {
@@ -63,7 +67,8 @@ struct Reach {
   }
 };
 
-/// Fills a buffer with a node's values, or with those of the buffer `copy_of`.
+/// Fills a buffer with a node's values, or with those of the buffer `copy_of`. A kernel that folds has reductions as
+/// its nodes, and `copy_of` holds their partial results.
 struct Store {
   int buffer = 0;
   NodeId node = -1;
@@ -99,11 +104,29 @@ struct Columns {
   /// The dtype of each slot of local memory. A slot holds `levels` of `pitch` elements each.
   std::vector<DType> slots{};
   Interval levels{0, 0};
+  /// The number of levels that the kernel's shape is chosen for, which is no less than the real one.
+  std::int64_t planned_levels = 0;
   int per_block = 1;
   int pitch = 1;
   /// Columns too tall for shared memory: this many blocks loop over them, each with its own part of scratch memory.
   std::int64_t scratch_blocks = 0;
   int scratch_buffer = -1;
+};
+
+/// The part of a kernel that reduces along an axis. It takes the axis in aligned steps, reduces each by itself, and
+/// combines the steps on a stack, as a binary counter carries. That gives the same tree for every size of step.
+struct Fold {
+  static constexpr int max_depth = 32;
+
+  int axis = 0;
+  /// The indices in a step. On a GPU, a team of `block[axis]` threads shares it.
+  int step = 1;
+  /// Each result covers this many indices, from the kernel's `origin` on.
+  std::int64_t span = 0;
+  /// Where the results lie along the axis, if their buffers have it.
+  Interval results{0, 1};
+  /// A CPU keeps this many rows of `pitch` elements for each store.
+  int rows = 0, pitch = 0;
 };
 
 struct Kernel {
@@ -113,6 +136,7 @@ struct Kernel {
   std::vector<int> order{};
   std::vector<Phase> phases{};
   std::optional<Columns> columns{};
+  std::optional<Fold> fold{};
 
   // By dimension. Tiles start at `origin`, which may lie before the box so that accesses are aligned.
   std::vector<int> tile{}, block{};
@@ -120,6 +144,10 @@ struct Kernel {
   /// If not 0, blocks run through the third dimension for this many along the second, to find their halo in L2.
   std::int64_t panel = 0;
   int threads = 1;
+  /// What the code is compiled for. In a shape-generic kernel it does not depend on the shape.
+  int max_threads = 1;
+  /// Whether a GPU may load or store several elements at once.
+  bool has_wide_accesses = true;
 
   /// Shared memory per block, or a CPU thread's own memory.
   std::int64_t local_bytes = 0;
@@ -141,6 +169,17 @@ struct Plan {
   std::int64_t scratch_bytes = 0;
   /// By node: it depends on literals and number arguments alone, so the host computes it once per call.
   std::vector<bool> is_number;
+
+  /// The code is to serve many shapes, so no choice that shows in it may depend on a size. Each shape still gets a plan
+  /// of its own, and plans share a compiled kernel only if their source is the same.
+  bool is_generic = false;
+  bool shares_strides = true;
+
+  /// A size for choices that show in the code.
+  std::int64_t planned_size(Interval range) const { return is_generic ? 512 : range.size(); }
+  double planned_volume(const Box& box, DimSet dims) const {
+    return volume(is_generic ? Box(box.size(), {0, planned_size({})}) : box, dims);
+  }
 
   int add(Buffer buffer) {
     buffers.push_back(std::move(buffer));

@@ -1,6 +1,9 @@
 #include "schedule/schedule.hpp"
 
+#include <utility>
+
 #include "schedule/dataflow.hpp"
+#include "schedule/folds.hpp"
 #include "schedule/memory.hpp"
 #include "schedule/shapes.hpp"
 
@@ -31,6 +34,7 @@ void add_kernels(const Problem& problem, const Target& target, const Choices& ch
     if (stage.scans.empty()) {
       kernel.phases.push_back({.stores = stage.stores, .sources = globals});
       trace_reads(problem, kernel.phases.front());
+      if (stage.fold_axis >= 0) kernel.fold = {.axis = stage.fold_axis};
     } else {
       ColumnStyle style = target.is_gpu ? choose_gpu_style(problem, target, stage, globals, plan) : ColumnStyle{};
       style = {choices.staged.value_or(style.staged), choices.keep_inputs.value_or(style.keep_inputs)};
@@ -44,38 +48,50 @@ void add_kernels(const Problem& problem, const Target& target, const Choices& ch
   }
 }
 
-/// Starts a kernel as one point per thread, in the memory order of what it writes.
+/// Starts a kernel as one point per thread, in the memory order of what it writes, or of what it reduces.
 void reset_shape(const Plan& plan, Kernel& kernel) {
-  const auto& stores = kernel.phases.back().stores;
-  const auto is_global = [&](const Store& store) { return plan.buffers[store.buffer].role != Buffer::Role::local; };
-  kernel.order = fastest_first(plan.buffers[std::ranges::find_if(stores, is_global)->buffer].layout);
+  const std::vector<int> buffers = global_buffers(plan, kernel.phases.back());
+  const auto likeness = [&](int buffer) { return (plan.buffers[buffer].layout.dims & kernel.dims).size(); };
+  kernel.order = order_like(plan, plan.buffers[*std::ranges::max_element(buffers, {}, likeness)].layout, kernel.dims);
   if (kernel.columns) std::erase(kernel.order, kernel.columns->axis);
   kernel.tile.assign(kernel.box.size(), 1);
   kernel.block = kernel.tile;
   for (const Interval range : kernel.box) kernel.origin.push_back(range.begin);
 }
 
+/// Returns a kernel that has to follow, if there is one.
+std::optional<Kernel> shape(const Problem& problem, const Target& target, const Choices& choices, Plan& plan,
+                            Kernel& kernel) {
+  if (kernel.columns) assign_slots(problem, kernel, *kernel.columns, plan);
+  reset_shape(plan, kernel);
+  if (kernel.fold) return shape_fold(problem, target, choices, plan, kernel, *kernel.fold);
+  if (!target.is_gpu) {
+    shape_for_cpu(problem, target, choices, plan, kernel);
+  } else if (kernel.columns) {
+    shape_gpu_columns(problem, target, choices, plan, kernel, *kernel.columns);
+  } else {
+    shape_gpu_points(problem, target, choices, plan, kernel);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Plan make_plan(const Problem& problem, const Target& target, const Choices& choices) {
   Plan plan;
+  plan.is_generic = choices.generic.value_or(false);
+  plan.shares_strides = choices.share_strides.value_or(true);
   plan.is_number = find_numbers(problem);
   add_arrays(problem, plan);
   const std::vector<Stage> stages = cut_into_stages(problem, target, choices, plan);
   for (Buffer& buffer : plan.buffers) {
-    if (buffer.role == Buffer::Role::scratch) lay_out_like_outputs(problem, buffer.layout);
+    if (buffer.role == Buffer::Role::scratch) lay_out_scratch(problem, plan, buffer.layout);
   }
   add_kernels(problem, target, choices, stages, plan);
   protect_inputs(problem, plan);
-  for (Kernel& kernel : plan.kernels) {
-    if (kernel.columns) assign_slots(problem, kernel, *kernel.columns, plan);
-    reset_shape(plan, kernel);
-    if (!target.is_gpu) {
-      shape_for_cpu(problem, target, choices, plan, kernel);
-    } else if (kernel.columns) {
-      shape_gpu_columns(problem, target, choices, plan, kernel, *kernel.columns);
-    } else {
-      shape_gpu_points(problem, target, choices, plan, kernel);
+  for (Kernel& unshaped : std::exchange(plan.kernels, {})) {
+    for (std::optional<Kernel> next = std::move(unshaped); next;) {
+      next = shape(problem, target, choices, plan, plan.kernels.emplace_back(std::move(*next)));
     }
   }
   place_scratch(plan);

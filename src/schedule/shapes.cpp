@@ -1,6 +1,7 @@
 #include "schedule/shapes.hpp"
 
 #include "core/shape.hpp"
+#include "schedule/memory.hpp"
 #include "schedule/unroll.hpp"
 
 namespace squall::schedule {
@@ -28,7 +29,20 @@ std::int64_t halo_along(const Plan& plan, const Kernel& kernel, int dim) {
       if (plan.buffers[buffer].layout.dims.has(dim)) halo = std::max(halo, reach.offsets[dim].size() - 1);
     }
   }
-  return std::min(halo, kernel.box[dim].size());
+  return std::min(halo, plan.planned_size(kernel.box[dim]));
+}
+
+int crossing_dim(const Plan& plan, const Kernel& kernel) {
+  for (const auto& [buffer, reach] : kernel.phases.front().reads) {
+    const graph::Layout& layout = plan.buffers[buffer].layout;
+    if (kernel.order.size() < 2 || layout.dims != kernel.dims || !(reach.remapped & kernel.dims).empty()) continue;
+    if (const int dim = fastest_first(plan, layout).front(); dim != kernel.order.front()) return dim;
+  }
+  return -1;
+}
+
+int equal_blocks(std::int64_t count, std::int64_t most, std::int64_t step) {
+  return static_cast<int>(core::round_up(core::divide_up(count, core::divide_up(count, std::max(most, step))), step));
 }
 
 void force_sizes(const Kernel& kernel, const std::vector<int>& forced, std::vector<int>& sizes) {
@@ -50,7 +64,7 @@ void grow_tile(const Problem& problem, const Plan& plan, Kernel& kernel, std::sp
     double to_beat = *current * (1 - limits.min_saving);
     int best = -1;
     for (const int dim : dims) {
-      if (kernel.tile[dim] >= 8 || 2 * std::int64_t{kernel.tile[dim]} > kernel.box[dim].size()) continue;
+      if (kernel.tile[dim] >= 8 || 2 * std::int64_t{kernel.tile[dim]} > plan.planned_size(kernel.box[dim])) continue;
       kernel.tile[dim] *= 2;
       if (const std::optional<double> cost = cost_per_point(); cost && *cost < to_beat)
         std::tie(to_beat, best) = std::pair(*cost, dim);

@@ -17,13 +17,23 @@ void shape_gpu_columns(const Problem& problem, const Target& target, const Choic
                        Columns& columns);
 void shape_for_cpu(const Problem& problem, const Target& target, const Choices& choices, Plan& plan, Kernel& kernel);
 
+/// Chooses the dimension that a CPU kernel's vectors lie along, which becomes its first, and their width. Returns the
+/// size of its widest value.
+int choose_lanes(const Problem& problem, const Target& target, const Choices& choices, const Plan& plan,
+                 Kernel& kernel);
+/// The size of equal blocks of at most `most` that cover `count`, in whole steps.
+int equal_blocks(std::int64_t count, std::int64_t most, std::int64_t step = 1);
+
+/// The dimension that a large input of a point kernel has fastest, if the output has another; else -1.
+int crossing_dim(const Plan& plan, const Kernel& kernel);
+
 /// Where each slot starts in local memory; the last entry is where they end.
 std::vector<std::int64_t> slot_offsets(const Columns& columns);
 
 /// How many columns a GPU kernel counts along its first dimension: whole blocks, if that wastes little.
-std::int64_t padded_row(const Kernel& kernel, const Columns& columns);
+std::int64_t padded_row(const Plan& plan, const Kernel& kernel, const Columns& columns);
 /// How many blocks of columns a GPU kernel has.
-std::int64_t column_groups(const Kernel& kernel, const Columns& columns);
+std::int64_t column_groups(const Plan& plan, const Kernel& kernel, const Columns& columns);
 
 /// The buffers in device memory that a phase reads or writes.
 std::vector<int> global_buffers(const Plan& plan, const Phase& phase);

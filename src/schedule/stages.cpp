@@ -7,6 +7,7 @@
 
 #include "schedule/dataflow.hpp"
 #include "schedule/indices.hpp"
+#include "schedule/traits.hpp"
 #include "squall/core/error.hpp"
 
 namespace squall::schedule {
@@ -23,6 +24,9 @@ constexpr std::size_t max_copies_of_stencil = 48;
 constexpr double max_repeated_cost = 3000;
 constexpr std::size_t max_copies_when_forced = 20'000;
 
+/// Compilers take more than linear time in the size of a kernel, so one takes no more nodes once it has this many.
+constexpr int default_max_work = 3000;
+
 /// What memory and launches cost, counted in additions.
 struct Prices {
   double per_byte, per_kernel;
@@ -33,44 +37,6 @@ constexpr Prices cpu_prices{4, 1e5};
 /// A stage evaluates a node at a point.
 using Use = std::pair<int, PointId>;
 
-/// What is known of a node from the nodes around it.
-struct Traits {
-  /// It combines values from several points, so recomputing it multiplies the work below it.
-  bool is_stencil = false;
-  bool is_shifted = false;
-  bool must_recompute = false;
-  /// A hash of the shifts between a node that is no stencil and its leaves.
-  std::size_t displacement = 0;
-};
-
-std::vector<Traits> find_traits(const Problem& problem) {
-  const auto& nodes = problem.graph.nodes;
-  std::vector<Traits> traits(nodes.size());
-  for (NodeId id = 0; id < problem.graph.node_count(); ++id) {
-    const Node& node = nodes[id];
-    if (node.kind == Kind::scan_result || (node.kind == Kind::hint && node.hint() == Hint::store)) continue;
-    std::set<std::size_t> displacements;
-    for (const NodeId operand : data_operands(problem, id)) {
-      traits[id].is_stencil = traits[id].is_stencil || traits[operand].is_stencil;
-      if (!nodes[operand].dims.empty()) displacements.insert(traits[operand].displacement);
-    }
-    traits[id].is_stencil = traits[id].is_stencil || displacements.size() > 1;
-    if (!displacements.empty()) traits[id].displacement = *displacements.begin();
-    if (node.kind == Kind::shift) traits[id].displacement += mix(1, node.dim) * static_cast<std::size_t>(node.value);
-  }
-  for (NodeId id = problem.graph.node_count(); id-- > 0;) {
-    const Node& node = nodes[id];
-    const bool is_hint = node.kind == Kind::hint;
-    const bool forces =
-        is_hint && node.hint() != Hint::none ? node.hint() == Hint::recompute : traits[id].must_recompute;
-    for (const NodeId operand : data_operands(problem, id)) {
-      if (node.kind == Kind::shift || (is_view(node) && traits[id].is_shifted)) traits[operand].is_shifted = true;
-      if (forces && node.kind != Kind::scan_result) traits[operand].must_recompute = true;
-    }
-  }
-  return traits;
-}
-
 /// Walks from the outputs to the arguments, so that all uses of a node are known when it is decided.
 class StageCutter {
  public:
@@ -80,6 +46,7 @@ class StageCutter {
         plan_(plan),
         prices_(target.is_gpu ? gpu_prices : cpu_prices),
         max_redundancy_(choices.max_redundancy.value_or(default_max_redundancy)),
+        max_work_(choices.max_work.value_or(default_max_work)),
         traits_(find_traits(problem)),
         indices_(Box(problem.graph.dims.size())),
         uses_(nodes_.size()),
@@ -87,12 +54,12 @@ class StageCutter {
 
   std::vector<Stage> run() {
     for (std::size_t output = 0; output < problem_.outputs.size(); ++output) {
-      const graph::Layout& layout = problem_.outputs[output];
-      if (is_empty(layout.box)) continue;
-      const int stage = find_stage(0, layout.dims, layout.box, -1);
-      const NodeId id = problem_.graph.outputs[output];
-      stages_[stage].stores.push_back({static_cast<int>(problem_.arguments.size() + output), id});
-      use(id, {stage, indices_.own_point(layout.dims)});
+      if (is_empty(problem_.outputs[output].box)) continue;
+      const Store store{static_cast<int>(problem_.arguments.size() + output), problem_.graph.outputs[output]};
+      const Buffer& buffer = plan_.buffers[store.buffer];
+      const Node& node = nodes_[store.node];
+      const bool may_be_direct = node.kind == Kind::reduce && node.dims == buffer.layout.dims && !buffer.is_aliased;
+      if (!may_be_direct || !reduced_outputs_.emplace(store.node, store).second) add_output(store);
     }
     for (NodeId id = problem_.graph.node_count(); id-- > 0;) place(id);
 
@@ -108,6 +75,14 @@ class StageCutter {
   }
 
  private:
+  void add_output(const Store& store) {
+    const graph::Layout& layout = plan_.buffers[store.buffer].layout;
+    const int stage = find_stage(0, {layout.dims, layout.box}, -1);
+    stages_[stage].stores.push_back(store);
+    ++work_[stage];
+    use(store.node, {stage, indices_.own_point(layout.dims)});
+  }
+
   void use(NodeId id, Use where) {
     if (plan_.is_number[id] || nodes_[id].kind == Kind::argument) return;
     uses_[id].insert(
@@ -127,23 +102,74 @@ class StageCutter {
       return;
     }
     if (node.kind == Kind::scan) place_scan(id);
+    if (node.kind == Kind::reduce) return place_reduction(id);
     std::set<Use> uses = std::exchange(uses_[id], {});
     if (uses.empty()) return;
     if (const std::string reason = reason_to_store(id, uses); !reason.empty()) {
-      const int stage = find_stage(depth_before(uses), node.dims, needed(id), -1);
+      const int stage = stage_to_store_in(id, uses);
       store(id, stage, reason);
       uses = {{stage, indices_.own_point(node.dims)}};
     }
     const std::vector<NodeId> operands = data_operands(problem_, id);
-    for (auto [stage, point] : uses) {
-      if (node.kind == Kind::shift)
-        point = indices_.moved(point, node.dim, indices_.point(point)[node.dim] + node.value);
-      if (remaps(problem_, id)) {
-        const Interval range = problem_.graph.extents[id][node.dim].own;
-        point = indices_.moved(point, node.dim, indices_.remap(node.edge(), indices_.point(point)[node.dim], range));
+    for (const auto& [stage, point] : uses) {
+      work_[stage] += node.kind == Kind::iterate || remaps(problem_, id) ? 8 : is_view(node) ? 0 : 1;
+      const PointId read = operand_point(id, point);
+      for (const NodeId operand : operands) {
+        const bool is_index = is_index_of(node, operand);
+        if (is_index) use(operand, {stage, point});
+        if (!is_index || operand == node.operands[0]) use(operand, {stage, read});
       }
-      for (const NodeId operand : operands) use(operand, {stage, point});
     }
+  }
+
+  /// Where a node that is computed at `point` reads its first operand.
+  PointId operand_point(NodeId id, PointId point) {
+    const Node& node = nodes_[id];
+    const Index index = node.dim >= 0 ? indices_.point(point)[node.dim] : Index{};
+    if (node.kind == Kind::shift) return indices_.moved(point, node.dim, index + node.value);
+    if (node.kind == Kind::rename) return indices_.moved(point, node.taken[0], index);
+    if (remaps(problem_, id)) {
+      const Interval range =
+          plan_.is_generic ? Interval{0, plan_.planned_size({})} : problem_.graph.extents[id][node.dim].own;
+      return indices_.moved(point, node.dim, indices_.remap(node.edge(), index, range));
+    }
+    PointId read = point;
+    for (std::size_t n = 0; n < node.taken.size(); ++n) {
+      const int source = looked_up_.try_emplace({node.operands[n + 1], point}, looked_up_.size()).first->second;
+      read = indices_.moved(read, node.taken[n], indices_.look_up(source, node.taken[n], {}));
+    }
+    return read;
+  }
+
+  /// A reduction that is only an output writes there itself.
+  void place_reduction(NodeId id) {
+    const auto output = reduced_outputs_.find(id);
+    const bool is_direct = output != reduced_outputs_.end() && uses_[id].empty();
+    if (output != reduced_outputs_.end() && !is_direct) add_output(output->second);
+    if (!is_direct && uses_[id].empty()) return;
+    const Node& node = nodes_[id];
+    Stage wanted{.dims = nodes_[node.operands[0]].dims, .box = needed(id), .fold_axis = node.dim};
+    wanted.box[node.dim] = problem_.graph.operand_range(node, node.dim);
+    const int stage = find_stage(depth_before(uses_[id]), wanted, -1);
+    if (is_direct) {
+      stages_[stage].stores.push_back(output->second);
+    } else {
+      store(id, stage, "it is the result of a reduction");
+    }
+    use(node.operands[0], {stage, indices_.own_point(wanted.dims)});
+  }
+
+  /// The first stage that reads a node can store it for the others, if it reads just its own point.
+  int stage_to_store_in(NodeId id, const std::set<Use>& uses) {
+    const Stage wanted{nodes_[id].dims, needed(id)};
+    const int depth = depth_before(uses);
+    std::vector<Use> first;
+    std::ranges::copy_if(uses, std::back_inserter(first),
+                         [&](const Use& where) { return depths_[where.first] == depth - 1; });
+    const auto [stage, point] = first.front();
+    const bool can_host = first.size() == 1 && uses.size() > 1 && nodes_[id].kind != Kind::hint &&
+                          point == indices_.own_point(wanted.dims);
+    return can_host && merge(stage, wanted) ? stage : find_stage(depth, wanted, -1);
   }
 
   void place_scan(NodeId id) {
@@ -156,8 +182,9 @@ class StageCutter {
     const auto in_own_column = [&](const Use& where) {
       return where.first == stage && indices_.projected(where.second, across) == indices_.own_point(across);
     };
-    if (stages_[stage].dims != scan.dims || !can_scan(stage, scan.dim) || !std::ranges::all_of(uses, in_own_column)) {
-      stage = find_stage(depth_before(uses), scan.dims, needed(id), scan.dim);
+    if (stages_[stage].dims != scan.dims || !can_scan(stage, scan.dim) || is_full(stage) ||
+        !std::ranges::all_of(uses, in_own_column)) {
+      stage = find_stage(depth_before(uses), {scan.dims, needed(id)}, scan.dim);
       for (const NodeId result : results_[id])
         store(result, stage, "the result of a scan is read outside its column or kernel");
     }
@@ -169,8 +196,14 @@ class StageCutter {
   std::string reason_to_store(NodeId id, const std::set<Use>& uses) {
     const Node& node = nodes_[id];
     if (node.kind == Kind::hint && node.hint() == Hint::store) return "the program asks for it with store";
-    const bool computes = node.kind == Kind::apply || node.kind == Kind::piecewise;
-    if (!computes || node.scope != 0 || traits_[id].must_recompute) return "";
+    const bool computes = node.kind == Kind::apply || node.kind == Kind::piecewise || node.kind == Kind::take ||
+                          node.kind == Kind::iterate_result;
+    if (node.scope != 0 || traits_[id].must_recompute) return "";
+    if ((computes || remaps(problem_, id)) &&
+        std::ranges::any_of(uses, [&](const Use& where) { return is_full(where.first); })) {
+      return "one kernel for all of the program would be slow to compile";
+    }
+    if (!computes) return "";
     if (uses.size() == 1 && stages_[uses.begin()->first].dims == node.dims) return "";
 
     double redundancy = 0;
@@ -180,7 +213,7 @@ class StageCutter {
       const auto last = uses.lower_bound({first->first + 1, 0});
       const double per_point = evaluations_per_point({first, last});
       redundancy += per_point;
-      evaluations += per_point * volume(stages_[first->first].box, stages_[first->first].dims);
+      evaluations += per_point * plan_.planned_volume(stages_[first->first].box, stages_[first->first].dims);
       first = last;
     }
     const Cone cone = measure_cone(problem_, plan_, id, [&](NodeId below) { return traits_[below].is_shifted; });
@@ -190,10 +223,10 @@ class StageCutter {
       return fmt::format("it is read at {} points, and fusing would repeat all the work below it", uses.size());
     }
 
-    const double points = volume(needed(id), node.dims);
+    const double points = plan_.planned_volume(needed(id), node.dims);
     double bytes = points * size_of(node.dtype) * (1 + readers);
     for (const NodeId leaf : cone.leaves)
-      bytes += volume(needed(leaf), nodes_[leaf].dims) * size_of(nodes_[leaf].dtype);
+      bytes += plan_.planned_volume(needed(leaf), nodes_[leaf].dims) * size_of(nodes_[leaf].dtype);
     constexpr double load_cost = 4;
     const double stored_cost =
         points * cone.cost + evaluations * load_cost + bytes * prices_.per_byte + prices_.per_kernel;
@@ -208,10 +241,11 @@ class StageCutter {
     for (const auto& [stage, point] : uses) {
       std::vector<std::int64_t> offset;
       for (Index index : indices_.point(point)) {
-        while (index.term != Index::no_term && !indices_.term(index.term).is_variable()) {
+        while (index.term != Index::no_term && indices_.term(index.term).is_edge_rule()) {
           index = indices_.term(index.term).inner + index.offset;
         }
-        offset.push_back(index.offset);
+        constexpr std::int64_t far_apart = 1 << 20;
+        offset.push_back(index.offset + index.term * far_apart);
       }
       offsets.insert(offset);
     }
@@ -242,23 +276,46 @@ class StageCutter {
     return depth;
   }
 
+  bool is_full(int stage) const { return work_[stage] >= max_work_; }
+
   bool can_scan(int stage, int dim) const {
-    return dim < 0 || stages_[stage].scans.empty() || nodes_[stages_[stage].scans.front()].dim == dim;
+    const Stage& host = stages_[stage];
+    return dim < 0 || (host.fold_axis < 0 && (host.scans.empty() || nodes_[host.scans.front()].dim == dim));
   }
 
-  /// Stages of one depth are independent, so those on about the same box merge and share their loads.
-  int find_stage(int depth, DimSet dims, const Box& box, int scan_dim) {
-    for (int stage = 0; stage < static_cast<int>(stages_.size()); ++stage) {
-      if (depths_[stage] != depth || stages_[stage].dims != dims || !can_scan(stage, scan_dim)) continue;
-      const Box both = hull(stages_[stage].box, box);
-      if (volume(both, dims) <= 1.5 * std::min(volume(box, dims), volume(stages_[stage].box, dims))) {
-        stages_[stage].box = both;
-        return stage;
-      }
+  bool are_about_equal(const Box& a, const Box& b, DimSet dims) const {
+    const Box both = hull(a, b);
+    if (!plan_.is_generic) return volume(both, dims) <= 1.5 * std::min(volume(a, dims), volume(b, dims));
+    constexpr int widest_halo = 16;
+    bool is_near = true;
+    for (const int dim : dims)
+      is_near = is_near && both[dim].size() <= std::min(a[dim].size(), b[dim].size()) + widest_halo;
+    return is_near && !is_empty(intersect(a, b));
+  }
+
+  /// Grows a stage to take on more work, if that is of its kind and on about its box.
+  bool merge(int stage, const Stage& wanted) {
+    Stage& host = stages_[stage];
+    const int axis = wanted.fold_axis;
+    if (is_full(stage) || host.dims != wanted.dims || host.fold_axis != axis ||
+        (axis >= 0 && host.box[axis] != wanted.box[axis]) || !are_about_equal(host.box, wanted.box, host.dims)) {
+      return false;
     }
-    stages_.push_back({dims, box});
+    host.box = hull(host.box, wanted.box);
+    return true;
+  }
+
+  /// Stages of one depth are independent, so they can merge and share their loads.
+  int find_stage(int depth, const Stage& wanted, int scan_dim) {
+    std::vector<int>& candidates = by_depth_[depth];
+    for (const int stage : candidates) {
+      if (can_scan(stage, scan_dim) && merge(stage, wanted)) return stage;
+    }
+    candidates.push_back(static_cast<int>(stages_.size()));
+    stages_.push_back(wanted);
     depths_.push_back(depth);
-    return static_cast<int>(stages_.size()) - 1;
+    work_.push_back(0);
+    return candidates.back();
   }
 
   const Problem& problem_;
@@ -266,12 +323,17 @@ class StageCutter {
   Plan& plan_;
   Prices prices_;
   double max_redundancy_;
+  int max_work_;
   std::vector<Traits> traits_;
   IndexAlgebra indices_;
   std::vector<std::set<Use>> uses_;
   std::vector<std::vector<NodeId>> results_;  // of each scan, those that are used
   std::vector<Stage> stages_;
   std::vector<int> depths_;  // how many stages must run after each
+  std::vector<int> work_;    // the nodes that each has
+  std::map<int, std::vector<int>> by_depth_;
+  std::map<NodeId, Store> reduced_outputs_;
+  std::map<std::pair<NodeId, PointId>, int> looked_up_;
 };
 
 }  // namespace

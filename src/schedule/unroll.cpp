@@ -1,5 +1,6 @@
 #include "schedule/unroll.hpp"
 
+#include "core/shape.hpp"
 #include "graph/edge_rules.hpp"
 #include "graph/regions.hpp"
 #include "schedule/dataflow.hpp"
@@ -9,6 +10,7 @@ namespace {
 
 using graph::Edge;
 using graph::Kind;
+using graph::mix;
 using graph::Node;
 using graph::Op;
 using Does = Instruction::Kind;
@@ -35,16 +37,23 @@ class Unroller {
         kernel_(kernel),
         phase_(phase),
         tile_(tile),
-        code_{IndexAlgebra(tile.origins, tile.anchors)},
+        code_{IndexAlgebra(tile.origins, tile.anchors,
+                           !plan.is_generic ? Knowledge::all
+                           : kernel.columns ? Knowledge::halos
+                                            : Knowledge::none)},
         indices_(code_.indices) {}
 
   Code body() && {
+    if (kernel_.fold) {
+      for (const Store& store : phase_.stores) code_.carry.push_back(fold_tile(store, kernel_.fold->axis));
+      return std::move(code_);
+    }
     if (!phase_.is_sweep()) {
       for (const PointId point : tile_points()) write_all(point);
       return std::move(code_);
     }
     const Node& scan = nodes_[phase_.scan];
-    const graph::ScanParts parts(scan);
+    const graph::LoopParts parts(scan);
     for (const NodeId next : parts.next) {
       code_.carry.push_back(add({.kind = Does::carry, .dtype = nodes_[next].dtype, .value = std::ssize(code_.carry)}));
     }
@@ -58,7 +67,17 @@ class Unroller {
   }
 
   Code start() && {
-    code_.carry = lower_all(graph::ScanParts(nodes_[phase_.scan]).init, indices_.own_point(kernel_.dims));
+    code_.carry = lower_all(graph::LoopParts(nodes_[phase_.scan]).init, indices_.own_point(kernel_.dims));
+    return std::move(code_);
+  }
+
+  Code results() && {
+    for (const Store& store : phase_.stores) {
+      code_.carry.push_back(
+          add({.kind = Does::carry, .dtype = nodes_[store.node].dtype, .value = std::ssize(code_.carry)}));
+    }
+    write_all(indices_.own_point(kernel_.dims));
+    code_.carry.clear();
     return std::move(code_);
   }
 
@@ -89,9 +108,30 @@ class Unroller {
         happens = happens && inside != false;
       }
       if (!happens) continue;
-      write.value = store.copy_of >= 0 ? load(store.copy_of, point) : lower(store.node, point);
+      write.value = kernel_.fold ? code_.carry[&store - phase_.stores.data()] : value_for(store, store.node, point);
       code_.writes.push_back(std::move(write));
     }
+  }
+
+  int value_for(const Store& store, NodeId id, PointId point) {
+    return store.copy_of >= 0 ? load(store.copy_of, point) : lower(id, point);
+  }
+
+  /// The tile is a power of two along the axis, and is aligned to it.
+  int fold_tile(const Store& store, int axis) {
+    const Node& node = nodes_[store.node];
+    std::vector<int> values;
+    for (const PointId point : tile_points()) {
+      const int counts = inside(indices_.point(point)[axis], kernel_.box[axis]);
+      const int identity = constant(node.dtype, graph::identity_of(node.op, node.dtype));
+      const int value = truth_of(counts) == false ? identity : value_for(store, node.operands[0], point);
+      values.push_back(truth_of(counts) ? value : operation(Op::select, node.dtype, {counts, value, identity}));
+    }
+    for (std::size_t count = values.size() / 2; count > 0; count /= 2) {
+      for (std::size_t n = 0; n < count; ++n)
+        values[n] = operation(node.op, node.dtype, {values[2 * n], values[2 * n + 1], -1});
+    }
+    return values.front();
   }
 
   std::vector<int> lower_all(std::span<const NodeId> ids, PointId point) {
@@ -102,14 +142,16 @@ class Unroller {
 
   /// Works through an explicit stack, since a graph may be deeper than the call stack.
   int lower(NodeId id, PointId point) {
+    const std::size_t waiting = stack_.size();
     if (const int known = need(id, point); known != pending) return known;
     for (;;) {
       const Task task = stack_.back();
       const int value = try_lower(task.first, task.second);
       if (value == pending) continue;
       lowered_[key_of(task)] = value;
+      if (loop_depth_ > 0) lowered_in_loops_.push_back(key_of(task));
       stack_.pop_back();
-      if (stack_.empty()) return value;
+      if (stack_.size() == waiting) return value;
     }
   }
 
@@ -125,23 +167,87 @@ class Unroller {
 
   int try_lower(NodeId id, PointId point) {
     const Node& node = nodes_[id];
-    if (node.kind == Kind::constant) return constant(node.dtype, node.value);
+    if (node.kind == Kind::constant && !(node.varies && plan_.is_generic)) return constant(node.dtype, node.value);
     if (!problem_.demand[id]) return constant(node.dtype, 0);  // in a branch that no wanted point takes
     if (plan_.is_number[id]) return add({.kind = Does::number, .dtype = node.dtype, .value = id});
     if (const auto source = phase_.sources.find(id); source != phase_.sources.end()) return load(source->second, point);
     const Index index = node.dim >= 0 ? indices_.point(point)[node.dim] : Index{};
     switch (node.kind) {
       case Kind::index: return add({.kind = Does::index, .dtype = node.dtype, .at = {index}});
-      case Kind::compare: return inside(index, graph::compared_interval(problem_.graph, node));
+      case Kind::compare:
+        return inside(index, graph::compared_interval(problem_.graph, node),
+                      node.op == Op::equal ? std::optional(false) : std::nullopt);
+      case Kind::rename: return need(node.operands[0], indices_.moved(point, node.taken[0], index));
+      case Kind::take: return take(node, point);
+      case Kind::iterate: return iterate(node, point);
+      case Kind::iterate_result: {
+        const int first = need(node.operands[0], point);
+        return first == pending ? pending : first + static_cast<int>(node.value);
+      }
       case Kind::shift: return need(node.operands[0], indices_.moved(point, node.dim, index + node.value));
       case Kind::extend: return extend(id, point, index);
       case Kind::piecewise: return choose(need(node.operands[0], point), node.operands[1], node.operands[2], point);
       case Kind::apply: return apply(node, point);
       // The body reads the carry before a level's new one is set, and stores read results afterwards.
       case Kind::carry:
+        if (const auto loop = first_currents_.find(node.scope); loop != first_currents_.end()) {
+          return loop->second + static_cast<int>(node.value);
+        }
+        [[fallthrough]];
       case Kind::scan_result: return code_.carry[node.value];
       default: return need(node.operands[0], point);
     }
+  }
+
+  int take(const Node& node, PointId point) {
+    PointId at = point;
+    for (std::size_t n = 0; n < node.taken.size(); ++n) {
+      const int value = need(node.operands[n + 1], point);
+      if (value == pending) return pending;
+      const int dim = node.taken[n];
+      const Interval range = problem_.graph.operand_range(node, dim);
+      const Instruction& index = code_.instructions[value];
+      at = indices_.moved(at, dim,
+                          index.kind == Does::constant && !plan_.is_generic
+                              ? indices_.remap(Edge::clamp, {Index::no_term, index.value}, range)
+                              : indices_.look_up(value, dim, range));
+    }
+    return need(node.operands[0], at);
+  }
+
+  /// Returns the first of the loop's variables; the others follow it.
+  int iterate(const Node& node, PointId point) {
+    for (const NodeId operand : node.operands) {
+      if (nodes_[operand].scope != node.inner_scope && need(operand, point) == pending) return pending;
+    }
+    const graph::LoopParts parts(node);
+    const std::vector<int> init = lower_all(parts.init, point);
+    const int count = static_cast<int>(init.size());
+    const int first = static_cast<int>(code_.instructions.size());
+    for (const int value : init) append(Does::variable, {value, -1, -1});
+    first_currents_[node.inner_scope] = append(Does::loop, {-1, -1, -1}) + 1;
+    for (int part = 0; part < count; ++part) append(Does::current, {first + part, -1, -1});
+
+    ++loop_depth_;
+    const std::size_t lowered_before = lowered_in_loops_.size();
+    const int done = lower(parts.inputs[0], point);
+    append(Does::leave, {done, -1, -1});
+    const std::vector<int> next = lower_all(parts.next, point);
+    for (int part = 0; part < count; ++part) append(Does::update, {first + part, next[part], done});
+    append(Does::repeat, {-1, -1, -1});
+    --loop_depth_;
+
+    for (const Instruction& instruction : std::span(code_.instructions).subspan(first)) numbered_.erase(instruction);
+    for (; lowered_in_loops_.size() > lowered_before; lowered_in_loops_.pop_back())
+      lowered_.erase(lowered_in_loops_.back());
+    return first;
+  }
+
+  /// Adds a part of a loop, which is never shared.
+  int append(Does kind, std::array<int, 3> operands) {
+    const DType dtype = operands[0] < 0 ? DType::boolean : code_.instructions[operands[0]].dtype;
+    code_.instructions.push_back({.kind = kind, .dtype = dtype, .operands = operands});
+    return static_cast<int>(code_.instructions.size()) - 1;
   }
 
   int extend(NodeId id, PointId point, Index index) {
@@ -200,8 +306,8 @@ class Unroller {
     return operation(op, DType::boolean, {a, b, -1});
   }
 
-  int inside(Index index, Interval range) {
-    if (const std::optional<bool> known = indices_.is_inside(index, range))
+  int inside(Index index, Interval range, std::optional<bool> usual = true) {
+    if (const std::optional<bool> known = indices_.is_inside(index, range, usual))
       return constant(DType::boolean, *known ? 1 : 0);
     return add({.kind = Does::inside, .dtype = DType::boolean, .at = {index}, .range = range});
   }
@@ -209,9 +315,13 @@ class Unroller {
   int load(int buffer, PointId point) {
     const graph::Layout& layout = plan_.buffers[buffer].layout;
     Point at(layout.box.size());
-    for (const int dim : layout.dims)
+    bool must_stay = loop_depth_ > 0;
+    for (const int dim : layout.dims) {
       at[dim] = indices_.remap(Edge::clamp, indices_.point(point)[dim], layout.box[dim]);
-    return add({.kind = Does::load, .dtype = layout.dtype, .value = buffer, .at = std::move(at)});
+      must_stay = must_stay || (at[dim].term != Index::no_term && indices_.term(at[dim].term).source >= 0);
+    }
+    return add(
+        {.kind = must_stay ? Does::gather : Does::load, .dtype = layout.dtype, .value = buffer, .at = std::move(at)});
   }
 
   std::optional<bool> truth_of(int value) const {
@@ -244,6 +354,9 @@ class Unroller {
   std::vector<Task> stack_;
   std::unordered_map<std::int64_t, int> lowered_;
   std::unordered_map<Instruction, int, InstructionHash> numbered_;
+  int loop_depth_ = 0;
+  std::vector<std::int64_t> lowered_in_loops_;
+  std::map<int, int> first_currents_;  // by the scope of an iterate
 };
 
 }  // namespace
@@ -253,6 +366,8 @@ int Code::cost() const {
   for (const Instruction& instruction : instructions) {
     if (instruction.kind == Does::apply) {
       total += cost_of(instruction.op, instruction.dtype);
+    } else if (instruction.kind == Does::loop) {
+      total += loop_cost;
     } else if (instruction.kind != Does::constant && instruction.kind != Does::number) {
       ++total;
     }
@@ -287,13 +402,20 @@ Tile any_tile(const Kernel& kernel, const Phase& phase) {
     tile.size[dim] = kernel.tile[dim];
     tile.origins[dim] = {kernel.origin[dim], kernel.origin[dim] + (kernel.tiles_along(dim) - 1) * kernel.tile[dim] + 1};
   }
+  if (kernel.fold && kernel.block[kernel.fold->axis] > 1) {  // every thread of a team takes part in the last step
+    const int axis = kernel.fold->axis;
+    tile.origins[axis].end =
+        core::round_down(kernel.box[axis].end - 1, kernel.fold->step) + kernel.fold->step - kernel.tile[axis] + 1;
+  }
   return tile;
 }
 
 Tile interior_tile(const Kernel& kernel, const Phase& phase) {
   Tile tile = any_tile(kernel, phase);
   for (const int dim : kernel.order)
-    tile.anchors[dim] = kernel.origin[dim] + (kernel.tiles_along(dim) - 1) / 2 * kernel.tile[dim];
+    tile.anchors[dim] = kernel.origin[dim] +
+                        core::round_down(kernel.box[dim].begin + (kernel.box[dim].size() - 1) / 2 - kernel.origin[dim],
+                                         kernel.tile[dim]);
   return tile;
 }
 
@@ -304,6 +426,15 @@ Code unroll(const Problem& problem, const Plan& plan, const Kernel& kernel, cons
 Code unroll_start(const Problem& problem, const Plan& plan, const Kernel& kernel, const Phase& phase,
                   const Tile& tile) {
   return Unroller(problem, plan, kernel, phase, tile).start();
+}
+
+Code unroll_results(const Problem& problem, const Plan& plan, const Kernel& kernel, const Phase& phase,
+                    const Tile& tile) {
+  Tile of_results = tile;
+  const Fold& fold = kernel.fold.value();
+  of_results.origins[fold.axis] = fold.results;
+  of_results.anchors[fold.axis] = std::nullopt;
+  return Unroller(problem, plan, kernel, phase, of_results).results();
 }
 
 }  // namespace squall::schedule

@@ -14,8 +14,15 @@ struct Instruction {
     inside,     ///< whether `at[0]` is in `range`
     reflected,  ///< whether the mirror `value` over `range` reflects `at[0]` an odd number of times
     load,       ///< the buffer `value` at the point `at`, which is always inside it
+    gather,     ///< a load that must stay in its place, since it is inside a loop or its point is computed
     carry,      ///< part `value` of the carry, as the tile finds it
     apply,      ///< `op` of the operands
+    variable,   ///< starts as operand 0, and is changed by the loop that follows
+    loop,       ///< starts a loop. What is computed inside one is not used after it
+    current,    ///< the variable that is operand 0, in this turn of the loop
+    leave,      ///< leaves the loop if operand 0 is true
+    update,     ///< sets the variable that is operand 0 to operand 1, unless operand 2 has left the loop
+    repeat,     ///< ends the loop
   };
   Kind kind = Kind::constant;
   DType dtype = DType::f64;
@@ -36,12 +43,12 @@ struct Write {
   std::vector<std::pair<Index, Interval>> conditions{};
 };
 
-/// Straight-line scalar code. Every load comes before every write.
+/// Scalar code with no branches but the loops of `iterate`. Every load comes before every write.
 struct Code {
   IndexAlgebra indices;
   std::vector<Instruction> instructions{};
   std::vector<Write> writes{};
-  /// The carry after the tile's last level.
+  /// The carry after the tile's last level. In a kernel that folds, each store's reduction over the tile.
   std::vector<int> carry{};
 
   /// The time that it takes, in additions.
@@ -67,11 +74,15 @@ Tile any_tile(const Kernel& kernel, const Phase& phase);
 Tile interior_tile(const Kernel& kernel, const Phase& phase);
 
 /// Flattens a phase over one tile. Values are numbered by node and point, so a shared one is computed once.
-/// The code has no branches: both sides of a region that the tile may straddle are computed, with each load that
+/// Both sides of a region that the tile may straddle are computed, with each load that
 /// could leave its buffer clamped to it, and then one is selected.
 Code unroll(const Problem& problem, const Plan& plan, const Kernel& kernel, const Phase& phase, const Tile& tile);
 
 /// The code that gives a sweep's first carry.
 Code unroll_start(const Problem& problem, const Plan& plan, const Kernel& kernel, const Phase& phase, const Tile& tile);
+
+/// The code that writes a fold's results, which it takes as its carry. The index along the axis is that of the result.
+Code unroll_results(const Problem& problem, const Plan& plan, const Kernel& kernel, const Phase& phase,
+                    const Tile& tile);
 
 }  // namespace squall::schedule

@@ -92,7 +92,7 @@ TEST_F(Errors, MisusedCarries) {
                            J, [&](Field c, Field x) { return inner = c + x; }, 0, f),
                        inner;
               }),
-              HasSubstr("from the body of a scan was used outside it"));
+              HasSubstr("from the body of a loop was used outside it"));
   EXPECT_THAT(tracing<TraceError>([](Field f) {
                 return scan(
                     J,

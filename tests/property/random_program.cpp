@@ -1,6 +1,10 @@
 // Each draw is a statement of its own or an element of a braced list, since the order of other operands is unspecified.
 #include "property/random_program.hpp"
 
+#include <complex>
+
+#include "graph/op.hpp"
+
 namespace squall::test {
 namespace {
 
@@ -12,7 +16,14 @@ class ProgramMaker {
         dims_(whole_.dims()),
         axis_(dice_.pick(dims_)),
         scans_(dice_.one_in(2)),
-        pool_(arguments) {}
+        moves_regions_(dice_.one_in(4)),
+        count_(arguments[2]) {
+    for (const Field& argument : arguments) {
+      if (graph::is_complex(argument.dtype())) complex_.push_back(argument);
+      pool_.push_back(argument.dtype() == DType::f16 ? cast<float>(argument) : real(argument));
+    }
+    complex_.insert(complex_.begin(), make_complex(whole_, arguments[1]));
+  }
 
   std::vector<Field> make() {
     for (int steps = dice_.between(4, 16); steps > 0; --steps) {
@@ -23,6 +34,8 @@ class ProgramMaker {
     for (int more = dice_.between(-1, 2); more > 0; --more) results.push_back(any());
     // A result with a first argument's type can be written over it.
     if (dice_.one_in(2)) results.front() = cast(results.front() - number(whole_), whole_.dtype());
+    if (dice_.one_in(4)) results.push_back(reduced(dice_.pick(dims_), false));
+    if (dice_.one_in(5)) results.push_back(complex_.back());
     return results;
   }
 
@@ -42,7 +55,13 @@ class ProgramMaker {
 
   Field step() {
     const Dim dim = dice_.pick(dims_);
-    switch (dice_.between(0, scans_ ? 11 : 8)) {
+    switch (dice_.between(-6, scans_ ? 11 : 8)) {
+      case -6: return reduced(dim, true);
+      case -5: return taken(dim);
+      case -4: return iterated(number(any()), dim, 2);
+      case -3: return renamed(dim);
+      case -2: return narrowed({number(any()), number(any())});
+      case -1: return by_complex(dim);
       case 0:
       case 1:
       case 2: return pointwise({any(), any(), any()});
@@ -77,6 +96,116 @@ class ProgramMaker {
     }
   }
 
+  Field narrowed(const std::array<Field, 2>& operands) {
+    using enum DType;
+    const std::vector integers{i8, i16, i32, i64, u8, u16, u32, u64};
+    const std::array dtypes{dice_.pick(integers), dice_.pick(integers)};
+    const Field a = cast(cast<double>(operands[0]) * dice_.pick<double>({40, 3e4, 1e19}), dtypes[0]);
+    const Field b = cast(cast<Int>(operands[1] * 9), dtypes[dice_.between(0, 1)]), c = cast(b, dtypes[0]);
+    switch (dice_.between(0, 5)) {
+      case 0: return (a << c) ^ (a >> c) ^ (~a >> 3);
+      case 1: return a * b - abs(b) + sign(a);
+      case 2: return floor_divide(a, c) + a % c + pow(c, a & 7);
+      case 3: return where(a < b, min(a, c), max(a, -c)) + (a == count_ - 3);
+      case 4: return cast<float>(cast(operands[0] * dice_.pick<double>({1e-6, 1, 3e4}), f16));
+      default: return cast<float>(a) + cast<double>(cast(b, f16));
+    }
+  }
+
+  Field by_complex(Dim dim) {
+    const std::array parts{number(any()), number(any()), dice_.pick(complex_)};
+    Field z = make_complex(parts[0], parts[1]);
+    switch (dice_.between(0, 4)) {
+      case 0: z = z * conj(parts[2]) + std::complex(0.5, -2.0); break;
+      case 1: z = parts[2] / z; break;
+      case 2: z = periodic(z + whole_, dim)(dim + 2) - where(z == parts[2], 1, parts[2]); break;
+      case 3: z = sum(z * whole_, dim) + prod(make_complex(1, whole_ / 8), dim); break;
+      default:
+        z = scan(
+            dim, [](Field c, Field x) { return c * std::complex(0.0, 0.5) + x; }, 0, z + whole_);
+    }
+    complex_.push_back(z);
+    return real(z) - imag(z);
+  }
+
+  /// `keeps_dims` spreads the result over the field again.
+  Field reduced(Dim dim, bool keeps_dims) {
+    const Field x = along(dim);
+    const Dims dims = dice_.one_in(3) ? Dims(x.dims()) : Dims(dim);
+    const auto result = [&] {
+      switch (dice_.between(0, 6)) {
+        case 0: return min(x, dims);
+        case 1: return max(x, dims) + sum(x, dims);
+        case 2: return prod(1 + x * 0.01, dims);
+        case 3: return squall::any(x > 1, dims) ^ all(x > -1, dims);
+        case 4: return sum(x, dims, dice_.pick<DType>({DType::f64, DType::f32, DType::i8, DType::u32}));
+        default: return sum(x * whole_, dims);
+      }
+    }();
+    return keeps_dims && !dice_.one_in(4) ? result + x : result;
+  }
+
+  /// An index near the range of `x`, which depends on `data`.
+  static Field index_from(const Field& data, const Field& x, Dim dim) {
+    return cast<Int>(cast<std::int8_t>(data * 9)) + first(x, dim) + 4;
+  }
+
+  Field taken(Dim dim) {
+    const Field x = along(dim), y = number(any());
+    const Dim other = dice_.pick(dims_);
+    switch (dice_.between(0, 4)) {
+      case 0: return take(x, dim, dice_.one_in(2) ? first(x, dim) + count_ : last(x, dim) + 1);
+      case 1: return take(x, dim, index_from(y, x, dim));
+      case 2:
+        return take(periodic(x, dim)(dim + 1) * x, dim,
+                    cast<int>(index(dim) + cast<int>(y)))[dim.range(first(x, dim), last(x, dim))];
+      case 3: return take(x, dim, cast(y * 5, dice_.pick<DType>({DType::u8, DType::i16, DType::u64})));
+      default:
+        if (other == dim) return take(x, dim, 2);
+        return take(x + whole_, {dim, other}, {index_from(y, x, dim), index_from(x, whole_, other)});
+    }
+  }
+
+  /// Loops of a length that depends on the data, with look-ups and `depth` - 1 more loops inside.
+  Field iterated(const Field& start, Dim dim, int depth) {
+    const Field table = along(dim), y = number(any());
+    const std::uint64_t seed = dice_.between(0, 1 << 20);
+    const int kind = dice_.between(0, depth > 1 ? 3 : 2);
+    const Field steps = dice_.pick<Field>({5, count_, cast<int>(y * 3) % 6});
+    using State = std::pair<Field, Field>;
+    const auto body = [&](const State& state) {
+      const auto& [x, count] = state;
+      if (kind == 0) return State{0.5 * x + y, count + 1};
+      if (kind == 1) return State{count * 0.25, x - y};
+      if (kind == 2) return State{x * 0.5 + take(table, dim, index_from(x, table, dim)), count + (x > y)};
+      return State{repeatably(seed, [&] { return iterated(x * 0.75, dim, depth - 1); }), count + 1};
+    };
+    const auto [x, count] = iterate(
+        body, State{start, 0}, [&](const State& state) { return abs(state.first - y) < 0.3; }, steps);
+    return x + count;
+  }
+
+  /// A body is traced several times, and has to draw the same each time.
+  Field repeatably(std::uint64_t seed, const std::function<Field()>& draw) {
+    const Dice outer = std::exchange(dice_, Dice(seed));
+    const Field result = draw();
+    dice_ = outer;
+    return result;
+  }
+
+  Field renamed(Dim dim) {
+    const Dim spare{"spare"}, other = dice_.pick(dims_);
+    const Field x = along(dim), y = along(dim);
+    const Field moved = rename(x, dim, spare);
+    switch (dice_.between(0, 2)) {
+      case 0: return rename(clamp(moved, spare)(spare + 1) * 2, spare, dim) - y;
+      case 1: return sum(moved[spare.range(first(x, dim), first(x, dim) + min(size(x, dim), 5))] * y, spare);
+      default:
+        if (other == dim || !x.has(other)) return take(moved, spare, index_from(y, x, dim));
+        return clamp(clamp(rename(rename(moved, other, dim), spare, other), dim), other) + whole_;
+    }
+  }
+
   Field stencil(const Field& x, Dim dim, int reach) {
     const std::array offsets{dice_.between(-reach, reach), dice_.between(-reach, reach)};
     return x(dim + offsets[0]) * 0.5 - x(dim + offsets[1]);
@@ -100,7 +229,7 @@ class ProgramMaker {
 
   Field restricted(Dim dim) {
     const Field x = along(dim);
-    return x[dim.range(first(x, dim) + 1, last(x, dim) + dice_.between(0, 1))];
+    return x[dim.range(first(x, dim) + (moves_regions_ ? count_ - 1 : 1), last(x, dim) + dice_.between(0, 1))];
   }
 
   Field piecewise(Dim dim) {
@@ -109,7 +238,7 @@ class ProgramMaker {
     switch (dice_.between(0, 4)) {
       case 0: return where(dim == first(x, dim), x * 2, x(dim - 1)) + x;
       case 1: return where(dim != last(x, dim), x(dim + 1) - x, -1);
-      case 2: return where(dim < first(x, dim) + floor_divide(size(x, dim), 2), x, y);
+      case 2: return where(dim < first(x, dim) + (moves_regions_ ? count_ : floor_divide(size(x, dim), 2)), x, y);
       case 3: return where((dim <= first(x, dim)) | (dim >= last(x, dim)), 0, x(dim - 1) + x(dim + 1));
       default: return where((dim > first(x, dim) + 1) & !(other == first(whole_, other)), x, y);
     }
@@ -118,7 +247,20 @@ class ProgramMaker {
   Field scanned(Dim dim) {
     const Sweep sweep = dice_.one_in(2) ? downward(dim) : dim;
     const Field x = along(dim), y = number(any()), start = any();
-    switch (dice_.between(0, 3)) {
+    switch (dice_.between(-2, 3)) {
+      case -2: {
+        const std::uint64_t seed = dice_.between(0, 1 << 20);
+        const Dim other = dice_.pick(dims_);
+        const auto body = [&](Field carry, Field a) {
+          return repeatably(seed, [&] { return iterated(carry * 0.5 + a, other, 2); });
+        };
+        return scan(sweep, body, 0, x);
+      }
+      case -1: {
+        const Field running = scan(dim, std::plus<>(), 0, x);
+        return scan(
+            sweep, [&](Field carry, Field a) { return a + take(running, dim, index_from(carry, x, dim)) / 8; }, 0, x);
+      }
       case 0:
         return scan(
             sweep, [](Field sum, Field a) { return 0.5 * sum + a; }, start.has(dim) ? Field(1) : start, x);
@@ -146,7 +288,9 @@ class ProgramMaker {
   std::vector<Dim> dims_;
   Dim axis_;
   bool scans_;
-  std::vector<Field> pool_;
+  bool moves_regions_;
+  Field count_;
+  std::vector<Field> pool_, complex_;
 };
 
 }  // namespace
@@ -157,7 +301,11 @@ std::vector<Field> random_program(std::uint64_t seed, const std::vector<Field>& 
 
 schedule::Choices random_choices(Dice& dice) {
   schedule::Choices choices;
+  if (dice.one_in(2)) choices.generic = !dice.one_in(3);
   if (dice.one_in(3)) return choices;
+  if (dice.one_in(2)) choices.fold_steps = dice.pick<int>({2, 4});
+  if (dice.one_in(4)) choices.max_work = dice.between(10, 60);
+  choices.share_strides = !dice.one_in(4);
   if (dice.one_in(2)) choices.tile = {dice.pick<int>({1, 2, 4}), dice.between(1, 3), dice.between(1, 2)};
   if (dice.one_in(2)) choices.block = {dice.pick<int>({3, 8, 32}), dice.between(1, 5), dice.between(1, 3)};
   if (dice.one_in(2)) choices.max_redundancy = dice.pick<double>({0, 2, 20});

@@ -1,5 +1,6 @@
 // Random programs on random shapes, layouts and schedules must give the interpreter's bits, and write nothing else.
 // SQUALL_TEST_SEEDS sets how many are tried.
+#include "core/memory.hpp"
 #include "graph/op.hpp"
 #include "property/random_program.hpp"
 #include "runtime/environment.hpp"
@@ -34,17 +35,20 @@ class Trial {
         if (!dice_.one_in(5)) some.push_back(range.dim.range(range.begin - halo[0], range.end + halo[1]));
       }
       inputs_.push_back(allocate(
-          dice_.one_in(4) ? dice_.pick<DType>({DType::boolean, DType::i32, DType::i64, DType::f64}) : usual, some));
+          dice_.one_in(3) ? static_cast<DType>(dice_.between(0, static_cast<int>(DType::c128))) : usual, some));
     }
     choices_ = random_choices(dice_);
   }
 
-  /// False if the program has a range error.
+  /// False if the program has a range error, or a negative literal that meets an unsigned field.
   bool choose_outputs() {
     std::vector<Array> results;
     try {
       results = run(Backend::interpreter);
     } catch (const RangeError&) {
+      return false;
+    } catch (const TraceError& error) {
+      if (std::string_view(error.what()).find("does not fit u") == std::string_view::npos) throw;
       return false;
     }
     if (dice_.one_in(4)) return true;
@@ -71,9 +75,9 @@ class Trial {
       copy(memory.back(), original);
     }
     const auto borrow = [&](const View& view) {
-      return graph::with_type(memory[view.memory].dtype(), [&](auto type) {
-        return asarray(memory[view.memory].data<decltype(type)>() + view.offset, view.ranges, {view.strides, device});
-      });
+      const DType dtype = memory[view.memory].dtype();
+      const std::byte* const start = core::ArrayAccess::data(memory[view.memory]) + view.offset * size_of(dtype);
+      return detail::borrow(start, dtype, false, view.ranges, {view.strides, device});
     };
     std::vector<Array> inputs, outputs;
     std::ranges::transform(inputs_, std::back_inserter(inputs), borrow);
@@ -107,7 +111,7 @@ class Trial {
     const auto seed = static_cast<int>(seed_ + memory_.size());
     const auto value = [&](Int i, Int, Int) {
       const double x = noise(i, 0, 0, seed);
-      return dtype == DType::boolean ? std::round(x) : (x - 0.4) * (graph::is_real(dtype) ? 3.1 : 20);
+      return dtype == DType::boolean ? std::round(x) : (x - 0.4) * (graph::is_integer(dtype) ? 20 : 3.1);
     };
     memory_.push_back(tabulate(dtype, {I.range(0, stride + 8)}, value));
     return view;
@@ -119,6 +123,7 @@ class Trial {
     if (result.dtype() != memory_.front().dtype() || result.ranges().size() != view.ranges.size()) return std::nullopt;
     for (std::size_t axis = 0; axis < view.ranges.size(); ++axis) {
       Range& range = view.ranges[axis];
+      if (!result.has(range.dim)) return std::nullopt;
       const Range wanted = result.range(range.dim);
       if (wanted.begin >= range.end || range.begin >= wanted.end) return std::nullopt;
       view.offset += std::max<Int>(wanted.begin - range.begin, 0) * view.strides[axis];

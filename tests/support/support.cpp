@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "codegen/codegen.hpp"
+#include "core/memory.hpp"
 #include "core/shape.hpp"
 #include "graph/op.hpp"
 #include "runtime/build.hpp"
@@ -16,6 +17,8 @@ void squall::PrintTo(const Range& range, std::ostream* stream) { *stream << core
 
 namespace squall::test {
 namespace {
+
+using core::ArrayAccess;
 
 void compile_for_gpus(std::string_view name, const graph::Problem& problem, const schedule::Choices& choices) {
   const schedule::Plan plan = schedule::make_plan(problem, {}, choices);
@@ -68,10 +71,16 @@ double noise(Int i, Int j, Int k, int seed) {
 
 Array tabulate(DType dtype, const std::vector<Range>& ranges, const Formula& formula, Device device) {
   const Array array = empty(dtype, ranges);
-  graph::with_type(dtype, [&](auto type) {
-    using T = decltype(type);
-    for (Int n = 0; n < array.size(); ++n)
-      array.data<T>()[n] = static_cast<T>(std::apply(formula, indices_of(ranges, n)));
+  // The imaginary parts are those of the formula further along i.
+  const int parts = core::part_count(dtype);
+  graph::with_type(core::part_of(dtype), [&]<class T>(T) {
+    T* const elements = ArrayAccess::part(array, 0).data<T>();
+    for (Int n = 0; n < array.size() * parts; ++n) {
+      const auto [i, j, k] = indices_of(ranges, n / parts);
+      const double value = formula(i + n % parts * 1'000'003, j, k);
+      elements[n] =
+          std::is_unsigned_v<T> && value < 0 ? static_cast<T>(static_cast<Int>(value)) : static_cast<T>(value);
+    }
   });
   return array.to(device);
 }
@@ -106,6 +115,10 @@ testing::AssertionResult follows(const Array& array, const Formula& formula, dou
 }
 
 testing::AssertionResult have_same_bits(const Array& got, const Array& wanted) {
+  if (got.dtype() == wanted.dtype() && graph::is_complex(got.dtype())) {
+    const testing::AssertionResult real = have_same_bits(ArrayAccess::part(got, 0), ArrayAccess::part(wanted, 0));
+    return real ? have_same_bits(ArrayAccess::part(got, 1), ArrayAccess::part(wanted, 1)) : real;
+  }
   if (got.dtype() != wanted.dtype() || ranges_of(got) != ranges_of(wanted)) {
     return testing::AssertionFailure() << name_of(got.dtype()) << " on " << core::describe(got.ranges()) << " is not "
                                        << name_of(wanted.dtype()) << " on " << core::describe(wanted.ranges());
@@ -115,8 +128,8 @@ testing::AssertionResult have_same_bits(const Array& got, const Array& wanted) {
     const std::vector<T> a = got.to_vector<T>(), b = wanted.to_vector<T>();
     for (std::size_t n = 0; n < a.size(); ++n) {
       const T x = a[n], y = b[n];
-      if (graph::to_value(x) == graph::to_value(y) || (std::isnan(x) && std::isnan(y))) continue;
-      return testing::AssertionFailure() << x << " is not " << y << " at element " << n << " of "
+      if (graph::to_value(x) == graph::to_value(y) || (std::isnan(+x) && std::isnan(+y))) continue;
+      return testing::AssertionFailure() << +x << " is not " << +y << " at element " << n << " of "
                                          << core::describe(got.ranges());
     }
     return testing::AssertionSuccess();

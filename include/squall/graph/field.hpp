@@ -29,23 +29,37 @@ inline Shift operator-(Dim dim, std::int64_t offset) { return {dim, -offset}; }
 void operator+(Dim, std::floating_point auto) = delete;
 void operator-(Dim, std::floating_point auto) = delete;
 
+/// One dimension or several: `K`, `{I, J}` or a vector.
+struct Dims : std::vector<Dim> {
+  Dims(Dim dim) : vector{dim} {}
+  Dims(std::initializer_list<Dim> dims) : vector(dims) {}
+  Dims(const std::vector<Dim>& dims) : vector(dims) {}
+};
+
 namespace detail {
 
-/// A C++ number as the language sees it: a bool, an i64 or an f64.
+template <class T>
+concept Numeric = std::is_arithmetic_v<T> || Complex<T>;
+
+/// A C++ number as the language sees it: a bool, an i64, an f64 or a c128, or a u64 if an i64 cannot hold it.
 struct Number {
   DType dtype = DType::i64;
   std::int64_t bits = 0;
+  std::int64_t imaginary_bits = 0;
 
   Number() = default;
-  template <class T>
-  requires std::is_arithmetic_v<T>
+  template <Numeric T>
   explicit Number(T value) {
-    if constexpr (std::is_floating_point_v<T>) {
+    if constexpr (Complex<T>) {
+      dtype = DType::c128;
+      bits = Number(value.real()).bits;
+      imaginary_bits = Number(value.imag()).bits;
+    } else if constexpr (std::is_integral_v<T>) {
+      bits = static_cast<std::int64_t>(value);
+      dtype = std::is_same_v<T, bool> ? DType::boolean : std::is_unsigned_v<T> && bits < 0 ? DType::u64 : DType::i64;
+    } else {
       dtype = DType::f64;
       bits = std::bit_cast<std::int64_t>(static_cast<double>(value));
-    } else {
-      dtype = std::is_same_v<T, bool> ? DType::boolean : DType::i64;
-      bits = static_cast<std::int64_t>(value);
     }
   }
 };
@@ -58,8 +72,8 @@ class Field {
   /// Has no value until it is assigned.
   Field() = default;
   /// A literal, which takes the dtype of the field it meets.
-  template <class T>
-  requires std::is_arithmetic_v<T> Field(T value) : trace_(literal), number_(value) {}
+  template <detail::Numeric T>
+  Field(T value) : trace_(literal), number_(value) {}
   /// Throws: an array reaches a program only as an argument.
   Field(const Array& captured);
 
@@ -104,6 +118,15 @@ Field size(const Field& field, Dim dim);
 
 /// The index along `dim`, as an i64 field without bounds.
 Field index(Dim dim);
+
+/// `field` with the dimension `from` called `to`, which it must not have already.
+Field rename(const Field& field, Dim from, Dim to);
+
+/// `field` at absolute indices along `dim`, which the result has only if `indices` does. Indices outside the field's
+/// own range are clamped to it.
+Field take(const Field& field, Dim dim, const Field& indices);
+/// The same along several dimensions at once: `take(table, {T, P}, {row, column})`.
+Field take(const Field& field, const Dims& dims, const std::vector<Field>& indices);
 
 /// Makes the scheduler keep `x` in memory. It changes no bit of any result.
 Field store(const Field& x);

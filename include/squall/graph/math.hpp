@@ -33,6 +33,9 @@ Field operator&(const Field& a, const Field& b);
 Field operator|(const Field& a, const Field& b);
 Field operator^(const Field& a, const Field& b);
 Field operator~(const Field& x);
+// Shifts of integers. `>>` keeps the sign, and a count that is negative or too large shifts all bits out.
+Field operator<<(const Field& a, const Field& count);
+Field operator>>(const Field& a, const Field& count);
 /// `x == 0`
 Field operator!(const Field& x);
 
@@ -64,6 +67,14 @@ Field fma(const Field& a, const Field& b, const Field& c);
 Field isnan(const Field& x);
 Field isinf(const Field& x);
 Field isfinite(const Field& x);
+
+Field make_complex(const Field& real, const Field& imag);
+// These take real fields too.
+Field real(const Field& z);
+Field imag(const Field& z);
+Field conj(const Field& z);
+/// The angle from the positive real axis, in [-pi, pi].
+Field arg(const Field& z);
 
 // These come from each device's maths library, so CPU and GPU may differ in the last bits.
 Field pow(const Field& a, const Field& b);

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <type_traits>
-
 #include "squall/core/array.hpp"
 #include "squall/graph/field.hpp"
 
@@ -16,8 +14,9 @@ void fill(const Array& destination, Number value);
 }
 
 /// Sets every element to `value`, cast to the array's dtype.
-template <class T>
-requires std::is_arithmetic_v<T>
-void fill(const Array& destination, T value) { detail::fill(destination, detail::Number(value)); }
+template <detail::Numeric T>
+void fill(const Array& destination, T value) {
+  detail::fill(destination, detail::Number(value));
+}
 
 }  // namespace squall

@@ -32,8 +32,11 @@ struct Explanation {
   std::string device;
   /// True if there is no host compiler, so that the interpreter runs in place of the kernels.
   bool is_interpreted = false;
+  /// True if the kernels take their sizes and strides as parameters, and so serve many shapes.
+  bool is_shape_generic = false;
   std::vector<Kernel> kernels;
   std::vector<Stored> stored;
+  /// What a call needs, besides the local memory of each CPU thread.
   std::int64_t scratch_bytes = 0;
 };
 

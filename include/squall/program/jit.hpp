@@ -1,15 +1,14 @@
 #pragma once
 
-#include <array>
 #include <memory>
 #include <span>
 #include <string>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
-#include "squall/core/array.hpp"
-#include "squall/graph/structure.hpp"
+#include "squall/program/arguments.hpp"
 #include "squall/program/explanation.hpp"
 
 namespace squall {
@@ -18,82 +17,57 @@ namespace program {
 class Compiler;
 }
 
-namespace detail {
-
-/// An array or a number, for the length of one call.
-struct Argument {
-  Argument(const Array& given) : array(&given) {}
-  template <class T>
-  requires std::is_arithmetic_v<T> Argument(T given) : number(given) {}
-
-  const Array* array = nullptr;
-  Number number;
+/// What `tune` found.
+struct Tuning {
+  int candidates = 0;
+  double default_ms = 0;
+  double best_ms = 0;
 };
 
-struct Call {
-  std::span<const Argument> arguments;
-  /// Calls the user's function, which is `function`, on fields.
-  Flattened (*trace)(const void* function, std::span<const Field> fields);
+namespace detail {
+
+/// A call as the user wrote it.
+struct Request {
   const void* function;
-  /// False if the results are to be new arrays.
-  bool has_outputs = false;
-  std::span<const Array* const> outputs{};
+  const void* arguments;
+  std::size_t argument_count;
+  /// An address that stands for the types that the function receives.
+  const void* signature;
+  void (*list)(const void* arguments, Listing& listing);
+  /// Calls the function, with `fields` in place of the arrays and numbers.
+  Flattened (*trace)(const void* function, const void* arguments, std::span<const Field> fields);
+  /// Null if the results are to be new arrays.
+  const Outputs* outputs;
 };
 
 struct Results {
   std::vector<Array> leaves;
-  std::vector<std::size_t> lengths;
+  const Outline* outline;
 };
 
 /// The part of a program that does not depend on the function's type.
 class UntypedProgram {
  public:
   UntypedProgram(std::string name, std::vector<std::string> parameters);
-  Results run(const Call& call) const;
-  void run_into(const Call& call) const;
-  Explanation explain(const Call& call) const;
-  std::string source(const Call& call) const;
+  Results run(const Request& request) const;
+  Explanation explain(const Request& request) const;
+  std::string source(const Request& request) const;
+  void compile(const Request& request) const;
+  Tuning tune(const Request& request) const;
+  std::int64_t scratch_bytes() const;
+  void release_scratch() const;
 
  private:
   std::shared_ptr<program::Compiler> compiler_;
 };
 
-/// The arrays given to `into`: one, a braced list, or a tuple, pair, array or vector of them.
-class Outputs {
- public:
-  Outputs(const Array& array) { add(array); }
-  template <std::same_as<Array>... More>
-  Outputs(const Array& first, const Array& second, const More&... more) {
-    add(first), add(second), (add(more), ...);
-  }
-  template <class Arrays>
-  requires(std::is_class_v<Arrays> && !std::is_same_v<Arrays, Array>) Outputs(const Arrays& arrays) {
-    auto visit = [this](const Array& array) { add(array); };
-    auto length = [](std::size_t) {};
-    Structure<Arrays>::walk(arrays, visit, length);
-  }
-
-  std::span<const Array* const> arrays() const { return {count_ <= few_.size() ? few_.data() : many_.data(), count_}; }
-
- private:
-  void add(const Array& array) {
-    if (count_ == few_.size()) many_.assign(few_.begin(), few_.end());
-    (count_ < few_.size() ? few_[count_] : many_.emplace_back()) = &array;
-    ++count_;
-  }
-
-  std::array<const Array*, 64> few_{};  // so that a call allocates nothing
-  std::vector<const Array*> many_;
-  std::size_t count_ = 0;
-};
-
 template <class>
-using AsField = Field;
+inline char signature = 0;
 
 }  // namespace detail
 
 /// A function of fields that is compiled at its first call for each kind of arguments, and runs where they live.
-/// Arguments are arrays and numbers. Copies of a program share their kernels, and threads may share a program.
+/// Copies of a program share their kernels, and threads may share a program.
 template <class Function>
 class Program {
  public:
@@ -104,61 +78,96 @@ class Program {
   /// Called on fields, inside another program, it is inlined.
   template <class... Arguments>
   auto operator()(const Arguments&... arguments) const {
-    if constexpr ((std::is_same_v<Arguments, Field> || ...)) {
-      return function_(Field(arguments)...);
+    const Given<Arguments...> given{arguments...};
+    if constexpr (detail::Structure<Given<Arguments...>>::has_fields) {
+      return call_on(function_, given, {});
     } else {
-      const detail::Results results = untyped_.run(call(Given<Arguments...>{arguments...}));
-      using Result = std::decay_t<std::invoke_result_t<const Function&, detail::AsField<Arguments>...>>;
-      return detail::rebuild<Result>(results.leaves, results.lengths);
+      const detail::Results results = untyped_.run(request(given));
+      return detail::rebuild<decltype(call_on(function_, given, {}))>(results.leaves, *results.outline);
     }
   }
 
   /// Computes each result on the range of its output. Outputs may overlap the arguments.
   template <class... Arguments>
   void into(const detail::Outputs& outputs, const Arguments&... arguments) const {
-    untyped_.run_into(call(Given<Arguments...>{arguments...}, &outputs));
+    untyped_.run(request(std::tie(arguments...), &outputs));
   }
 
   // These compile what the call would, and run nothing.
   template <class... Arguments>
   Explanation explain(const Arguments&... arguments) const {
-    return untyped_.explain(call(Given<Arguments...>{arguments...}));
+    return untyped_.explain(request(std::tie(arguments...)));
   }
   template <class... Arguments>
   Explanation explain_into(const detail::Outputs& outputs, const Arguments&... arguments) const {
-    return untyped_.explain(call(Given<Arguments...>{arguments...}, &outputs));
+    return untyped_.explain(request(std::tie(arguments...), &outputs));
   }
   template <class... Arguments>
   std::string source(const Arguments&... arguments) const {
-    return untyped_.source(call(Given<Arguments...>{arguments...}));
+    return untyped_.source(request(std::tie(arguments...)));
   }
   template <class... Arguments>
   std::string source_into(const detail::Outputs& outputs, const Arguments&... arguments) const {
-    return untyped_.source(call(Given<Arguments...>{arguments...}, &outputs));
+    return untyped_.source(request(std::tie(arguments...), &outputs));
   }
+
+  // Fills the disk cache with the kernels for this shape and with shape-generic ones, and runs nothing. This shape
+  // keeps its own kernels, however many others the program meets.
+  template <class... Arguments>
+  void compile(const Arguments&... arguments) const {
+    untyped_.compile(request(std::tie(arguments...)));
+  }
+  template <class... Arguments>
+  void compile_into(const detail::Outputs& outputs, const Arguments&... arguments) const {
+    untyped_.compile(request(std::tie(arguments...), &outputs));
+  }
+
+  // Times other schedules for this call, and keeps the fastest, also in the disk cache. All arrays end as they began.
+  template <class... Arguments>
+  Tuning tune(const Arguments&... arguments) const {
+    return untyped_.tune(request(std::tie(arguments...)));
+  }
+  template <class... Arguments>
+  Tuning tune_into(const detail::Outputs& outputs, const Arguments&... arguments) const {
+    return untyped_.tune(request(std::tie(arguments...), &outputs));
+  }
+
+  /// The scratch memory that the program holds now, on all devices and streams.
+  std::int64_t scratch_bytes() const { return untyped_.scratch_bytes(); }
+  /// Frees it. The next call allocates again, but CUDA graphs that captured a call must not run any more.
+  void release_scratch() const { untyped_.release_scratch(); }
 
  private:
   template <class... Arguments>
-  using Given = std::array<detail::Argument, sizeof...(Arguments)>;
+  using Given = std::tuple<const Arguments&...>;
 
-  template <std::size_t... N>
-  static detail::Flattened trace(const void* function, [[maybe_unused]] std::span<const Field> fields) {
-    constexpr bool fits = std::is_invocable_v<const Function&, decltype(Field(fields[N]))...>;
-    static_assert(fits, "the program's function does not take this many Fields");
+  template <class... Arguments>
+  static auto call_on(const Function& function, const Given<Arguments...>& given, std::span<const Field> fields) {
+    constexpr bool fits = std::is_invocable_v<const Function&, detail::Transformed<Arguments, detail::Receive>...>;
+    static_assert(fits, "the program's function does not take these arguments, with a Field for each array and number");
     if constexpr (fits) {
-      return detail::flatten((*static_cast<const Function*>(function))(Field(fields[N])...));
+      detail::Receive receive{fields};
+      return std::apply(function, detail::Structure<Given<Arguments...>>::transform(given, receive));
     } else {
-      return {};
+      return Field();
     }
   }
 
-  template <std::size_t Count>
-  detail::Call call(const std::array<detail::Argument, Count>& arguments,
-                    const detail::Outputs* outputs = nullptr) const {
-    const auto tracer = []<std::size_t... N>(std::index_sequence<N...>) { return &trace<N...>; }
-    (std::make_index_sequence<Count>());
-    if (outputs == nullptr) return {arguments, tracer, &function_};
-    return {arguments, tracer, &function_, true, outputs->arrays()};
+  template <class... Arguments>
+  detail::Request request(const Given<Arguments...>& given, const detail::Outputs* outputs = nullptr) const {
+    using All = Given<Arguments...>;
+    return {&function_,
+            &given,
+            sizeof...(Arguments),
+            &detail::signature<detail::Transformed<All, detail::Receive>>,
+            [](const void* all, detail::Listing& listing) {
+              detail::Structure<All>::walk(*static_cast<const All*>(all), listing);
+            },
+            [](const void* function, const void* all, std::span<const Field> fields) {
+              return detail::flatten(
+                  call_on(*static_cast<const Function*>(function), *static_cast<const All*>(all), fields));
+            },
+            outputs};
   }
 
   Function function_;

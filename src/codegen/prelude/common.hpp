@@ -1,9 +1,22 @@
 // Types and index arithmetic for every device.
 using byte = unsigned char;
+using truth = char;  // a bool in memory, which may be any byte
+using i8 = signed char;
+using i16 = short;
 using i32 = int;
 using i64 = long long;
+using u8 = unsigned char;
+using u16 = unsigned short;
+using u32 = unsigned;
+using u64 = unsigned long long;
+using f16 = u16;  // only its bits
 using f32 = float;
 using f64 = double;
+
+template <class T>
+constexpr bool is_signed = T(-1) < T(0);
+template <class T>
+constexpr T lowest = is_signed<T> ? T(1ull << (8 * sizeof(T) - 1)) : T(0);
 
 template <class T>
 inline T from_bits(unsigned long long bits) {
@@ -17,38 +30,69 @@ inline T from_bits(unsigned long long bits) {
 inline index_t at_least(index_t i, index_t least) { return i < least ? least : i; }
 inline index_t at_most(index_t i, index_t most) { return i > most ? most : i; }
 
+template <class T>
+inline index_t clamp_value(T value, index_t begin, index_t end) {
+  return i64(value) < begin ? begin : i64(value) >= end ? end - 1 : index_t(value);
+}
+
 inline index_t modulo(index_t i, index_t period) { return i % period < 0 ? i % period + period : i % period; }
-inline index_t wrap(index_t i, index_t begin, index_t end) { return begin + modulo(i - begin, end - begin); }
+inline index_t wrap(index_t i, index_t begin, index_t end) {
+  return i >= begin && i < end ? i : begin + modulo(i - begin, end - begin);
+}
 inline index_t wrap_once(index_t i, index_t begin, index_t end) {
   return i < begin ? i + (end - begin) : i >= end ? i - (end - begin) : i;
 }
 
-// `span` is the distance between two reflections.
-inline index_t reflect(index_t i, index_t begin, index_t end, index_t span) {
+inline index_t reflect(index_t i, index_t begin, index_t end, bool about_cell) {
+  const index_t span = at_least(end - begin - about_cell, 1);  // between two reflections
   const index_t phase = modulo(i - begin, 2 * span);
   return phase < end - begin ? begin + phase : end - 1 + span - phase;
 }
-inline bool is_reflected_oddly(index_t i, index_t begin, index_t end, index_t span) {
-  const index_t distance = at_least(at_least(begin - i, i - (end - 1)), 0);
+inline bool is_reflected_oddly(index_t i, index_t begin, index_t end, bool about_cell) {
+  const index_t distance = at_least(at_least(begin - i, i - (end - 1)), 0), span = end - begin - about_cell;
   return span == 0 ? distance > 0 : (distance + span - 1) / at_least(span, 1) % 2 != 0;
 }
 
 // Gives 0 on division by zero, and wraps where the quotient does not fit.
 template <class T>
 inline T quotient_of(T a, T b) {
-  return b == 0 ? 0 : b == -1 ? T(0ull - a) : a / b;
+  return b == 0 ? 0 : is_signed<T> && b == T(-1) ? T(0ull - a) : a / b;
 }
 template <class T>
 inline T remainder_of(T a, T b) {
-  return b == 0 || b == -1 ? 0 : a % b;
+  return b == 0 || (is_signed<T> && b == T(-1)) ? 0 : a % b;
 }
 template <class T>
 inline T power_of(T base, T exponent) {
-  if (exponent < 0) return base == 1 || base == -1 ? (exponent % 2 != 0 ? base : 1) : 0;
-  unsigned long long result = 1, factor = base;
+  if (i64(exponent) < 0 && is_signed<T>) return base == 1 || base == T(-1) ? (exponent % 2 != 0 ? base : 1) : 0;
+  u64 result = 1, factor = base;
   for (; exponent != 0; exponent /= 2, factor *= factor) result *= exponent % 2 != 0 ? factor : 1;
   return T(result);
 }
+
+// Combines the steps of a reduction as a binary counter carries: an odd step completes a pair, and so on upward.
+// The newest subtree is `top`. The others wait in an array apart from this, so that `top` can stay in a register.
+template <class T>
+struct Tree {
+  T top{};
+  int depth = 0;
+
+  template <class Combine>
+  void push(T* below, T value, index_t step, Combine combine) {
+    for (; step % 2 != 0 && depth > 0; step >>= 1) {
+      value = combine(top, value);
+      if (--depth > 0) top = below[depth - 1];
+    }
+    if (depth > 0) below[depth - 1] = top;
+    top = value;
+    ++depth;
+  }
+  template <class Combine>
+  T total(const T* below, Combine combine) {
+    for (; depth > 1; --depth) top = combine(below[depth - 2], top);
+    return top;
+  }
+};
 
 // clang-format off
 #define LIBRARY_FUNCTIONS(X) \

@@ -1,13 +1,17 @@
-// The language's operations on a CPU, over the vector types of GCC and Clang. A single point is a vector of one lane.
-// A bool is a lane with all bits set or none. No header is included, since parsing one costs more than most kernels.
+// Memory accesses, casts and reductions on a CPU, over the vector types of GCC and Clang. A single point is a vector of
+// one lane. A bool is a lane with all bits set or none. No header is included, since parsing one costs more than most
+// kernels.
 // clang-format off
-#define INLINE inline __attribute__((always_inline))
+#define ALWAYS __attribute__((always_inline))
+#define INLINE inline ALWAYS
+using natural_t = u64;
 
 template <class T, int N> struct VectorOf { typedef T type __attribute__((vector_size(sizeof(T) * N))); };
 template <class T, int N> using Vector = typename VectorOf<T, N>::type;
 #define VECTOR_TYPES(N, Truth) \
-  using vf32 = Vector<f32, N>; using vf64 = Vector<f64, N>; using vi32 = Vector<i32, N>; using vi64 = Vector<i64, N>; \
-  using vbool = Vector<Truth, N>
+  using vi8 = Vector<i8, N>; using vi16 = Vector<i16, N>; using vi32 = Vector<i32, N>; using vi64 = Vector<i64, N>; \
+  using vu8 = Vector<u8, N>; using vu16 = Vector<u16, N>; using vu32 = Vector<u32, N>; using vu64 = Vector<u64, N>; \
+  using vf16 = Vector<f16, N>; using vf32 = Vector<f32, N>; using vf64 = Vector<f64, N>; using vbool = Vector<Truth, N>
 
 template <class V> auto first_lane(V v) { return v[0]; }
 template <class V> using Lane = decltype(first_lane(V{}));
@@ -25,30 +29,102 @@ template <class V, class Function> INLINE V each_lane(Function function) {
   for (int n = 0; n < lanes<V>; ++n) result[n] = function(n);
   return result;
 }
-template <class V> INLINE V count_from(index_t first) { return each_lane<V>([](int n) { return n; }) + first; }
+template <class V> INLINE V count_from(index_t first) { return each_lane<V>([](int n) { return n; }) + Lane<V>(first); }
+
+template <class V> INLINE V first_lanes(index_t count) { return count_from<V>(0) < splat<V>(at_most(at_least(count, 0), 64)); }
+template <class V> INLINE bool all_lanes(V truths) {
+  const auto bytes = convert<Vector<i8, lanes<V>>>(truths);
+  u64 words[2] = {~0ull, ~0ull};
+  __builtin_memcpy(words, &bytes, sizeof bytes);
+  return (words[0] & words[1]) == ~0ull;
+}
 
 template <class To, class From> INLINE To saturate(From x) {
-  const Lane<To> lowest = 1ull << (8 * sizeof(Lane<To>) - 1);
-  const From bound = splat<From>(-Lane<From>(lowest));
-  const To inside = convert<To>(choose((x > -bound) & (x < bound), x, From{}));
-  return choose(x >= bound, splat<To>(~lowest), choose(x <= -bound, splat<To>(lowest), inside));
+  constexpr Lane<To> least = lowest<Lane<To>>, most = ~least;
+  const From low = splat<From>(least), high = splat<From>(Lane<From>(most / 2 + 1) * 2);
+  const To inside = convert<To>(choose((x > low) & (x < high), x, From{}));
+  return choose(x >= high, splat<To>(most), choose(x <= low, splat<To>(least), inside));
 }
 
-template <class V, index_t stride = 1, class T> INLINE V load(const T* from) {
-  using Stored = Vector<T, lanes<V>>;
-  Stored stored;
-  if constexpr (stride == 1) __builtin_memcpy(&stored, from, sizeof stored);
-  else if constexpr (stride == 0) stored = splat<Stored>(*from);
-  else stored = each_lane<Stored>([=](int n) { return from[n * stride]; });
-  if constexpr (sizeof(T) == 1) return convert<V>(stored != 0); else return stored;
+template <class To, class From> INLINE To from_half(From half) {
+  const Bits<To> bits = convert<Bits<To>>(half), size = bits & 0x7fff;
+  const Bits<To> normal = (size << 13) + (size >= 0x7c00 ? Bits<To>{} + (224 << 23) : Bits<To>{} + (112 << 23));
+  return To((size < 0x400 ? Bits<To>(convert<To>(size) * 0x1p-24f) : normal) | (bits & 0x8000) << 16);
+}
+// Adding a power of two whose last place is the result's does the rounding, and leaves the digits in the low bits.
+template <class To, class V> INLINE To to_half(V x) {
+  using B = Bits<V>;
+  constexpr int digits = sizeof(Lane<V>) == 4 ? 23 : 52, bias = sizeof(Lane<V>) == 4 ? 127 : 1023;
+  const V size = V(B(x) & ~B(-V{}));
+  const B exponent = size < 0x1p-14f ? B{} + (bias - 14) : B(size) >> digits;
+  const B power = (exponent + (digits - 10)) << digits;
+  const B finite = ((exponent - (bias - 14)) << 10) + (B(size + V(power)) - power);
+  return convert<To>((size < 0x1p16f ? finite : size == size ? B{} + 0x7c00 : B{} + 0x7e00) | (B(x) < 0 & 0x8000));
 }
 
-template <index_t stride = 1, class T, class V> INLINE void store(T* to, V value) {
+template <class T> constexpr bool is_truth = false;
+template <> constexpr bool is_truth<truth> = true;
+template <class V, class T, class Stored> INLINE V from_memory(Stored stored) {
+  if constexpr (is_truth<T>) return convert<V>(stored != 0); else return stored;
+}
+template <class T, class V> INLINE Vector<T, lanes<V>> to_memory(V value) {
+  if constexpr (is_truth<T>) return convert<Vector<T, lanes<V>>>(value & 1); else return value;
+}
+
+template <class V, class T> INLINE V load(const T* from) {
   Vector<T, lanes<V>> stored;
-  if constexpr (sizeof(T) == 1) stored = convert<decltype(stored)>(value & 1); else stored = value;
-  if constexpr (stride == 1) __builtin_memcpy(to, &stored, sizeof stored);
-  else for (int n = 0; n < lanes<V>; ++n) to[n * stride] = stored[n];
+  __builtin_memcpy(&stored, from, sizeof stored);
+  return from_memory<V, T>(stored);
 }
+template <class V, class T> INLINE V load_one(const T* from) { return from_memory<V, T>(splat<Vector<T, lanes<V>>>(*from)); }
+template <class V, class T, class Function> INLINE V gather(Function element) { return from_memory<V, T>(each_lane<Vector<T, lanes<V>>>(element)); }
+template <class V, class T> INLINE V load(const T* from, index_t stride) { return gather<V, T>([=](int n) { return from[n * stride]; }); }
+
+template <class T, class V> INLINE void store(T* to, V value) {
+  const auto stored = to_memory<T>(value);
+  __builtin_memcpy(to, &stored, sizeof stored);
+}
+template <class T, class V> INLINE void store(T* to, V value, index_t stride) {
+  const auto stored = to_memory<T>(value);
+  for (int n = 0; n < lanes<V>; ++n) to[n * stride] = stored[n];
+}
+
+// Every other lane of two vectors, from lane `First` on.
+template <int First, class V, int... Picks> INLINE V every_other(V a, V b) {
+  if constexpr (sizeof...(Picks) < lanes<V>) return every_other<First, V, Picks..., First + 2 * sizeof...(Picks)>(a, b);
+#ifdef __clang__
+  else return __builtin_shufflevector(a, b, Picks...);
+#else
+  else return __builtin_shuffle(a, b, Bits<V>{Picks...});
+#endif
+}
+
+// The tree over [begin, end) of a row, level by level and in place. The lanes beyond the end are never used.
+template <class V, class T, class Combine> inline Vector<T, 1> reduce_row(T* row, index_t begin, index_t end, T identity, Combine combine) {
+  for (; end - begin > 1; begin /= 2, end = (end + 1) / 2) {
+    if (begin % 2 != 0) row[begin - 1] = identity;
+    if (end % 2 != 0) row[end] = identity;
+    for (index_t n = begin / 2; 2 * n < end; n += lanes<V>) {
+      const V a = load<V>(row + 2 * n), b = load<V>(row + 2 * n + lanes<V>);
+      store(row + n, combine(every_other<0>(a, b), every_other<1>(a, b)));
+    }
+  }
+  return Vector<T, 1>{row[begin]};
+}
+
+// A `Tree` whose values are rows of `width` elements. The total is left in the first.
+template <class V> struct RowTree {
+  Lane<V>* rows;
+  index_t pitch, width, depth = 0;
+
+  Lane<V>* next() const { return rows + depth * pitch; }
+  template <class Combine> void merge(Combine combine) {
+    Lane<V>* const into = rows + (--depth - 1) * pitch;
+    for (index_t n = 0; n < width; n += lanes<V>) store(into + n, combine(load<V>(into + n), load<V>(into + pitch + n)));
+  }
+  template <class Combine> void push(index_t step, Combine combine) { for (++depth; step % 2 != 0 && depth > 1; step >>= 1) merge(combine); }
+  template <class Combine> void total(Combine combine) { while (depth > 1) merge(combine); }
+};
 
 INLINE index_t elements(index_t count) { return count; }
 template <int N, class T> INLINE index_t to_aligned(const T* address) { return N - (unsigned long)address / sizeof(T) % N; }
@@ -72,64 +148,9 @@ INLINE void finish_streaming() {}
 
 // Writes around the cache, where the address allows it.
 template <class T, class V> INLINE void stream(T* to, V value) {
-  if constexpr (is_register<V> && sizeof(T) > 1) {
+  if constexpr (is_register<V> && sizeof(T) > 2) {
     if ((unsigned long)to % sizeof(V) == 0) { X86("vmovntp", "%1, %0", : "=m"(*(V*)to) : "v"(value)); return; }
   }
   store(to, value);
 }
-
-namespace real {
-template <class V> INLINE V negate(V x) { return -x; }
-template <class V> INLINE V minimum(V a, V b) { return a != a ? a : a < b ? a : b; }
-template <class V> INLINE V maximum(V a, V b) { return a != a ? a : a > b ? a : b; }
-template <class V> INLINE V abs(V x) { return V(Bits<V>(x) & ~Bits<V>(-V{})); }
-template <class V> INLINE V copysign(V a, V b) { return V(Bits<V>(abs(a)) | (Bits<V>(b) & Bits<V>(-V{}))); }
-
-// The C library's functions go by other names here, so that the compiler never evaluates one in its own way.
-#define FROM_LIBRARY(name, symbol, ...) \
-  extern "C" { \
-  __attribute__((const)) f32 name##_of_f32(PARAMETERS_##__VA_ARGS__(f32)) asm(#symbol "f"); \
-  __attribute__((const)) f64 name##_of_f64(PARAMETERS_##__VA_ARGS__(f64)) asm(#symbol); \
-  } \
-  template <class V, class... More> INLINE V name(V x, More... more) { \
-    return each_lane<V>([=](int n) { \
-      if constexpr (sizeof(Lane<V>) == 4) return name##_of_f32(x[n], more[n]...); else return name##_of_f64(x[n], more[n]...); \
-    }); \
-  }
-#define PARAMETERS_1(T) T
-#define PARAMETERS_2(T) T, T
-#define PARAMETERS_3(T) T, T, T
-#define DEFINE(name) FROM_LIBRARY(name, name, 1)
-LIBRARY_FUNCTIONS(DEFINE)
-FROM_LIBRARY(pow, pow, 2) FROM_LIBRARY(atan2, atan2, 2) FROM_LIBRARY(hypot, hypot, 2) FROM_LIBRARY(remainder, fmod, 2)
-
-// These are exact, so an instruction and the library agree.
-#define EXACT(name, symbol, instruction, operands) \
-  FROM_LIBRARY(library_##name, symbol, 1) \
-  template <class V> INLINE V name(V x) { \
-    if constexpr (is_register<V>) { X86(instruction, operands, : "=v"(x) : "v"(x)); return x; } else return library_##name(x); \
-  }
-EXACT(sqrt, sqrt, "vsqrtp", "%1, %0")
-EXACT(round, nearbyint, X86_ROUND, "$8, %1, %0")
-EXACT(floor, floor, X86_ROUND, "$9, %1, %0")
-EXACT(ceil, ceil, X86_ROUND, "$10, %1, %0")
-EXACT(trunc, trunc, X86_ROUND, "$11, %1, %0")
-FROM_LIBRARY(library_fma, fma, 3)
-template <class V> INLINE V fma(V a, V b, V c) {
-  if constexpr (is_register<V>) { X86("vfmadd231p", "%2, %1, %0", : "+v"(c) : "v"(a), "v"(b)); return c; } else return library_fma(a, b, c);
-}
-}  // namespace real
-
-namespace integer {
-template <class V> INLINE V add(V a, V b) { return a + b; }
-template <class V> INLINE V subtract(V a, V b) { return a - b; }
-template <class V> INLINE V multiply(V a, V b) { return a * b; }
-template <class V> INLINE V negate(V x) { return -x; }
-template <class V> INLINE V abs(V x) { return x < 0 ? -x : x; }
-template <class V> INLINE V minimum(V a, V b) { return a < b ? a : b; }
-template <class V> INLINE V maximum(V a, V b) { return a > b ? a : b; }
-template <class V> inline V divide(V a, V b) { return each_lane<V>([=](int n) { return quotient_of(a[n], b[n]); }); }
-template <class V> inline V remainder(V a, V b) { return each_lane<V>([=](int n) { return remainder_of(a[n], b[n]); }); }
-template <class V> inline V pow(V a, V b) { return each_lane<V>([=](int n) { return power_of(a[n], b[n]); }); }
-}  // namespace integer
 // clang-format on

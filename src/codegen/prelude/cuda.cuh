@@ -1,9 +1,15 @@
 // The language's operations on a GPU.
 // clang-format off
-template <class T> struct Unsigned;
-template <> struct Unsigned<i32> { using type = unsigned; };
-template <> struct Unsigned<i64> { using type = unsigned long long; };
-using natural_t = Unsigned<index_t>::type;
+// The type in which integers of a size wrap. Narrower ones would be promoted to int, which must not overflow.
+template <int Size> struct Wrapping { using type = u32; };
+template <> struct Wrapping<8> { using type = u64; };
+template <class T> using Unsigned = typename Wrapping<sizeof(T)>::type;
+using natural_t = Unsigned<index_t>;
+
+// `factor` and `shift` stand for the divisor if the dividend is below 2^31.
+inline natural_t divide(natural_t dividend, index_t divisor, index_t factor, index_t shift) {
+  return sizeof(index_t) == 4 ? (__umulhi(dividend, factor) + dividend) >> shift : dividend / divisor;
+}
 
 template <class T, int N> struct alignas(sizeof(T) * N) Row { T at[N]; };
 template <int N, class T> inline Row<T, N> load(const T* from) { return *(const Row<T, N>*)from; }
@@ -19,8 +25,26 @@ inline void keep_loads_early() { __syncwarp(__activemask()); }
 
 template <class T> inline T choose(bool condition, T a, T b) { return condition ? a : b; }
 template <class To, class From> inline To convert(From x) { return To(x); }
+inline i32 to_i32(f32 x) { return __float2int_rz(x); }
+inline i32 to_i32(f64 x) { return __double2int_rz(x); }
 template <class To, class From> inline To saturate(From x) {
-  return x != x ? To(0) : sizeof(To) == 4 ? To(__double2int_rz(x)) : To(__double2ll_rz(x));
+  if (x != x) return 0;
+  if (sizeof(To) < 4) return To(::min(::max(to_i32(x), i32(lowest<To>)), i32(To(~lowest<To>))));
+  if (sizeof(To) == 4) return is_signed<To> ? To(to_i32(x)) : To(__double2uint_rz(x));
+  return is_signed<To> ? To(__double2ll_rz(x)) : To(__double2ull_rz(x));
+}
+template <class To> inline To from_half(f16 x) { f32 y; asm("cvt.f32.f16 %0, %1;" : "=f"(y) : "h"(x)); return y; }
+template <class To> inline To to_half(f32 x) { f16 y; asm("cvt.rn.f16.f32 %0, %1;" : "=h"(y) : "f"(x)); return y; }
+template <class To> inline To to_half(f64 x) { f16 y; asm("cvt.rn.f16.f64 %0, %1;" : "=h"(y) : "d"(x)); return y; }
+
+// Leaves the tree over the values of a team, whose size is a power of two, with its first thread.
+template <class T, class Combine> inline T reduce_team(T value, int team, Combine combine) {
+  const u32 members = 0xffffffffu >> (32 - team) << (threadIdx.x % 32 & -team);
+#pragma unroll
+  for (int apart = 1; apart < 32; apart *= 2) {
+    if (apart < team) value = combine(value, T(__shfl_down_sync(members, +value, apart, team)));
+  }
+  return value;
 }
 
 namespace real {
@@ -40,13 +64,15 @@ LIBRARY_FUNCTIONS(DEFINE) DEFINE(pow) DEFINE(atan2) DEFINE(hypot)
 }  // namespace real
 
 namespace integer {
-template <class T> inline T add(T a, T b) { return typename Unsigned<T>::type(a) + b; }
-template <class T> inline T subtract(T a, T b) { return typename Unsigned<T>::type(a) - b; }
-template <class T> inline T multiply(T a, T b) { return typename Unsigned<T>::type(a) * b; }
+template <class T> inline T add(T a, T b) { return Unsigned<T>(a) + b; }
+template <class T> inline T subtract(T a, T b) { return Unsigned<T>(a) - b; }
+template <class T> inline T multiply(T a, T b) { return Unsigned<T>(a) * b; }
 template <class T> inline T negate(T x) { return subtract(T(0), x); }
-template <class T> inline T abs(T x) { return x < 0 ? negate(x) : x; }
+template <class T> inline T abs(T x) { return x > 0 ? x : is_signed<T> ? negate(x) : x; }
 template <class T> inline T minimum(T a, T b) { return a < b ? a : b; }
 template <class T> inline T maximum(T a, T b) { return a > b ? a : b; }
+template <class T> inline T shift_left(T a, T count) { return Unsigned<T>(count) < 8 * sizeof(T) ? T(Unsigned<T>(a) << count) : T(0); }
+template <class T> inline T shift_right(T a, T count) { return Unsigned<T>(count) < 8 * sizeof(T) ? T(a >> count) : T(is_signed<T> && i64(a) < 0 ? -1 : 0); }
 template <class T> inline T divide(T a, T b) { return quotient_of(a, b); }
 template <class T> inline T remainder(T a, T b) { return remainder_of(a, b); }
 template <class T> inline T pow(T a, T b) { return power_of(a, b); }

@@ -1,0 +1,171 @@
+#include "codegen/cpu_rows.hpp"
+
+namespace squall::codegen {
+namespace {
+
+using graph::Interval;
+using schedule::Buffer;
+using schedule::Code;
+using schedule::Instruction;
+using schedule::Phase;
+
+/// Bounds on the search for the stretches of a row that can run as vectors.
+constexpr int max_stretches = 4;
+constexpr int max_probes = 24;
+
+/// Bools are lanes of this type, so that comparing and selecting need no change of width.
+std::string_view widest_type(const Code& code) {
+  const auto is_wide = [](const Instruction& instruction) { return size_of(instruction.dtype) == 8; };
+  return std::ranges::any_of(code.instructions, is_wide) ? "i64" : "i32";
+}
+
+}  // namespace
+
+/// Splits the row wherever its edge handling changes, and returns the code of the stretches that fill a vector.
+std::vector<Code> RowWriter::find_stretches(const Phase& phase, Unroll unroll) const {
+  const auto code_around_middle = [&](Interval part) {
+    schedule::Tile tile = any_tile(kernel_, phase);
+    tile.origins[fastest_] = part;
+    tile.anchors[fastest_] = part.begin + part.size() / 2;
+    return unroll(module_.problem, module_.plan, kernel_, phase, tile);
+  };
+  std::vector<Code> stretches;
+  std::vector<Interval> open{kernel_.box[fastest_]};
+  if (module_.plan.is_generic) return {code_around_middle(open.front())};
+  for (int probe = 0; probe < max_probes && !open.empty() && stretches.size() < max_stretches; ++probe) {
+    const auto longest = std::ranges::max_element(open, {}, &Interval::size);
+    const Interval rest = *longest;
+    if (rest.size() < kernel_.lanes) break;
+    open.erase(longest);
+    Code code = code_around_middle(rest);
+    const Interval valid = code.indices.term(fastest_).values;
+    open.insert(open.end(), {{rest.begin, valid.begin}, {valid.end, rest.end}});
+    if (valid.size() >= kernel_.lanes) stretches.push_back(std::move(code));
+  }
+  return stretches;
+}
+
+void RowWriter::write_point(const Phase& phase, Unroll unroll, bool is_alone) {
+  text_.open("");
+  write_code(unroll(module_.problem, module_.plan, kernel_, phase, any_tile(kernel_, phase)), 1, is_alone);
+  text_.close();
+}
+
+void RowWriter::write_row(const Phase& phase, Unroll unroll) {
+  if (fastest_ < 0) return write_point(phase, unroll, true);
+  is_downward_ = phase.is_sweep() && module_.problem.graph.nodes[phase.scan].reversed;
+  // A point may be computed twice unless that reads what the first time wrote.
+  const bool may_repeat = !phase.is_sweep() && std::ranges::none_of(phase.stores, [&](const schedule::Store& store) {
+    return module_.plan.buffers[store.buffer].is_aliased;
+  });
+  text_.open("for (index_t next = begin{0}; next < end{0};)", fastest_);
+  for (const Code& code : kernel_.lanes > 1 ? find_stretches(phase, unroll) : std::vector<Code>()) {
+    const Interval valid = code.indices.term(fastest_).values;
+    const std::array ends{module_.size("inner", valid.begin), module_.size("inner", valid.end)};
+    text_.open("if (const index_t stop = at_most(end{}, {}); next >= {} && next + {} <= stop)", fastest_, ends[1],
+               ends[0], kernel_.lanes);
+    write_stretch(code, may_repeat);
+    text_.line("continue;");
+    text_.close();
+  }
+  text_.line("const index_t {} = next++;", module_.variable(fastest_));
+  write_point(phase, unroll, false);
+  text_.close();
+}
+
+void RowWriter::write_stretch(const Code& code, bool may_repeat) {
+  const std::string x = module_.variable(fastest_);
+  if (!may_repeat) {
+    text_.open("for (; next + {0} <= stop; next += {0})", kernel_.lanes);
+    text_.line("const index_t {} = next;", x);
+    write_code(code, kernel_.lanes);
+    text_.close();
+    return;
+  }
+  // The second vector overlaps the first so as to be aligned, and the last overlaps the one before so as to fit.
+  text_.open("while (next < stop)");
+  text_.line("const index_t {} = at_most(next, stop - {});", x, kernel_.lanes);
+  const std::string written = write_code(code, kernel_.lanes);
+  text_.line(
+      "next = {} + {};", x,
+      written.empty() ? std::to_string(kernel_.lanes) : fmt::format("to_aligned<{}>({})", kernel_.lanes, written));
+  text_.line("if ({} + {} == stop) next = stop;", x, kernel_.lanes);
+  text_.close();
+}
+
+/// The distance in elements between the lanes of an access, or nothing if they are not evenly spaced.
+std::optional<Stride> RowWriter::lane_stride(const Expressions& expressions, int buffer, const schedule::Point& at) {
+  const bool is_local = module_.plan.buffers[buffer].role == Buffer::Role::local;
+  std::optional<Stride> stride;
+  if (is_local) stride = Stride{1, "1"};
+  for (const int dim : module_.plan.buffers[buffer].layout.dims) {
+    if (!expressions.varies(at[dim])) continue;
+    if (stride || at[dim].term != fastest_) return std::nullopt;
+    stride = module_.stride(buffer, dim);
+  }
+  return stride.value_or(Stride{0, "0"});
+}
+
+/// Asks for what the same access will need in the next row. Rows are too short and too many for the hardware to.
+void RowWriter::prefetch(int number, const std::string& address, const Stride& stride, bool to_write) {
+  const Buffer& buffer = module_.plan.buffers[number];
+  const int dim = kernel_.columns ? kernel_.columns->axis : kernel_.order.size() > 1 ? kernel_.order[1] : -1;
+  if (dim < 0 || buffer.role == Buffer::Role::local || !buffer.layout.dims.has(dim) ||
+      (kernel_.fold && kernel_.fold->axis == fastest_))
+    return;
+  const Stride row = module_.stride(number, dim);
+  if (stride.known == 1) {
+    text_.line("prefetch<{}>({} + index_t({}) * {});", to_write, address, is_downward_ ? -1 : kernel_.tile[dim],
+               row.text);
+  } else if (kernel_.columns && stride.known != 0 && row.known == 1) {
+    // Each level asks for another vector's worth of the next columns, so that the sweep covers them all.
+    text_.line("prefetch<{}>({} + index_t({}) * {} + ({} - {}) * {});", to_write, address, kernel_.lanes, stride.text,
+               module_.variable(dim), module_.begin(dim, buffer.layout.box[dim]), kernel_.lanes - 1);
+  }
+}
+
+/// Returns the address of the first contiguous write, if there is one.
+std::string RowWriter::write_code(const Code& code, int lanes, bool is_alone) {
+  text_.line("VECTOR_TYPES({}, {});", lanes, widest_type(code));
+  if (kernel_.columns || kernel_.fold) {
+    text_.line("const index_t lane = {};",
+               is_alone ? "0" : fmt::format("{} - begin{}", module_.variable(fastest_), fastest_));
+  }
+  Expressions expressions(module_, text_, kernel_, code, lanes > 1 ? fastest_ : -1);
+  std::set<std::pair<int, schedule::Point>> prefetched;
+  for (int value = 0; value < std::ssize(code.instructions); ++value) {
+    const Instruction& instruction = code.instructions[value];
+    const bool is_load = instruction.kind == Instruction::Kind::load || instruction.kind == Instruction::Kind::gather;
+    const auto buffer = static_cast<int>(instruction.value);
+    const std::optional<Stride> stride = is_load ? lane_stride(expressions, buffer, instruction.at) : std::nullopt;
+    if (!stride) {
+      expressions.compute(value);
+      continue;
+    }
+    const std::string address = expressions.indexing.address(buffer, instruction.at).sum();
+    expressions.declare(
+        value, fmt::format("load{}<{}>({}{})", stride->known == 0 ? "_one" : "", expressions.type(instruction.dtype),
+                           address, stride->known == 0 || stride->known == 1 ? "" : ", " + stride->text));
+    schedule::Point row = instruction.at;
+    if (lanes > 1) row[fastest_] = {};
+    if (kernel_.columns) row[kernel_.columns->axis] = {};
+    if (lanes > 1 && prefetched.emplace(buffer, row).second) prefetch(buffer, address, *stride, false);
+  }
+  std::string contiguous;
+  for (const schedule::Write& write : code.writes) {
+    const Buffer& target = module_.plan.buffers[write.buffer];
+    const std::string address = expressions.indexing.address(write.buffer, write.at).sum();
+    const Stride stride = lane_stride(expressions, write.buffer, write.at).value();
+    const bool is_contiguous = stride.known == 1 && target.role != Buffer::Role::local;
+    const bool streams = is_contiguous && kernel_.streams_stores && !target.is_aliased;
+    if (is_contiguous && contiguous.empty()) contiguous = address;
+    if (lanes > 1 && !streams) prefetch(write.buffer, address, stride, true);
+    text_.line("{}{}({}, {}{});", expressions.indexing.guard(write), streams ? "stream" : "store", address,
+               expressions.name(write.value), lanes == 1 || stride.known == 1 ? "" : ", " + stride.text);
+  }
+  for (std::size_t part = 0; part < code.carry.size(); ++part)
+    text_.line("store(carry{} + lane, {});", part, expressions.name(code.carry[part]));
+  return contiguous;
+}
+
+}  // namespace squall::codegen

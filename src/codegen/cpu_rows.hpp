@@ -1,0 +1,34 @@
+#pragma once
+
+#include "codegen/expressions.hpp"
+
+namespace squall::codegen {
+
+/// Writes the loop over one row of a CPU kernel, from `begin` to `end` of its fastest dimension. The row runs as
+/// vectors wherever it needs no edge handling along that dimension, and point by point elsewhere.
+class RowWriter {
+ public:
+  using Unroll = decltype(&schedule::unroll);
+
+  RowWriter(Module& module, Text& text, const schedule::Kernel& kernel)
+      : module_(module), text_(text), kernel_(kernel), fastest_(kernel.order.empty() ? -1 : kernel.order.front()) {}
+
+  void write_row(const schedule::Phase& phase, Unroll unroll);
+  /// The same for one point, which is the only one of its row if `is_alone`.
+  void write_point(const schedule::Phase& phase, Unroll unroll, bool is_alone);
+
+ private:
+  std::vector<schedule::Code> find_stretches(const schedule::Phase& phase, Unroll unroll) const;
+  void write_stretch(const schedule::Code& code, bool may_repeat);
+  std::string write_code(const schedule::Code& code, int lanes, bool is_alone = false);
+  std::optional<Stride> lane_stride(const Expressions& expressions, int buffer, const schedule::Point& at);
+  void prefetch(int number, const std::string& address, const Stride& stride, bool to_write);
+
+  Module& module_;
+  Text& text_;
+  const schedule::Kernel& kernel_;
+  int fastest_;
+  bool is_downward_ = false;
+};
+
+}  // namespace squall::codegen

@@ -1,0 +1,42 @@
+#include "squall/program/arguments.hpp"
+
+#include <cstring>
+
+namespace squall::detail {
+
+void Listing::reset(bool with_names) {
+  wants_names = with_names;
+  leaves.clear();
+  words.clear();
+  paths.clear();
+  keys.clear();
+  path_.clear();
+}
+
+void Listing::enter(const std::string& key) {
+  add_text(key);
+  if (!wants_names) return;
+  keys.push_back(key);
+  path_.push_back("[\"" + key + "\"]");
+}
+
+void Listing::add(const Argument& argument) {
+  leaves.push_back(argument);
+  if (!wants_names) return;
+  paths.emplace_back();
+  for (const std::string& step : path_) paths.back() += step;
+}
+
+void Listing::add_text(std::string_view text) {
+  length(text.size());
+  const std::size_t start = words.size();
+  words.resize(start + text.size() / sizeof(std::int64_t) + 1);
+  if (!text.empty()) std::memcpy(&words[start], text.data(), text.size());
+}
+
+void Outputs::list(Listing& listing) const {
+  if (walk_ != nullptr) return walk_(structure_, listing);
+  for (std::size_t n = 0; n < few_.size() && few_[n] != nullptr; ++n) listing.leaf(*few_[n]);
+}
+
+}  // namespace squall::detail

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "core/overlap.hpp"
+#include "graph/op.hpp"
+#include "squall/program/jit.hpp"
+
+namespace squall::program {
+
+using Key = std::vector<std::int64_t>;
+
+/// A request, taken apart. Each thread reuses the memory of its calls, so that a repeated one allocates nothing.
+class Call {
+ public:
+  struct Memory {
+    detail::Listing arguments, outputs;
+    Key key;
+    std::vector<core::Bytes> extents;
+    /// The address or value of each argument of the graph, and then the address of each of its outputs.
+    std::vector<graph::Value> values;
+    std::vector<graph::Value> numbers, parameters;
+    std::vector<void*> parameter_addresses;
+  };
+
+  explicit Call(const detail::Request& request, bool with_names = false);
+  ~Call();
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+
+  const detail::Request& request() const { return request_; }
+  bool has_outputs() const { return request_.outputs != nullptr; }
+  const std::vector<detail::Argument>& arguments() const { return memory->arguments.leaves; }
+  const std::vector<detail::Argument>& outputs() const { return memory->outputs.leaves; }
+  /// Gives a call without outputs the arrays for its results.
+  void add_results(const std::vector<Array>& results);
+
+  /// All that decides the trace: structure, static values, dtypes and dimensions. Each key replaces the one before.
+  const Key& trace_key();
+  /// All else that decides the kernels and the checks, with the values of the graph's arguments `range_numbers`.
+  const Key& shape_key(const std::vector<int>& range_numbers);
+
+  std::unique_ptr<Memory> memory;
+
+ private:
+  void add_values(const detail::Argument& leaf);
+  void add_overlaps();
+
+  const detail::Request& request_;
+};
+
+/// CPU kernels find alignment as they run, so it does not split their plans.
+int misalignment_of(const Array& array);
+
+}  // namespace squall::program

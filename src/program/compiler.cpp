@@ -1,0 +1,139 @@
+#include "program/compiler.hpp"
+
+#include "program/hooks.hpp"
+#include "program/tune.hpp"
+#include "runtime/warn.hpp"
+#include "squall/core/error.hpp"
+
+namespace squall::program {
+
+Hooks& hooks() {
+  thread_local Hooks current;
+  return current;
+}
+
+std::size_t Compiler::KeyHash::operator()(const Key& key) const {
+  std::size_t hash = 0;
+  for (const std::int64_t word : key) hash = graph::mix(hash, word);
+  return hash;
+}
+
+Compiler::Traced& Compiler::traced_for(Call& call) {
+  const Key& key = call.trace_key();
+  const auto look_up = [&] {
+    const std::lock_guard lock(table_mutex_);
+    const auto found = traces_.find(key);
+    return found == traces_.end() ? nullptr : &found->second;
+  };
+  if (Traced* known = look_up()) return *known;
+  const std::lock_guard compiling(compile_mutex_);
+  if (Traced* known = look_up()) return *known;
+  Traced traced{trace_request(call.request(), parameters_)};
+  const std::lock_guard lock(table_mutex_);
+  return traces_.emplace(key, std::move(traced)).first->second;
+}
+
+std::shared_ptr<const Executable> Compiler::look_up(Traced& traced, Call& call) {
+  const Key& key = call.shape_key(traced.trace.range_numbers);
+  const std::lock_guard lock(table_mutex_);
+  const auto found = traced.shapes.find(key);
+  if (found == traced.shapes.end()) return nullptr;
+  found->second.last_used = ++clock_;
+  return found->second.executable;
+}
+
+Compiler::Found Compiler::find(Call& call) {
+  Traced& traced = traced_for(call);
+  if (auto known = look_up(traced, call)) return {traced.trace, std::move(known)};
+  const std::lock_guard compiling(compile_mutex_);
+  if (auto known = look_up(traced, call)) return {traced.trace, std::move(known)};
+
+  const Binding binding = bind(traced.trace, call);
+  std::unique_lock lock(table_mutex_);
+  int& specialised = traced.specialised_by_device[binding.device.index()];
+  lock.unlock();
+  // A new value of a number must compile nothing, even if it moves a region.
+  const bool is_generic =
+      hooks().choices.generic.value_or(specialised >= specialised_shapes || !traced.trace.range_numbers.empty());
+  const std::shared_ptr<const Executable> executable = build(binding, is_generic);
+  if (!is_generic) ++specialised;
+  remember(traced, call, executable);
+  return {traced.trace, executable};
+}
+
+void Compiler::remember(Traced& traced, Call& call, std::shared_ptr<const Executable> executable) {
+  const Key& key = call.shape_key(traced.trace.range_numbers);
+  const std::lock_guard lock(table_mutex_);
+  traced.shapes[key] = {std::move(executable), ++clock_};
+  if (traced.shapes.size() <= remembered_shapes + specialised_shapes) return;
+  const auto worth = [](const auto& entry) {
+    return std::pair(entry.second.executable->choices().generic != true, entry.second.last_used);
+  };
+  const auto least = std::ranges::min_element(traced.shapes, {}, worth);
+  if (!worth(*least).first) traced.shapes.erase(least);
+}
+
+Draft Compiler::draft_of(const Binding& binding, bool is_generic) const {
+  schedule::Choices choices = hooks().choices;
+  choices.generic = is_generic;
+  if (hooks().observe) hooks().observe(name_, binding.problem, choices);
+  return {name_, binding, choices};
+}
+
+std::shared_ptr<Kernels> Compiler::kernels_of(Device device, const Draft& draft) {
+  std::pair key(device.index(), draft.source.text);
+  if (const auto known = kernels_.find(key); known != kernels_.end()) return known->second;
+  std::shared_ptr<Kernels> loaded = Kernels::load(device, draft);
+  if (!loaded) return nullptr;
+  if (!draft.source.entries.empty()) ++hooks().compilations;
+  const std::lock_guard lock(table_mutex_);
+  return kernels_[std::move(key)] = std::move(loaded);
+}
+
+std::shared_ptr<const Executable> Compiler::build(const Binding& binding, bool is_generic) {
+  const Device device = binding.device;
+  Draft draft = draft_of(binding, is_generic);
+  if (!device.is_gpu() && hooks().interpret) return std::make_shared<Executable>(binding, draft, nullptr);
+  // Without a compiler, a cache that was filled ahead of time may hold the other kind of kernels.
+  for (const bool kind : {is_generic, !is_generic}) {
+    if (kind != is_generic) draft = draft_of(binding, kind);
+    if (const auto tuned = kind ? std::nullopt : recall_tuning(device, draft)) draft = {name_, binding, *tuned};
+    if (auto kernels = kernels_of(device, draft))
+      return std::make_shared<Executable>(binding, draft, std::move(kernels));
+  }
+  if (device.is_gpu()) throw CompileError(runtime::gpu::compiler_version());  // which throws the reason
+  runtime::warn_once(
+      "no C++ compiler was found, so CPU programs run in the interpreter, which is far slower. Install "
+      "g++ or clang++, or set SQUALL_CXX to one.");
+  return std::make_shared<Executable>(binding, draft, nullptr);
+}
+
+void Compiler::compile(Call& call) {
+  Traced& traced = traced_for(call);
+  const std::lock_guard compiling(compile_mutex_);
+  const Binding binding = bind(traced.trace, call);
+  (void)build(binding, true);
+  const std::shared_ptr<const Executable> known = look_up(traced, call);
+  if (!known || known->choices().generic == true) remember(traced, call, build(binding, false));
+}
+
+Tuning Compiler::tune(Call& call) {
+  Traced& traced = traced_for(call);
+  const std::lock_guard compiling(compile_mutex_);
+  const Binding binding = bind(traced.trace, call);
+  const std::shared_ptr<const Executable> usual = build(binding, false);
+  if (!usual->kernels()) return {};
+  const auto [tuning, best] = find_fastest(name_, binding, draft_of(binding, false), call.request());
+  remember(traced, call, std::make_shared<Executable>(binding, best, kernels_of(binding.device, best)));
+  return tuning;
+}
+
+std::vector<std::shared_ptr<Kernels>> Compiler::kernels() {
+  const std::lock_guard lock(table_mutex_);
+  std::vector<std::shared_ptr<Kernels>> all;
+  all.reserve(kernels_.size());
+  for (const auto& [source, loaded] : kernels_) all.push_back(loaded);
+  return all;
+}
+
+}  // namespace squall::program

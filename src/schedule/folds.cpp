@@ -1,0 +1,142 @@
+#include "schedule/folds.hpp"
+
+#include <utility>
+#include "core/shape.hpp"
+
+#include "schedule/accesses.hpp"
+#include "schedule/dataflow.hpp"
+#include "schedule/memory.hpp"
+#include "schedule/shapes.hpp"
+#include "schedule/unroll.hpp"
+
+namespace squall::schedule {
+namespace {
+
+using core::divide_up;
+
+// Chosen by sweeps over the benchmark's reductions on an H100.
+constexpr int words_per_thread = 16, max_cost_per_thread = 600;
+constexpr int gpu_block = 128;
+constexpr double wanted_threads = 1 << 20;
+/// Up to this many steps take less time than another launch.
+constexpr std::int64_t steps_worth_no_launch = 16;
+
+/// On a CPU, a step's values and the tree's rows stay in L1.
+constexpr int cpu_segment = 2048, cpu_row = 512, cpu_rows_per_step = 4;
+constexpr double wanted_tasks = 256;
+constexpr std::int64_t least_points_per_task = 32 << 10;
+
+/// Keeps a tree within `Fold::max_depth`.
+constexpr std::int64_t max_steps = std::int64_t{1} << (Fold::max_depth - 3);
+
+std::int64_t power_of_two_below(double value) {
+  return static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(std::clamp<double>(value, 1, max_steps))));
+}
+
+std::int64_t step_count(Interval range, std::int64_t step) {
+  return divide_up(range.end - core::round_down(range.begin, step), step);
+}
+
+/// Returns the steps that one result should cover.
+std::int64_t shape_for_gpu(const Problem& problem, const Choices& choices, const Plan& plan, Kernel& kernel,
+                           Fold& fold) {
+  const int axis = fold.axis;
+  const Interval range = kernel.box[axis];
+  const Phase& phase = kernel.phases.front();
+  const Code point = unroll(problem, plan, kernel, phase, interior_tile(kernel, phase));
+  const std::int64_t length = plan.planned_size(range);
+  int& tile = kernel.tile[axis];
+  tile = static_cast<int>(power_of_two_below(
+      std::min({words_per_thread / std::max(point.loaded_words(), 1), max_cost_per_thread / std::max(point.cost(), 1),
+                static_cast<int>(std::min<std::int64_t>(2 * length - 1, 16))})));
+  kernel.origin[axis] = 0;
+  const bool has_teams = kernel.order.front() == axis;
+  kernel.has_wide_accesses = has_teams && (!plan.is_generic || is_all_aligned(plan, kernel));
+
+  if (has_teams) {
+    // A warp's narrow loads reach over as many lines as its tiles do.
+    tile = std::min(tile, 4 * vector_width(plan, kernel, axis));
+    while (!plan.is_generic && tile > vector_width(plan, kernel, axis) && 2 * length <= std::int64_t{tile} * warp_size)
+      tile /= 2;
+  }
+  if (!choices.tile.empty()) tile = static_cast<int>(power_of_two_below(choices.tile.front()));
+  const int team = has_teams ? static_cast<int>(std::min<std::int64_t>(
+                                   warp_size, power_of_two_below(static_cast<double>(2 * step_count(range, tile) - 1))))
+                             : 1;
+  kernel.block[axis] = team;
+  kernel.threads = kernel.max_threads = gpu_block;
+  fold.step = team * tile;
+
+  const std::int64_t steps = step_count(range, fold.step);
+  const double thread_steps = volume(kernel.box, kernel.dims.without(axis)) * team * static_cast<double>(steps);
+  if (steps <= steps_worth_no_launch || thread_steps / wanted_threads * 4 >= static_cast<double>(steps)) return steps;
+  return std::max(power_of_two_below(thread_steps / wanted_threads), steps_worth_no_launch / 4);
+}
+
+std::int64_t shape_for_cpu(const Problem& problem, const Target& target, const Choices& choices, Plan& plan,
+                           Kernel& kernel, Fold& fold) {
+  choose_lanes(problem, target, choices, plan, kernel);
+  const int axis = fold.axis;
+  const int fastest = kernel.order.front();
+  std::int64_t points = 1;  // in one step
+  if (fastest == axis) {
+    fold.step = choices.tile.empty() ? cpu_segment : 8 * static_cast<int>(power_of_two_below(choices.tile.front()));
+  } else {
+    fold.step = kernel.tile[axis] = cpu_rows_per_step;
+    points = kernel.block[fastest] = equal_blocks(kernel.box[fastest].size(), cpu_row, kernel.lanes);
+  }
+  const std::int64_t steps = step_count(kernel.box[axis], fold.step);
+  // A row has room for the vectors that reach past its end.
+  fold.pitch = static_cast<int>(core::round_up(fastest == axis ? fold.step : points, 64) + 192);
+  fold.rows = fastest == axis ? 1 : static_cast<int>(std::bit_width(static_cast<std::uint64_t>(steps))) + 3;
+  kernel.local_bytes = std::ssize(kernel.phases.front().stores) * fold.rows * fold.pitch * 8;
+
+  const double per_task = std::max<double>(volume(kernel.box, kernel.dims) / wanted_tasks, least_points_per_task);
+  const double per_column = static_cast<double>(points * kernel.box[axis].size());
+  if (2 * per_task < per_column)
+    return std::max<std::int64_t>(power_of_two_below(per_task / static_cast<double>(points * fold.step)), 16);
+  double room = per_task / per_column;
+  for (const int dim : std::span(kernel.order).subspan(1)) {
+    if (dim == axis) continue;
+    kernel.block[dim] = equal_blocks(kernel.box[dim].size(), static_cast<std::int64_t>(std::min(room, 1e6)));
+    room /= kernel.block[dim];
+  }
+  return steps;
+}
+
+/// Sends the kernel's results to scratch memory, and returns the kernel that takes them from there.
+Kernel split_off_rest(const Problem& problem, Plan& plan, Kernel& kernel, const Fold& fold) {
+  Kernel rest{.dims = kernel.dims, .box = kernel.box, .phases = {{}}, .fold = Fold{.axis = fold.axis}};
+  rest.box[fold.axis] = fold.results;
+  for (Store& store : kernel.phases.front().stores) {
+    graph::Layout layout = plan.buffers[store.buffer].layout;
+    layout.dims = kernel.dims;
+    layout.box[fold.axis] = fold.results;
+    lay_out_scratch(problem, plan, layout);
+    const int partial =
+        plan.add({.role = Buffer::Role::scratch, .layout = layout, .reason = "parts of a reduction run side by side"});
+    rest.phases.front().stores.push_back({std::exchange(store.buffer, partial), store.node, partial});
+  }
+  trace_reads(problem, rest.phases.front());
+  return rest;
+}
+
+}  // namespace
+
+std::optional<Kernel> shape_fold(const Problem& problem, const Target& target, const Choices& choices, Plan& plan,
+                                 Kernel& kernel, Fold& fold) {
+  std::int64_t steps = target.is_gpu ? shape_for_gpu(problem, choices, plan, kernel, fold)
+                                     : shape_for_cpu(problem, target, choices, plan, kernel, fold);
+  if (choices.fold_steps) steps = power_of_two_below(std::max(*choices.fold_steps, 2));
+  steps = std::min(steps, max_steps);
+  const Interval range = kernel.box[fold.axis];
+  const std::int64_t all_steps = step_count(range, fold.step);
+  const bool is_last = steps >= all_steps;
+  fold.span = (is_last ? all_steps : steps) * fold.step;
+  const std::int64_t origin = kernel.origin[fold.axis] = core::round_down(range.begin, is_last ? fold.step : fold.span);
+  if (is_last) return std::nullopt;
+  fold.results = Interval{0, step_count(range, fold.span)}.shifted(origin / fold.span);
+  return split_off_rest(problem, plan, kernel, fold);
+}
+
+}  // namespace squall::schedule
