@@ -7,7 +7,8 @@ add_custom_target(squall_commit
           -P "${PROJECT_SOURCE_DIR}/cmake/commit.cmake"
   BYPRODUCTS commit.cpp
   VERBATIM)
-add_library(squall_bench STATIC command.cpp "${CMAKE_CURRENT_BINARY_DIR}/commit.cpp" latency.cpp timing.cpp)
+add_library(squall_bench STATIC command.cpp "${CMAKE_CURRENT_BINARY_DIR}/commit.cpp" fresh_process.cpp
+            latency.cpp scale.cpp timing.cpp)
 add_dependencies(squall_bench squall_commit)
 target_link_libraries(squall_bench PUBLIC squall_workloads squall_internals CLI11::CLI11 nlohmann_json::nlohmann_json)
 

@@ -6,9 +6,15 @@
 #include <CLI/CLI.hpp>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "commit.hpp"
+#include "fresh_process.hpp"
 #include "latency.hpp"
+#include "program/hooks.hpp"
+#include "runtime/files.hpp"
+#include "scale.hpp"
+#include "schedule/choices.hpp"
 #include "timing.hpp"
 
 namespace squall::bench {
@@ -23,7 +29,7 @@ struct Options {
   std::string device;
   bool json = false;
   bool list = false;
-  bool only_first_call = false;
+  std::string in_this_process;
 };
 
 class Benchmark {
@@ -34,15 +40,18 @@ class Benchmark {
         device_(options.device.empty() ? best_device() : Device(options.device)) {}
 
   void run() {
-    if (options_.only_first_call) return fmt::print("{}\n", time_first_call(device_).value_or(-1));
+    if (!options_.in_this_process.empty()) return run_here(options_.in_this_process);
     std::vector<Case> cases = all_cases();
     std::erase_if(cases, [&](const Case& test) {
-      return !is_chosen(test.name) || (peers_of_ && peers_of_(test, device_).empty());
+      return !is_chosen(test.name) || (peers_of_ && (!test.choices.empty() || peers_of_(test, device_).empty()));
     });
     std::vector<std::string> names(cases.size());
     std::ranges::transform(cases, names.begin(), &Case::name);
     for (const char* name : {"latency/first-call", "latency/first-call-cached", "latency/repeated-call"}) {
       if (is_chosen(name) && !peers_of_) names.emplace_back(name);
+    }
+    for (const std::string& name : scale_cases()) {
+      if (is_chosen(name) && !peers_of_) names.push_back(name);
     }
     if (names.empty()) throw ArgumentError(fmt::format("no case has '{}' in its name; see --list", options_.filter));
     if (options_.list)
@@ -52,7 +61,7 @@ class Benchmark {
     show(fmt::format("{}: a copy moves {:.0f} GB/s\n{:46}{:>10}{:>9}{:>9}{:>10}", describe(device_),
                      copy_bandwidth_ / 1e9, "case", "ms", "GB/s", "of copy", "of floor"));
     for (const Case& test : cases) run_case(test);
-    if (!peers_of_) run_latencies();
+    if (!peers_of_) run_latencies(), run_scales();
     if (options_.json) {
       const Json report{{"format_version", format_version},
                         {"commit", commit},
@@ -102,8 +111,10 @@ class Benchmark {
     const Placed placed(test, inputs, device_);
     const Runner runner = test.workload->make_runner();
     const auto run = [&] { runner.run(placed.outputs, placed.inputs); };
+    program::hooks().choices = schedule::parse_choices(test.choices);
     run();
-    if (!agrees(placed.outputs, reference)) return outcome(test.name, std::nullopt);
+    program::hooks().choices = {};
+    if (!agrees(placed.outputs, reference, test.workload->is_exact)) return outcome(test.name, std::nullopt);
     const double ms = median_ms(
         device_, [&] { placed.restore(); }, run);
 
@@ -123,6 +134,7 @@ class Benchmark {
                    {"arithmetic_floor_ms", arithmetic_ms},
                    {"ns_per_point", ms * 1e6 / points},
                    {"kernels", explanation.kernels.size()},
+                   {"registers", explanation.kernels.front().registers},
                    {"scratch_bytes", explanation.scratch_bytes}});
     return result;
   }
@@ -139,6 +151,31 @@ class Benchmark {
           device_.is_gpu() ? fmt::format("  {:.2f} us more than a bare launch", (call_ms - bare_ms) * 1e3) : "";
       results_.push_back(outcome("latency/repeated-call", verified ? std::optional(call_ms) : std::nullopt, remark));
       if (device_.is_gpu()) results_.back()["bare_launch_ms"] = bare_ms;
+    }
+  }
+
+  void run_here(const std::string& name) const {
+    if (name == "latency") return fmt::print("{}\n", time_first_call(device_).value_or(-1));
+    if (const std::optional<Scale> scale = measure_scale(name, device_)) {
+      fmt::print("{} {} {} {} {}\n", scale->ms, scale->mebibytes, scale->nodes, scale->kernels, scale->compilations);
+    }
+  }
+
+  void run_scales() {
+    for (const std::string& name : scale_cases()) {
+      if (!is_chosen(name)) continue;
+      const runtime::TemporaryFolder cache;
+      std::istringstream output(run_in_new_process(name, device_, cache.path()));
+      Scale scale;
+      output >> scale.ms >> scale.mebibytes >> scale.nodes >> scale.kernels >> scale.compilations;
+      const std::string counts = scale.nodes > 0 ? fmt::format("{} nodes, {} kernels", scale.nodes, scale.kernels)
+                                                 : fmt::format("{} compilations", scale.compilations);
+      results_.push_back(outcome(name, output ? std::optional(scale.ms) : std::nullopt,
+                                 fmt::format("  {:.1f} MiB, {}", scale.mebibytes, counts)));
+      results_.back().update({{"memory_mib", scale.mebibytes},
+                              {"nodes", scale.nodes},
+                              {"kernels", scale.kernels},
+                              {"compilations", scale.compilations}});
     }
   }
 
@@ -160,7 +197,7 @@ void add_command(CLI::App& app, const PeersOf& peers_of) {
   command->add_option("--device", options->device, "cpu, gpu or gpu:N; by default the best there is");
   command->add_flag("--json", options->json, "Report as JSON");
   command->add_flag("--list", options->list, "Print the cases' names and run nothing");
-  command->add_flag("--time-first-call", options->only_first_call)->group("");  // how the benchmark starts itself
+  command->add_option("--in-this-process", options->in_this_process)->group("");  // how the benchmark starts itself
   command->callback([options, peers_of] { Benchmark(*options, peers_of).run(); });
 }
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include "workload.hpp"
@@ -13,6 +14,22 @@ Array make_array(const Grid& grid, DType dtype, std::array<int, 3> halo, Device 
   return empty(dtype, {k, j, i}, device, grid.storage == Storage::aligned ? Padding::aligned_rows : Padding::none);
 }
 
+Array make_output(const Case& test, DType dtype, Device device) {
+  Grid grid = test.grid;
+  switch (test.workload->output) {
+    case Output::total: return empty(dtype, {}, device);
+    case Output::surface: return empty(dtype, {J.range(0, grid.nj), I.range(0, grid.ni)}, device);
+    case Output::transposed:
+      grid.storage = grid.storage == Storage::levels_fastest ? Storage::dense : Storage::levels_fastest;
+      break;
+    default: break;
+  }
+  return make_array(grid, dtype, {}, device);
+}
+
+Range range_along(const Array& array, Dim dim) { return array.has(dim) ? array.range(dim) : dim.range(0, 1); }
+std::int64_t stride_along(const Array& array, Dim dim) { return array.has(dim) ? array.stride(dim) : 0; }
+
 /// A hash of the indices in [0, 1).
 double noise(std::uint64_t field, std::int64_t i, std::int64_t j, std::int64_t k) {
   std::uint64_t bits = field << 56 ^ static_cast<std::uint64_t>((k + 64) << 40 ^ (j + 64) << 20 ^ (i + 64));
@@ -22,38 +39,49 @@ double noise(std::uint64_t field, std::int64_t i, std::int64_t j, std::int64_t k
 
 }  // namespace
 
-Values::Values(const Array& array) : strides_{array.stride(I), array.stride(J), array.stride(K)} {
+Values::Values(const Array& array) : strides_{stride_along(array, I), stride_along(array, J), stride_along(array, K)} {
   if (array.dtype() == DType::f32) {
     single_ = array.data<float>();
   } else {
     double_ = array.data<double>();
   }
-  origin_ = -offset(array.range(I).begin, array.range(J).begin, array.range(K).begin);
+  origin_ = -offset(range_along(array, I).begin, range_along(array, J).begin, range_along(array, K).begin);
 }
 
 std::vector<Case> all_cases() {
   std::vector<Case> cases;
-  const auto add = [&](const Workload& workload, const std::string& variant, Grid grid) {
+  const auto add = [&](const std::string& group, const std::string& name, const std::string& variant, Grid grid,
+                       const std::string& choices = "") {
+    const Workload& workload = *std::ranges::find(workloads(), name, &Workload::name);
     for (const DType dtype : {DType::f32, DType::f64}) {
-      cases.push_back(
-          {"stencil/" + workload.name + variant + "/" + std::string(name_of(dtype)), &workload, grid, dtype});
+      cases.push_back({group + name + variant + "/" + std::string(name_of(dtype)), &workload, grid, dtype, choices});
     }
   };
-  // All grids have the points of 1024 x 1024 x 80, or nearly.
-  for (const Workload& workload : workloads()) {
-    if (workload.name == "wave") {
-      add(workload, "", {512, 512, 320, Storage::aligned});
-    } else if (workload.name == "shallow-water") {
-      add(workload, "", {10240, 8192, 1, Storage::aligned});
-    } else {
-      add(workload, "", {1024, 1024, 80, Storage::aligned});
-    }
-    if (workload.name == "hdiff" || workload.name == "vadv" || workload.name == "tridiagonal") {
-      add(workload, "-odd", {1021, 1019, 79, Storage::dense});
-      add(workload, "-levels-fastest", {1024, 1024, 80, Storage::levels_fastest});
-      add(workload, "-odd-levels-fastest", {1021, 1019, 79, Storage::levels_fastest});
-    }
+  // All grids have the points of the first, or nearly.
+  const Grid usual{1024, 1024, 80, Storage::aligned}, odd{1021, 1019, 79, Storage::dense},
+      sea{10240, 8192, 1, Storage::aligned};
+  const auto add_layouts = [&](const std::string& group, const std::string& name) {
+    add(group, name, "", usual);
+    add(group, name, "-odd", odd);
+    add(group, name, "-levels-fastest", {usual.ni, usual.nj, usual.nk, Storage::levels_fastest});
+    add(group, name, "-odd-levels-fastest", {odd.ni, odd.nj, odd.nk, Storage::levels_fastest});
+  };
+  for (const char* name : {"hdiff", "vadv", "tridiagonal"}) add_layouts("stencil/", name);
+  add("stencil/", "wave", "", {512, 512, 320, Storage::aligned});
+  add("stencil/", "weno5", "", usual);
+  add("stencil/", "shallow-water", "", sea);
+  add("stencil/", "laplacians", "", usual);
+
+  for (const char* name : {"dot", "max", "column-sum", "transpose"}) add_layouts("primitive/", name);
+  for (const char* name : {"dot", "max"}) add("primitive/", name, "-one-row", {usual.points(), 1, 1, Storage::aligned});
+  add("primitive/", "exner", "", usual);
+
+  for (const auto& [name, grid] : {std::pair{"hdiff", usual}, {"shallow-water", sea}, {"tridiagonal", usual}}) {
+    add("generic/", name, "", grid, "generic=1");
+    add("generic/", name, "-unshared", grid, "generic=1 share_strides=0");
   }
+  add("generic/", "hdiff", "-odd", odd, "generic=1");
+  add("generic/", "dot", "", usual, "generic=1");
   return cases;
 }
 
@@ -88,7 +116,7 @@ Placed::Placed(const Case& test, const Arrays& host_inputs, Device device) {
     outputs.push_back(inputs[workload.overwrites]);
   }
   while (std::ssize(outputs) < workload.outputs) {
-    outputs.push_back(make_array(test.grid, test.dtype, {}, device));
+    outputs.push_back(make_output(test, test.dtype, device));
     fill(outputs.back(), std::nan(""));  // a point that is never written then fails the check
   }
 }
@@ -99,18 +127,18 @@ void Placed::restore() const {
 
 Arrays compute_reference(const Case& test, const Arrays& host_inputs) {
   Arrays outputs(test.workload->outputs);
-  for (Array& output : outputs) output = make_array(test.grid, DType::f64, {}, Device::cpu());
+  for (Array& output : outputs) output = make_output(test, DType::f64, Device::cpu());
   const auto values_of = [](const Arrays& arrays) { return std::vector<Values>(arrays.begin(), arrays.end()); };
   test.workload->reference(test.grid, values_of(host_inputs), values_of(outputs));
   return outputs;
 }
 
-bool agrees(const Arrays& results, const Arrays& reference) {
+bool agrees(const Arrays& results, const Arrays& reference, bool is_exact) {
   for (std::size_t output = 0; output < reference.size(); ++output) {
     const Array result = results[output].to("cpu");
     const Values got(result), wanted(reference[output]);
-    const std::int64_t ni = reference[output].range(I).end, nj = reference[output].range(J).end,
-                       nk = reference[output].range(K).end;
+    const std::int64_t ni = range_along(reference[output], I).end, nj = range_along(reference[output], J).end,
+                       nk = range_along(reference[output], K).end;
     double largest = 0, worst = 0;
 #pragma omp parallel for reduction(max : largest, worst)
     for (std::int64_t j = 0; j < nj; ++j) {
@@ -122,7 +150,8 @@ bool agrees(const Arrays& results, const Arrays& reference) {
         }
       }
     }
-    if (!std::isfinite(worst) || worst > (result.dtype() == DType::f32 ? 1e-5 : 1e-12) * largest) return false;
+    if (!std::isfinite(worst) || worst > (is_exact ? 0 : result.dtype() == DType::f32 ? 1e-5 : 1e-12) * largest)
+      return false;
   }
   return true;
 }

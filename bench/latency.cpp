@@ -2,11 +2,10 @@
 
 #include <cstdlib>
 
+#include "fresh_process.hpp"
 #include "runtime/build.hpp"
-#include "runtime/environment.hpp"
 #include "runtime/files.hpp"
 #include "runtime/gpu.hpp"
-#include "runtime/process.hpp"
 #include "timing.hpp"
 #include "workload.hpp"
 
@@ -16,16 +15,8 @@ namespace {
 Case hdiff_on(Grid grid) { return {"hdiff", &workloads().front(), grid, DType::f32}; }
 
 std::optional<double> first_call_in_new_process(Device device, const std::filesystem::path& cache) {
-  const runtime::TemporaryFolder folder;
-  const std::optional<std::string> configured = runtime::environment("SQUALL_CACHE_DIR");
-  setenv("SQUALL_CACHE_DIR", cache.c_str(), 1);
-  setenv("CUDA_CACHE_DISABLE", "1", 1);  // NVRTC has a cache of its own, which would hide the compilation
-  const bool ran = runtime::run_process(
-      {std::filesystem::read_symlink("/proc/self/exe"), "bench", "--time-first-call", "--device", device.name()},
-      folder.path() / "time");
-  setenv("SQUALL_CACHE_DIR", configured.value_or("").c_str(), 1);
-  const double ms = std::strtod(runtime::read_file(folder.path() / "time").value_or("").c_str(), nullptr);
-  return ran && ms > 0 ? std::optional(ms) : std::nullopt;
+  const double ms = std::strtod(run_in_new_process("latency", device, cache).c_str(), nullptr);
+  return ms > 0 ? std::optional(ms) : std::nullopt;
 }
 
 /// Batches are short, so that the device's queue never fills and makes the host wait.

@@ -121,6 +121,40 @@ const std::vector<Workload>& workloads() {
        .operations = 5 * laplacian_count,
        .make_runner = [] { return runner_of(arrays<1>, jit("laplacians", laplacians)); },
        .reference = reference::laplacians},
+      {.name = "dot",
+       .inputs = {{}, {}},
+       .output = Output::total,
+       .operations = 2,
+       .make_runner = [] { return runner_of(arrays<2>, jit("dot", [](Field a, Field b) { return sum(a * b); })); },
+       .reference = reference::dot},
+      // Near 0 the values are all different, so only the true maximum passes.
+      {.name = "max",
+       .inputs = {{-1, 0}},
+       .output = Output::total,
+       .is_exact = true,
+       .operations = 1,
+       .make_runner = [] { return runner_of(arrays<1>, jit("max", [](Field a) { return max(a); })); },
+       .reference = reference::maximum},
+      {.name = "column-sum",
+       .inputs = {{}},
+       .output = Output::surface,
+       .operations = 1,
+       .make_runner = [] { return runner_of(arrays<1>, jit("column-sum", [](Field a) { return sum(a, K); })); },
+       .reference = reference::column_sum},
+      {.name = "transpose",
+       .inputs = {{}},
+       .output = Output::transposed,
+       .is_exact = true,
+       .make_runner = [] { return runner_of(arrays<1>, jit("transpose", [](Field a) { return a; })); },
+       .reference = reference::transpose},
+      {.name = "exner",
+       .inputs = {{0.1, 1}, {0, 0.1}},
+       .operations = 3,
+       .make_runner =
+           [] {
+             return runner_of(arrays<2>, jit("exner", [](Field p, Field heat) { return pow(p, 0.286) * exp(heat); }));
+           },
+       .reference = reference::exner},
   };
   return all;
 }

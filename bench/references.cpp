@@ -178,4 +178,42 @@ void laplacians(const Grid& grid, const Fields& in, const Fields& out) {
   }
 }
 
+void dot(const Grid& grid, const Fields& in, const Fields& out) {
+  long double total = 0;
+  for (Int k = 0; k < grid.nk; ++k) {
+    for (Int j = 0; j < grid.nj; ++j) {
+      for (Int i = 0; i < grid.ni; ++i) total += in[0](i, j, k) * in[1](i, j, k);
+    }
+  }
+  out[0].set(0, 0, 0, static_cast<double>(total));
+}
+
+void maximum(const Grid& grid, const Fields& in, const Fields& out) {
+  double most = -HUGE_VAL;
+  for (Int k = 0; k < grid.nk; ++k) {
+    for (Int j = 0; j < grid.nj; ++j) {
+      for (Int i = 0; i < grid.ni; ++i) most = std::max(most, in[0](i, j, k));
+    }
+  }
+  out[0].set(0, 0, 0, most);
+}
+
+void column_sum(const Grid& grid, const Fields& in, const Fields& out) {
+  for_each_point({grid.ni, grid.nj, 1, grid.storage}, [&](Int i, Int j, Int) {
+    double total = 0;
+    for (Int k = 0; k < grid.nk; ++k) total += in[0](i, j, k);
+    out[0].set(i, j, 0, total);
+  });
+}
+
+void transpose(const Grid& grid, const Fields& in, const Fields& out) {
+  for_each_point(grid, [&](Int i, Int j, Int k) { out[0].set(i, j, k, in[0](i, j, k)); });
+}
+
+void exner(const Grid& grid, const Fields& in, const Fields& out) {
+  for_each_point(grid, [&](Int i, Int j, Int k) {
+    out[0].set(i, j, k, std::pow(in[0](i, j, k), 0.286) * std::exp(in[1](i, j, k)));
+  });
+}
+
 }  // namespace squall::bench::reference

@@ -22,6 +22,11 @@ void wave(const Grid& grid, const Fields& in, const Fields& out);
 void weno5(const Grid& grid, const Fields& in, const Fields& out);
 void shallow_water(const Grid& grid, const Fields& in, const Fields& out);
 void laplacians(const Grid& grid, const Fields& in, const Fields& out);
+void dot(const Grid& grid, const Fields& in, const Fields& out);
+void maximum(const Grid& grid, const Fields& in, const Fields& out);
+void column_sum(const Grid& grid, const Fields& in, const Fields& out);
+void transpose(const Grid& grid, const Fields& in, const Fields& out);
+void exner(const Grid& grid, const Fields& in, const Fields& out);
 
 }  // namespace reference
 }  // namespace squall::bench

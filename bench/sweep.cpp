@@ -23,7 +23,7 @@ void sweep(const Case& test, const std::vector<std::string>& variants, Device de
   compiling.reserve(variants.size());
   for (const std::string& variant : variants) {
     compiling.push_back(std::async(std::launch::async, [&] {
-      program::hooks().choices = schedule::parse_choices(variant);
+      program::hooks().choices = schedule::parse_choices(test.choices + " " + variant);
       Runner runner = test.workload->make_runner();
       (void)runner.explain(placed.outputs, placed.inputs);
       return runner;

@@ -31,7 +31,7 @@ struct Input {
   std::array<int, 3> halo{};
 };
 
-/// The elements of a real host array on (k, j, i), as f64.
+/// The elements of a real host array on some of k, j and i, as f64.
 class Values {
  public:
   explicit Values(const Array& array);
@@ -63,10 +63,20 @@ struct Runner {
   std::function<Explanation(const Arrays& outputs, const Arrays& inputs)> explain;
 };
 
+enum class Output {
+  like_inputs,
+  transposed,  ///< with levels fastest if the inputs have i fastest, and the other way round
+  surface,     ///< without k
+  total,       ///< without dimensions
+};
+
 struct Workload {
   std::string name;
   std::vector<Input> inputs;
   int outputs = 1;
+  Output output = Output::like_inputs;
+  /// Whether the result must equal the reference, since nothing is rounded.
+  bool is_exact = false;
   /// The input that is also the first output, or -1.
   int overwrites = -1;
   /// The arithmetic that a point needs if nothing is computed twice, with a division or a choice counted as one.
@@ -84,10 +94,15 @@ struct Case {
   const Workload* workload;
   Grid grid;
   DType dtype;
+  /// What the scheduler is told, as `parse_choices` reads it.
+  std::string choices{};
 
   /// Each field once, without halos.
   std::int64_t least_bytes() const {
-    return (std::ssize(workload->inputs) + workload->outputs) * grid.points() * size_of(dtype);
+    const std::int64_t written = workload->output == Output::total     ? 1
+                                 : workload->output == Output::surface ? grid.ni * grid.nj
+                                                                       : grid.points();
+    return (std::ssize(workload->inputs) * grid.points() + workload->outputs * written) * size_of(dtype);
   }
 };
 
@@ -110,7 +125,7 @@ struct Placed {
 
 Arrays compute_reference(const Case& test, const Arrays& host_inputs);
 
-/// Whether every point agrees, to 1e-5 (f32) or 1e-12 (f64) of the reference's largest value.
-bool agrees(const Arrays& results, const Arrays& reference);
+/// Whether every point agrees: exactly, or to 1e-5 (f32) or 1e-12 (f64) of the reference's largest value.
+bool agrees(const Arrays& results, const Arrays& reference, bool is_exact = false);
 
 }  // namespace squall::bench

@@ -16,7 +16,7 @@ void expect_all_agree(Device device, Storage storage, DType dtype) {
     const bench::Arrays inputs = make_inputs(test);
     const bench::Placed placed(test, inputs, device);
     workload.make_runner().run(placed.outputs, placed.inputs);
-    EXPECT_TRUE(bench::agrees(placed.outputs, compute_reference(test, inputs))) << workload.name;
+    EXPECT_TRUE(bench::agrees(placed.outputs, compute_reference(test, inputs), workload.is_exact)) << workload.name;
   }
 }
 

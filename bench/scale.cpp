@@ -1,0 +1,115 @@
+#include "scale.hpp"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <fstream>
+#include <random>
+
+#include "program/hooks.hpp"
+#include "timing.hpp"
+#include "workload.hpp"
+
+namespace squall::bench {
+namespace {
+
+double peak_mebibytes() {
+  rusage own{}, compiler{};
+  getrusage(RUSAGE_SELF, &own);
+  getrusage(RUSAGE_CHILDREN, &compiler);
+  return static_cast<double>(std::max(own.ru_maxrss, compiler.ru_maxrss)) / 1024;
+}
+
+double resident_mebibytes() {
+  double mapped = 0, pages = 0;
+  std::ifstream("/proc/self/statm") >> mapped >> pages;
+  return pages * static_cast<double>(sysconf(_SC_PAGESIZE)) / (1 << 20);
+}
+
+/// The interpreter is the reference here, since nobody would write these programs out as loops.
+std::optional<Scale> compile_large(Device device, int input_count,
+                                   const std::function<std::vector<Field>(std::vector<Field>)>& function) {
+  const Workload random{.name = "", .inputs = std::vector<Input>(input_count)};
+  const Arrays host = make_inputs({"", &random, {64, 16, 2, Storage::dense}, DType::f32});
+  Arrays inputs, results;
+  for (const Array& array : host) inputs.push_back(array.to(device));
+  Scale scale;
+  program::hooks().observe = [&](auto, const graph::Problem& problem, const auto&) {
+    scale.nodes = problem.graph.node_count();
+  };
+  const auto program = jit("large", function);
+  scale.ms = elapsed_ms([&] { results = program(inputs), current_stream(device).synchronize(); });
+  scale.mebibytes = peak_mebibytes();
+  scale.compilations = program::hooks().compilations;
+  scale.kernels = static_cast<int>(program.explain(inputs).kernels.size());
+  program::hooks() = {.interpret = true};
+  return agrees(results, jit(function)(host), true) ? std::optional(scale) : std::nullopt;
+}
+
+std::optional<Scale> meet_many_shapes(Device device) {
+  constexpr int shapes = 1000;
+  const Runner runner = workloads().front().make_runner();
+  Scale scale;
+  std::vector<double> times;
+  times.reserve(shapes);
+  for (int n = 0; n < shapes; ++n) {
+    const int scrambled = n * 7919 % shapes;  // each once, in no order
+    const Case test{"",
+                    &workloads().front(),
+                    {1 + scrambled % 125, 1 + scrambled / 125 * 5 + scrambled % 5, 1 + n % 7, Storage::dense},
+                    DType::f32};
+    const Arrays host = make_inputs(test), inputs{host[0].to(device), host[1].to(device)};
+    const Arrays outputs{empty(test.dtype, {host[1].ranges().begin(), host[1].ranges().end()}, device)};
+    const int before = program::hooks().compilations;
+    const double ms = elapsed_ms([&] { runner.run(outputs, inputs); });
+    scale.compilations += program::hooks().compilations - before;
+    if (program::hooks().compilations == before) times.push_back(ms);
+    if (!agrees(outputs, compute_reference(test, host))) return std::nullopt;
+    if (n == 100) scale.mebibytes = -resident_mebibytes();
+  }
+  scale.mebibytes += resident_mebibytes();
+  scale.ms = median(times);
+  return scale;
+}
+
+}  // namespace
+
+std::vector<Field> large_program(std::vector<Field> fields, int nodes) {
+  const std::vector<Field> inputs = fields;
+  std::minstd_rand random(1);
+  const auto pick = [&](const std::vector<Field>& from) { return from[random() % from.size()]; };
+  constexpr int nodes_per_step = 5;
+  for (int step = 0; step < nodes / nodes_per_step; ++step) {
+    Field& x = fields[step % fields.size()];
+    const Field a = pick(fields), b = pick(fields), input = pick(inputs);
+    if (step % 101 == 100) {
+      x = (x + periodic(a, I)(I + 1) + clamp(a, J)(J - 1)) / 3;
+    } else if (step % 3 == 0) {
+      x = where(a > b, x, input) * 0.5 + abs(a) / (2 + abs(b));
+    } else {
+      x = step % 3 == 1 ? (x + a * input) * 0.5 : min(x - 0.25 * b, input) + 0.125;
+    }
+  }
+  return fields;
+}
+
+Field deep_chain(Field x, int depth) {
+  for (int level = 0; level < depth; level += 4) x = abs(x * 1.75 - 1) + 0.01;
+  return x;
+}
+
+const std::vector<std::string>& scale_cases() {
+  static const std::vector<std::string> names{"scale/5000-nodes", "scale/15000-nodes", "scale/50000-nodes",
+                                              "scale/100000-deep", "scale/1000-shapes"};
+  return names;
+}
+
+std::optional<Scale> measure_scale(const std::string& name, Device device) {
+  const int count = std::stoi(name.substr(name.find('/') + 1));
+  if (name.ends_with("shapes")) return meet_many_shapes(device);
+  if (name.ends_with("deep"))
+    return compile_large(device, 1, [=](const std::vector<Field>& x) { return std::vector{deep_chain(x[0], count)}; });
+  return compile_large(device, 40, [=](std::vector<Field> fields) { return large_program(std::move(fields), count); });
+}
+
+}  // namespace squall::bench

@@ -1,0 +1,31 @@
+// What large programs and many shapes cost.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "squall/squall.hpp"
+
+namespace squall::bench {
+
+/// About `nodes` operations on the fields: arithmetic and choices, with a stencil on a computed value now and then.
+std::vector<Field> large_program(std::vector<Field> fields, int nodes);
+
+/// A chain of `depth` operations, each of which needs the one before.
+Field deep_chain(Field x, int depth);
+
+struct Scale {
+  /// The first call, or the median first call of a shape that compiled nothing.
+  double ms = 0;
+  /// The peak of this process or of its compiler. For many shapes, the growth of this one after the first hundred.
+  double mebibytes = 0;
+  int nodes = 0, kernels = 0, compilations = 0;
+};
+
+const std::vector<std::string>& scale_cases();
+
+/// Runs a case in this process, which must be new and have an empty cache. Nothing if a result is wrong.
+std::optional<Scale> measure_scale(const std::string& name, Device device);
+
+}  // namespace squall::bench
