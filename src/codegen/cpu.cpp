@@ -105,11 +105,10 @@ class KernelWriter {
     text_.line("const index_t start = block{} * {}{};", fold.axis, span,
                module_.plus_size("origin", kernel_.origin[fold.axis]));
     each_store([&](std::size_t n, const graph::Node& node) {
-      declare_local("rows", n, node.dtype, static_cast<std::int64_t>(n) * fold.rows * fold.pitch * 8);
+      declare_local("rows", n, node.dtype,
+                    static_cast<std::int64_t>(n) * kernel_.local_bytes / std::ssize(phase.stores));
       text_.line("const auto combine{} = {};", n, combiner(node));
-      if (is_along)
-        return text_.line("Tree<Vector<{1}, 1>> tree{0}; Vector<{1}, 1> below{0}[{2}];", n, name_of(node.dtype),
-                          schedule::Fold::max_depth);
+      if (is_along) return text_.line("Tree<Vector<{1}, 1>, {2}> tree{0};", n, name_of(node.dtype), fold.depth);
       text_.line("RowTree<Vector<{1}, {2}>> tree{0}{{rows{0}, {3}, end{4} - begin{4}}};", n, name_of(node.dtype),
                  kernel_.lanes, module_.size("pitch", fold.pitch), fastest);
     });
@@ -132,14 +131,14 @@ class KernelWriter {
           "const auto value{0} = reduce_row<Vector<{1}, {2}>>(rows{0}, begin{3} - first, end{3} - first, {4}, "
           "combine{0});",
           n, name_of(node.dtype), kernel_.lanes, fastest, literal(graph::identity_of(node.op, node.dtype), node.dtype));
-      text_.line("tree{0}.push(below{0}, value{0}, first / {1}, combine{0});", n, fold.step);
+      text_.line("tree{0}.push(value{0}, first / {1}, combine{0});", n, fold.step);
     });
     text_.close();
 
     each_store([&](std::size_t n, const graph::Node&) {
       text_.line("auto* const carry{0} = rows{0};", n);
       if (!is_along) return text_.line("tree{0}.total(combine{0});", n);
-      text_.line("store(carry{0}, tree{0}.total(below{0}, combine{0}));", n);
+      text_.line("store(carry{0}, tree{0}.total(combine{0}));", n);
     });
     text_.line("const index_t {} = block{}{};", module_.variable(fold.axis), fold.axis,
                module_.plus_size("origin", fold.results.begin));

@@ -39,7 +39,7 @@ std::int64_t write_cuda_fold(Module& module, Text& text, const schedule::Kernel&
   };
   each_store([&](std::size_t n, const graph::Node& node) {
     text.line("const auto combine{} = {};", n, combiner(node));
-    text.line("Tree<{1}> tree{0}; {1} below{0}[{2}], carry{0};", n, name_of(node.dtype), schedule::Fold::max_depth);
+    text.line("Tree<{1}, {2}> tree{0}; {1} carry{0};", n, name_of(node.dtype), fold.depth);
   });
   text.line("#pragma unroll 1");
   text.open("for (index_t first = begin; first < end; first += step)");
@@ -47,13 +47,12 @@ std::int64_t write_cuda_fold(Module& module, Text& text, const schedule::Kernel&
   write_cuda_tile(module, text, kernel);
   each_store([&](std::size_t n, const graph::Node&) {
     if (has_teams) text.line("carry{0} = reduce_team(carry{0}, team, combine{0});", n);
-    text.line("if (member == 0) tree{0}.push(below{0}, carry{0}, first >> (31 - __clz(step)), combine{0});", n);
+    text.line("tree{0}.push(carry{0}, first >> (31 - __clz(step)), combine{0});", n);
   });
   text.close();
 
   text.line("if (member != 0) return;");
-  each_store(
-      [&](std::size_t n, const graph::Node&) { text.line("carry{0} = tree{0}.total(below{0}, combine{0});", n); });
+  each_store([&](std::size_t n, const graph::Node&) { text.line("carry{0} = tree{0}.total(combine{0});", n); });
   text.line("const index_t {} = place{}{};", x, fold.axis, module.plus_size("origin", fold.results.begin));
   const schedule::Code code = unroll_results(module.problem, module.plan, kernel, phase, single_point(kernel, phase));
   Expressions expressions(module, text, kernel, code);

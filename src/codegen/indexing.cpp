@@ -90,6 +90,14 @@ std::string Indexing::declare(std::string_view type, std::string_view prefix, co
 }
 
 Indexing::Address Indexing::address(int buffer, const Point& at) {
+  if (kernel_.is_turned(buffer)) {
+    return {fmt::format("turned{}", buffer),
+            at[kernel_.order[0]].offset * kernel_.turned_pitch() + at[kernel_.order[1]].offset};
+  }
+  return address_in_memory(buffer, at);
+}
+
+Indexing::Address Indexing::address_in_memory(int buffer, const Point& at) {
   if (!module_.plan.is_generic) return known_address(buffer, at);
   return module_.plan.buffers[buffer].role == schedule::Buffer::Role::local ? local_address(buffer, at)
                                                                             : generic_address(buffer, at);

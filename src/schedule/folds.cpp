@@ -26,8 +26,8 @@ constexpr int cpu_segment = 2048, cpu_row = 512, cpu_rows_per_step = 4;
 constexpr double wanted_tasks = 256;
 constexpr std::int64_t least_points_per_task = 32 << 10;
 
-/// Keeps a tree within `Fold::max_depth`.
-constexpr std::int64_t max_steps = std::int64_t{1} << (Fold::max_depth - 3);
+/// These bound the stack, which a GPU keeps in registers.
+constexpr std::int64_t max_gpu_steps = 128, max_steps = 1 << 20;
 
 std::int64_t power_of_two_below(double value) {
   return static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(std::clamp<double>(value, 1, max_steps))));
@@ -88,8 +88,6 @@ std::int64_t shape_for_cpu(const Problem& problem, const Target& target, const C
   const std::int64_t steps = step_count(kernel.box[axis], fold.step);
   // A row has room for the vectors that reach past its end.
   fold.pitch = static_cast<int>(core::round_up(fastest == axis ? fold.step : points, 64) + 192);
-  fold.rows = fastest == axis ? 1 : static_cast<int>(std::bit_width(static_cast<std::uint64_t>(steps))) + 3;
-  kernel.local_bytes = std::ssize(kernel.phases.front().stores) * fold.rows * fold.pitch * 8;
 
   const double per_task = std::max<double>(volume(kernel.box, kernel.dims) / wanted_tasks, least_points_per_task);
   const double per_column = static_cast<double>(points * kernel.box[axis].size());
@@ -128,7 +126,14 @@ std::optional<Kernel> shape_fold(const Problem& problem, const Target& target, c
   std::int64_t steps = target.is_gpu ? shape_for_gpu(problem, choices, plan, kernel, fold)
                                      : shape_for_cpu(problem, target, choices, plan, kernel, fold);
   if (choices.fold_steps) steps = power_of_two_below(std::max(*choices.fold_steps, 2));
-  steps = std::min(steps, max_steps);
+  const std::int64_t most = target.is_gpu ? max_gpu_steps : max_steps;
+  steps = std::min(steps, most);
+  // One more than a binary counter has digits, for steps that start before a boundary of the tree.
+  fold.depth = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(plan.is_generic ? most : steps))) + 1;
+  if (!target.is_gpu) {
+    const int rows = kernel.order.front() == fold.axis ? 1 : fold.depth + 1;
+    kernel.local_bytes = std::ssize(kernel.phases.front().stores) * rows * fold.pitch * 8;
+  }
   const Interval range = kernel.box[fold.axis];
   const std::int64_t all_steps = step_count(range, fold.step);
   const bool is_last = steps >= all_steps;

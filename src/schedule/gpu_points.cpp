@@ -1,5 +1,6 @@
 #include "core/shape.hpp"
 #include "schedule/accesses.hpp"
+#include "schedule/memory.hpp"
 #include "schedule/shapes.hpp"
 #include "schedule/unroll.hpp"
 
@@ -19,6 +20,8 @@ constexpr int min_words_per_thread = 8;
 
 /// In a transposition, a warp covers a patch in which both arrays use whole sectors.
 constexpr int transposed_row = 8, transposed_block = 256;
+constexpr int turning_block = 256, turned_points = 8;
+constexpr std::int64_t max_turned_bytes = 44 << 10;
 
 /// Whether the kernel reads far along two dimensions besides the fastest, so that L1 and L2 limit it before memory.
 bool is_mostly_halo(const Plan& plan, const Kernel& kernel) {
@@ -84,6 +87,39 @@ void choose_block(const Plan& plan, Kernel& kernel, int crossing) {
   }
 }
 
+/// Without wide accesses, a warp cannot suit the rows of both layouts, so the block goes by way of shared memory.
+bool turn_inputs(const Problem& problem, const Choices& choices, const Plan& plan, Kernel& kernel) {
+  const Phase& phase = kernel.phases.front();
+  const int first = kernel.order[0], second = kernel.order[1];
+  const bool is_wide = vector_width(plan, kernel, first) > 1 && vector_width(plan, kernel, second) > 1;
+  if (!choices.staged.value_or(!is_wide)) return false;
+  Kernel turning = kernel;
+  const std::int64_t row = plan.planned_size(kernel.box[first]), other_row = plan.planned_size(kernel.box[second]);
+  turning.block[first] = static_cast<int>(row <= 3 * warp_size ? row : warp_size);
+  turning.block[second] = static_cast<int>(divide_up(turning_block, turning.block[first]));
+  const std::int64_t length =
+      other_row <= 3 * warp_size ? other_row : std::int64_t{turned_points} * turning.block[second];
+  turning.tile[second] =
+      static_cast<int>(std::min<std::int64_t>(divide_up(length, turning.block[second]), 3 * turned_points / 2));
+  force_sizes(turning, choices.tile, turning.tile);
+  force_sizes(turning, choices.block, turning.block);
+  for (const int dim : std::span(kernel.order).subspan(2)) turning.tile[dim] = turning.block[dim] = 1;
+  for (const auto& [buffer, reach] : phase.reads) {
+    const graph::Layout& layout = plan.buffers[buffer].layout;
+    if (layout.dims != kernel.dims || !reach.is_own_point(kernel.dims) || fastest_first(plan, layout).front() != second)
+      continue;
+    if (turning.local_bytes + turning.turned_bytes(layout.dtype) > max_turned_bytes) break;
+    turning.turned.push_back(buffer);
+    turning.local_bytes += turning.turned_bytes(layout.dtype);
+  }
+  const int point_cost = unroll(problem, plan, kernel, phase, interior_tile(kernel, phase)).cost();
+  if (turning.turned.empty() || point_cost * turning.tile[second] > tile_limits.max_cost) return false;
+  turning.threads = turning.max_threads = turning.block[first] * turning.block[second];
+  turning.shared_percent = 75;
+  kernel = std::move(turning);
+  return true;
+}
+
 void choose_panel(const Target& target, const Plan& plan, Kernel& kernel) {
   if (kernel.order.size() < 3 || halo_along(plan, kernel, kernel.order[2]) == 0) return;
   const int second = kernel.order[1];
@@ -113,6 +149,7 @@ void shape_gpu_points(const Problem& problem, const Target& target, const Choice
     kernel.has_wide_accesses = is_all_aligned(plan, kernel);
     align_origins(plan, kernel);
   }
+  if (crossing >= 0 && turn_inputs(problem, choices, plan, kernel)) return;
   if (choices.tile.empty()) choose_tile(problem, plan, kernel, crossing);
   force_sizes(kernel, choices.tile, kernel.tile);
   align_origins(plan, kernel);

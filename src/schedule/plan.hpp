@@ -116,8 +116,6 @@ struct Columns {
 /// The part of a kernel that reduces along an axis. It takes the axis in aligned steps, reduces each by itself, and
 /// combines the steps on a stack, as a binary counter carries. That gives the same tree for every size of step.
 struct Fold {
-  static constexpr int max_depth = 32;
-
   int axis = 0;
   /// The indices in a step. On a GPU, a team of `block[axis]` threads shares it.
   int step = 1;
@@ -125,8 +123,10 @@ struct Fold {
   std::int64_t span = 0;
   /// Where the results lie along the axis, if their buffers have it.
   Interval results{0, 1};
-  /// A CPU keeps this many rows of `pitch` elements for each store.
-  int rows = 0, pitch = 0;
+  /// The values that the stack can hold.
+  int depth = 1;
+  /// On a CPU, the elements in a row of local memory.
+  int pitch = 0;
 };
 
 struct Kernel {
@@ -143,6 +143,8 @@ struct Kernel {
   std::vector<std::int64_t> origin{};
   /// If not 0, blocks run through the third dimension for this many along the second, to find their halo in L2.
   std::int64_t panel = 0;
+  /// Inputs that have the second dimension fastest, and that a block turns round in shared memory.
+  std::vector<int> turned{};
   int threads = 1;
   /// What the code is compiled for. In a shape-generic kernel it does not depend on the shape.
   int max_threads = 1;
@@ -159,6 +161,12 @@ struct Kernel {
   bool streams_stores = false;
 
   std::int64_t tiles_along(int dim) const { return (box[dim].end - origin[dim] + tile[dim] - 1) / tile[dim]; }
+  /// The row length in shared memory of a turned input, which is odd so that a column lies in different banks.
+  int turned_pitch() const { return block[order[1]] * tile[order[1]] | 1; }
+  std::int64_t turned_bytes(DType dtype) const {
+    return (std::int64_t{block[order[0]]} * tile[order[0]] * turned_pitch() * size_of(dtype) + 7) / 8 * 8;
+  }
+  bool is_turned(int buffer) const { return std::ranges::count(turned, buffer) > 0; }
   std::int64_t blocks_along(int dim) const { return (tiles_along(dim) + block[dim] - 1) / block[dim]; }
 };
 

@@ -316,6 +316,9 @@ class Unroller {
     const graph::Layout& layout = plan_.buffers[buffer].layout;
     Point at(layout.box.size());
     bool must_stay = loop_depth_ > 0;
+    if (kernel_.is_turned(buffer)) {  // it was clamped on its way to shared memory
+      return add({.kind = Does::gather, .dtype = layout.dtype, .value = buffer, .at = indices_.point(point)});
+    }
     for (const int dim : layout.dims) {
       at[dim] = indices_.remap(Edge::clamp, indices_.point(point)[dim], layout.box[dim]);
       must_stay = must_stay || (at[dim].term != Index::no_term && indices_.term(at[dim].term).source >= 0);

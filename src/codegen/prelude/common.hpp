@@ -71,26 +71,31 @@ inline T power_of(T base, T exponent) {
 }
 
 // Combines the steps of a reduction as a binary counter carries: an odd step completes a pair, and so on upward.
-// The newest subtree is `top`. The others wait in an array apart from this, so that `top` can stay in a register.
-template <class T>
+// The newest subtree is first, and the others move along, so that all can stay in registers.
+template <class T, int Depth>
 struct Tree {
-  T top{};
-  int depth = 0;
+  T stack[Depth] = {};
+  int count = 0;
 
   template <class Combine>
-  void push(T* below, T value, index_t step, Combine combine) {
-    for (; step % 2 != 0 && depth > 0; step >>= 1) {
-      value = combine(top, value);
-      if (--depth > 0) top = below[depth - 1];
-    }
-    if (depth > 0) below[depth - 1] = top;
-    top = value;
-    ++depth;
+  T pop_into(T value, Combine combine) {
+    value = combine(stack[0], value);
+    for (int n = 1; n < Depth; ++n) stack[n - 1] = stack[n];
+    --count;
+    return value;
   }
   template <class Combine>
-  T total(const T* below, Combine combine) {
-    for (; depth > 1; --depth) top = combine(below[depth - 2], top);
-    return top;
+  void push(T value, index_t step, Combine combine) {
+    for (; step % 2 != 0 && count > 0; step >>= 1) value = pop_into(value, combine);
+    for (int n = Depth - 1; n > 0; --n) stack[n] = stack[n - 1];
+    stack[0] = value;
+    ++count;
+  }
+  template <class Combine>
+  T total(Combine combine) {
+    T value = pop_into(T{}, [](T newest, T) { return newest; });
+    while (count > 0) value = pop_into(value, combine);
+    return value;
   }
 };
 
