@@ -1,6 +1,9 @@
 add_executable(diffuse diffuse.cpp)
 target_link_libraries(diffuse PRIVATE squall::squall)
 
+add_executable(model-examples model/main.cpp)
+target_link_libraries(model-examples PRIVATE squall::squall)
+
 if(SQUALL_HAS_IO)
   add_executable(smooth smooth.cpp)
   target_link_libraries(smooth PRIVATE squall::io CLI11::CLI11 fmt::fmt)
