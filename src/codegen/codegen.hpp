@@ -25,9 +25,12 @@ struct Entry {
 };
 
 struct Source {
+  /// The prelude, and then each kernel.
   std::string text;
   /// One for each of the plan's kernels.
   std::vector<Entry> entries;
+  /// Where each kernel starts in the text.
+  std::vector<std::size_t> starts;
 };
 
 /// Users' names appear in the text only as parts of identifiers, cut down to letters and digits.

@@ -158,9 +158,11 @@ class KernelWriter {
 Source write_cpu(std::string_view program, const graph::Problem& problem, const schedule::Plan& plan) {
   Module module(program, problem, plan, false);
   Text kernels;
+  std::vector<std::size_t> starts;
   for (const Kernel& kernel : plan.kernels) {
     Text body(1);
     const auto [name, parameters] = module.finish_kernel(kernel, KernelWriter(module, body, kernel).write());
+    starts.push_back(kernels.str().size());
     kernels.line("");
     kernels.open("extern \"C\" void {}(const i64* parameters, index_t first_task, index_t end_task, byte* local)",
                  name);
@@ -172,9 +174,9 @@ Source write_cpu(std::string_view program, const graph::Problem& problem, const 
     kernels.append(body);
     kernels.close();
   }
-  return {fmt::format("using index_t = long long;\n{}{}{}{}", prelude::common, prelude::cpu, prelude::cpu_maths,
-                      kernels.str()),
-          module.entries()};
+  return module.finish(
+      fmt::format("using index_t = long long;\n{}{}{}", prelude::common, prelude::cpu, prelude::cpu_maths), kernels,
+      starts);
 }
 
 }  // namespace squall::codegen

@@ -7,6 +7,7 @@ namespace squall::codegen {
 Source write_cuda(std::string_view program, const graph::Problem& problem, const schedule::Plan& plan) {
   Module module(program, problem, plan, true);
   Text kernels;
+  std::vector<std::size_t> starts;
   for (const schedule::Kernel& kernel : plan.kernels) {
     Text body(1);
     for (const int dim : kernel.dims) {
@@ -20,15 +21,16 @@ Source write_cuda(std::string_view program, const graph::Problem& problem, const
     std::vector<std::string> declarations;
     for (const Module::Parameter& parameter : parameters)
       declarations.push_back(parameter.type + parameter.qualifier + " " + parameter.name);
+    starts.push_back(kernels.str().size());
     kernels.line("");
     kernels.line("extern \"C\" __global__ void __launch_bounds__({})", kernel.max_threads);
     kernels.open("{}({})", name, fmt::join(declarations, ", "));
     kernels.append(body);
     kernels.close();
   }
-  return {fmt::format("using index_t = {};\n{}{}{}", module.needs_64_bits() ? "long long" : "int", prelude::common,
-                      prelude::cuda, kernels.str()),
-          module.entries()};
+  return module.finish(fmt::format("using index_t = {};\n{}{}", module.needs_64_bits() ? "long long" : "int",
+                                   prelude::common, prelude::cuda),
+                       kernels, starts);
 }
 
 }  // namespace squall::codegen

@@ -16,6 +16,9 @@ using schedule::Point;
 /// keep the compiler from hoisting them.
 constexpr int max_hoisted_words = 128;
 
+/// Beside this much arithmetic a little edge handling is lost, and a second path would only double the compile time.
+constexpr int costly_tile = 3000;
+
 /// One instruction's worth of neighbouring elements. `members` holds the load or write for each, or -1.
 struct Access {
   int buffer;
@@ -156,11 +159,14 @@ void write_cuda_tile(Module& module, Text& text, const Kernel& kernel) {
     }
   }
   if (tests.empty()) return write_code(module, text, kernel, interior);
+  const Code general = unroll(module.problem, module.plan, kernel, phase, anywhere);
+  if (interior.cost() > costly_tile && general.cost() <= interior.cost() * 1.05)
+    return write_code(module, text, kernel, general);
   text.open("if (__all_sync(__activemask(), {}))", fmt::join(tests, " && "));
   write_code(module, text, kernel, interior);
   text.close();
   text.open("else");
-  write_code(module, text, kernel, unroll(module.problem, module.plan, kernel, phase, anywhere));
+  write_code(module, text, kernel, general);
   text.close();
 }
 

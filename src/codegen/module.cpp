@@ -55,7 +55,7 @@ std::string Module::buffer(int number) const {
       const std::string name = harmless(problem.graph.parameters[number].name, "");
       return fmt::format("in{}{}{}", number, name.empty() ? "" : "_", name);
     }
-    case Buffer::Role::output: return fmt::format("out{}", buffer.place);
+    case Buffer::Role::output: return fmt::format("out{}", number - problem.arguments.size());
     case Buffer::Role::scratch: return fmt::format("scratch{}", number);
     default: return fmt::format("slot{}", buffer.place);
   }
@@ -171,6 +171,11 @@ Module::Signature Module::finish_kernel(const schedule::Kernel& kernel, std::int
   }
   entries_.push_back(std::move(entry));
   return signature;
+}
+
+Source Module::finish(const std::string& prelude, const Text& kernels, std::vector<std::size_t> starts) {
+  for (std::size_t& start : starts) start += prelude.size();
+  return {prelude + kernels.str(), std::move(entries_), std::move(starts)};
 }
 
 std::string_view stored_type(DType dtype) { return dtype == DType::boolean ? "truth" : name_of(dtype); }

@@ -83,7 +83,8 @@ class Module {
   };
   /// Ends the kernel whose body was just written.
   Signature finish_kernel(const schedule::Kernel& kernel, std::int64_t work);
-  const std::vector<Entry>& entries() const { return entries_; }
+  /// `starts` has where each kernel starts in `kernels`.
+  Source finish(const std::string& prelude, const Text& kernels, std::vector<std::size_t> starts);
 
   const graph::Problem& problem;
   const schedule::Plan& plan;

@@ -82,6 +82,12 @@ void Array::require(DType dtype, bool writable) const {
   if (writable && read_only_) throw ArgumentError("the array is read-only; access it through a const type");
 }
 
+void Array::require_one_element() const {
+  if (memory_ && size() != 1)
+    throw ArgumentError(
+        fmt::format("item needs an array of one element, but this one is on {}", core::describe(ranges())));
+}
+
 std::int64_t Array::host_offset(std::span<const std::int64_t> indices) const {
   if (device_.is_gpu()) {
     throw ArgumentError(fmt::format("the array is on {}; copy it with to(\"cpu\") to reach elements", device_.name()));

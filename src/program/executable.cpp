@@ -36,7 +36,10 @@ std::vector<Executable::Launch> Executable::describe_launches(Device device, con
     for (const auto& [number, bias] : entry.pointers) {
       const schedule::Buffer& buffer = draft.plan.buffers[number];
       const bool is_scratch = buffer.role == schedule::Buffer::Role::scratch;
-      launches.back().pointers.push_back({is_scratch ? -1 : number, is_scratch ? buffer.place + bias : bias});
+      const std::int64_t place =
+          buffer.place + (buffer.role == schedule::Buffer::Role::output ? std::ssize(draft.plan.argument_nodes) : 0);
+      launches.back().pointers.push_back(
+          {is_scratch ? -1 : static_cast<int>(place), bias + (is_scratch ? place : buffer.offset)});
     }
   }
   return launches;
@@ -90,12 +93,12 @@ void Executable::gather_parameters(const Launch& launch, const std::byte* scratc
 void Executable::run_on_gpu(Call::Memory& memory) const {
   const runtime::gpu::Queue& queue = *runtime::gpu::current_queue(device_);
   const runtime::Lease scratch = kernels_->scratch.take(scratch_bytes_);
-  const runtime::gpu::Module& module = kernels_->gpu.value();
+
   for (std::size_t kernel = 0; kernel < launches_.size(); ++kernel) {
     gather_parameters(launches_[kernel], scratch.data(), memory);
     memory.parameter_addresses.clear();
     for (Value& parameter : memory.parameters) memory.parameter_addresses.push_back(&parameter);
-    module.launch(kernel, launches_[kernel].shape, memory.parameter_addresses.data(), queue);
+    kernels_->launch(kernel, launches_[kernel].shape, memory.parameter_addresses.data(), queue);
   }
 }
 
@@ -111,7 +114,7 @@ void Executable::run_on_cpu(Call::Memory& memory) const {
   for (std::size_t kernel = 0; kernel < launches_.size(); ++kernel) {
     const Launch& launch = launches_[kernel];
     gather_parameters(launch, scratch.data(), memory);
-    runtime::cpu::run_tasks(kernels_->cpu[kernel], memory.parameters.data(), launch.shape.blocks, team_of(launch),
+    runtime::cpu::run_tasks(kernels_->on_cpu(kernel), memory.parameters.data(), launch.shape.blocks, team_of(launch),
                             scratch.data() + scratch_bytes_, launch.shape.shared_bytes);
   }
 }

@@ -87,8 +87,7 @@ Explanation program::explain(std::string_view name, const Binding& binding, cons
                           plan.scratch_bytes};
   for (std::size_t number = 0; number < plan.kernels.size(); ++number) {
     const Kernel& kernel = plan.kernels[number];
-    const auto [registers, spilled_bytes] =
-        kernels != nullptr && kernels->gpu ? kernels->gpu->resources(number) : runtime::gpu::Resources{};
+    const auto [registers, spilled_bytes] = kernels != nullptr ? kernels->resources(number) : runtime::gpu::Resources{};
     Explanation::Kernel report{.name = draft.source.entries[number].name,
                                .schedule = describe_schedule(graph, kernel, device.is_gpu()),
                                .registers = registers,
@@ -98,7 +97,7 @@ Explanation program::explain(std::string_view name, const Binding& binding, cons
     explanation.kernels.push_back(std::move(report));
   }
   for (std::size_t number = 0; number < plan.buffers.size(); ++number) {
-    const auto& [role, place, layout, is_aliased, reason] = plan.buffers[number];
+    const auto& [role, place, layout, offset, is_aliased, reason] = plan.buffers[number];
     if (role != Buffer::Role::scratch) continue;
     explanation.stored.push_back({fmt::format("scratch{}, {} on {}", number, name_of(layout.dtype),
                                               describe_box(graph, layout.box, layout.dims)),

@@ -1,9 +1,56 @@
 #include "program/kernels.hpp"
 
+#include <atomic>
+#include <future>
+
 #include "runtime/build.hpp"
 #include "schedule/schedule.hpp"
 
 namespace squall::program {
+namespace {
+
+/// Kernels are compiled together up to this much text, which takes about a second.
+constexpr std::size_t bytes_per_unit = 100'000;
+/// A compiler may need a gigabyte.
+constexpr int max_compilers = 8;
+
+/// The kernels [first, end), compiled by themselves.
+struct Unit {
+  std::size_t first, end;
+  std::optional<std::string> binary{};
+};
+
+/// A large program is compiled in parts, side by side.
+std::vector<Unit> build_units(Device device, const codegen::Source& source) {
+  const auto start_of = [&](std::size_t kernel) {
+    return kernel < source.starts.size() ? source.starts[kernel] : source.text.size();
+  };
+  std::vector<Unit> units;
+  for (std::size_t kernel = 0; kernel < source.entries.size(); ++kernel) {
+    if (units.empty() || start_of(kernel + 1) - start_of(units.back().first) > bytes_per_unit)
+      units.push_back({kernel, kernel});
+    ++units.back().end;
+  }
+  std::atomic<std::size_t> taken{0};
+  const auto build = [&] {
+    for (std::size_t next = taken++; next < units.size(); next = taken++) {
+      Unit& unit = units[next];
+      const std::string text = source.text.substr(0, start_of(0)) +
+                               source.text.substr(start_of(unit.first), start_of(unit.end) - start_of(unit.first));
+      unit.binary = device.is_gpu() ? runtime::build_for_gpu(text, runtime::gpu::properties(device).architecture)
+                                    : runtime::build_for_cpu(text);
+    }
+  };
+  std::vector<std::future<void>> others;
+  for (int n = 1; n < std::min<std::int64_t>({std::ssize(units), runtime::cpu::thread_count(), max_compilers}); ++n) {
+    others.push_back(std::async(std::launch::async, build));
+  }
+  build();
+  for (std::future<void>& other : others) other.get();
+  return units;
+}
+
+}  // namespace
 
 schedule::Target target_of(Device device) {
   if (!device.is_gpu()) {
@@ -23,24 +70,27 @@ Draft::Draft(std::string_view name, const Binding& binding, schedule::Choices fo
       source((binding.device.is_gpu() ? codegen::write_cuda : codegen::write_cpu)(name, binding.problem, plan)) {}
 
 std::shared_ptr<Kernels> Kernels::load(Device device, const Draft& draft) {
-  const auto& [text, entries] = draft.source;
   auto kernels = std::make_shared<Kernels>(device);
-  if (entries.empty()) return kernels;
-  const std::optional<std::string> binary =
-      device.is_gpu() ? runtime::build_for_gpu(text, runtime::gpu::properties(device).architecture)
-                      : runtime::build_for_cpu(text);
-  if (!binary) return nullptr;
-  if (!device.is_gpu()) {
-    const runtime::cpu::Module& library = kernels->library_.emplace(*binary);
-    for (const codegen::Entry& entry : entries) kernels->cpu.push_back(library.kernel(entry.name));
-    return kernels;
+  for (const auto& [first, end, binary] : build_units(device, draft.source)) {
+    if (!binary) return nullptr;
+    std::vector<runtime::gpu::KernelName> names;
+    for (std::size_t n = first; n < end; ++n) {
+      names.push_back(
+          {draft.source.entries[n].name, draft.plan.kernels[n].local_bytes > 0, draft.plan.kernels[n].shared_percent});
+    }
+    if (device.is_gpu()) {
+      const auto module = std::make_shared<runtime::gpu::Module>(device, *binary, names);
+      for (std::size_t n = 0; n < names.size(); ++n) kernels->on_gpu_.push_back({module, n});
+    } else {
+      const runtime::cpu::Module& library = kernels->libraries_.emplace_back(*binary);
+      for (const runtime::gpu::KernelName& kernel : names) kernels->on_cpu_.push_back(library.kernel(kernel.name));
+    }
   }
-  std::vector<runtime::gpu::KernelName> names;
-  for (const schedule::Kernel& kernel : draft.plan.kernels) {
-    names.push_back({entries[names.size()].name, kernel.local_bytes > 0, kernel.shared_percent});
-  }
-  kernels->gpu.emplace(device, *binary, names);
   return kernels;
+}
+
+runtime::gpu::Resources Kernels::resources(std::size_t kernel) const {
+  return on_gpu_.empty() ? runtime::gpu::Resources{} : on_gpu_[kernel].module->resources(on_gpu_[kernel].number);
 }
 
 }  // namespace squall::program

@@ -30,12 +30,24 @@ class Kernels {
 
   explicit Kernels(Device device) : scratch(device) {}
 
-  std::optional<runtime::gpu::Module> gpu;
-  std::vector<runtime::cpu::Kernel> cpu;
+  void launch(std::size_t kernel, const runtime::gpu::Launch& shape, void** parameters,
+              const runtime::gpu::Queue& queue) const {
+    on_gpu_[kernel].module->launch(on_gpu_[kernel].number, shape, parameters, queue);
+  }
+  runtime::cpu::Kernel on_cpu(std::size_t kernel) const { return on_cpu_[kernel]; }
+  /// Zeros on a CPU.
+  runtime::gpu::Resources resources(std::size_t kernel) const;
+
   runtime::ScratchPool scratch;
 
  private:
-  std::optional<runtime::cpu::Module> library_;
+  struct OnGpu {
+    std::shared_ptr<const runtime::gpu::Module> module;
+    std::size_t number;
+  };
+  std::vector<OnGpu> on_gpu_;
+  std::vector<runtime::cpu::Module> libraries_;
+  std::vector<runtime::cpu::Kernel> on_cpu_;
 };
 
 }  // namespace squall::program

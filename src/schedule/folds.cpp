@@ -15,7 +15,9 @@ namespace {
 using core::divide_up;
 
 // Chosen by sweeps over the benchmark's reductions on an H100.
-constexpr int words_per_thread = 16, max_cost_per_thread = 600;
+constexpr int words_per_thread = 16, words_per_thread_if_wide = 8, max_tile = 8, max_cost_per_thread = 600;
+/// So few points are in L2, where it matters more to share out the axis than to read neighbours.
+constexpr double few_points = 1 << 18;
 constexpr int gpu_block = 128;
 constexpr double wanted_threads = 1 << 20;
 /// Up to this many steps take less time than another launch.
@@ -45,20 +47,17 @@ std::int64_t shape_for_gpu(const Problem& problem, const Choices& choices, const
   const Phase& phase = kernel.phases.front();
   const Code point = unroll(problem, plan, kernel, phase, interior_tile(kernel, phase));
   const std::int64_t length = plan.planned_size(range);
+  if (!plan.is_generic && length > warp_size && volume(kernel.box, kernel.dims) <= few_points) {
+    std::iter_swap(kernel.order.begin(), std::ranges::find(kernel.order, axis));
+  }
+  const bool has_teams = kernel.order.front() == axis;
+  kernel.origin[axis] = 0;
+  kernel.has_wide_accesses = has_teams && (!plan.is_generic || is_all_aligned(plan, kernel));
+  const int words = vector_width(plan, kernel, axis) > 1 ? words_per_thread_if_wide : words_per_thread;
   int& tile = kernel.tile[axis];
   tile = static_cast<int>(power_of_two_below(
-      std::min({words_per_thread / std::max(point.loaded_words(), 1), max_cost_per_thread / std::max(point.cost(), 1),
-                static_cast<int>(std::min<std::int64_t>(2 * length - 1, 16))})));
-  kernel.origin[axis] = 0;
-  const bool has_teams = kernel.order.front() == axis;
-  kernel.has_wide_accesses = has_teams && (!plan.is_generic || is_all_aligned(plan, kernel));
-
-  if (has_teams) {
-    // A warp's narrow loads reach over as many lines as its tiles do.
-    tile = std::min(tile, 4 * vector_width(plan, kernel, axis));
-    while (!plan.is_generic && tile > vector_width(plan, kernel, axis) && 2 * length <= std::int64_t{tile} * warp_size)
-      tile /= 2;
-  }
+      std::min({words / std::max(point.loaded_words(), 1), max_cost_per_thread / std::max(point.cost(), 1),
+                static_cast<int>(std::min<std::int64_t>(2 * length - 1, max_tile))})));
   if (!choices.tile.empty()) tile = static_cast<int>(power_of_two_below(choices.tile.front()));
   const int team = has_teams ? static_cast<int>(std::min<std::int64_t>(
                                    warp_size, power_of_two_below(static_cast<double>(2 * step_count(range, tile) - 1))))

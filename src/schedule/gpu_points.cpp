@@ -18,10 +18,10 @@ constexpr int large_block = 512;
 /// A thread with fewer words in flight leaves memory idle.
 constexpr int min_words_per_thread = 8;
 
-/// In a transposition, a warp covers a patch in which both arrays use whole sectors.
+/// Where layouts differ and shared memory is not used, a warp covers a patch in which both arrays use whole sectors.
 constexpr int transposed_row = 8, transposed_block = 256;
-constexpr int turning_block = 256, turned_points = 8;
-constexpr std::int64_t max_turned_bytes = 44 << 10;
+constexpr int turning_block = 512, turned_points = 8;
+constexpr std::int64_t max_turned_bytes = 96 << 10;
 
 /// Whether the kernel reads far along two dimensions besides the fastest, so that L1 and L2 limit it before memory.
 bool is_mostly_halo(const Plan& plan, const Kernel& kernel) {
@@ -87,15 +87,15 @@ void choose_block(const Plan& plan, Kernel& kernel, int crossing) {
   }
 }
 
-/// Without wide accesses, a warp cannot suit the rows of both layouts, so the block goes by way of shared memory.
-bool turn_inputs(const Problem& problem, const Choices& choices, const Plan& plan, Kernel& kernel) {
+/// A warp cannot suit the rows of both layouts, so the block goes by way of shared memory.
+bool turn_inputs(const Problem& problem, const Target& target, const Choices& choices, const Plan& plan,
+                 Kernel& kernel) {
   const Phase& phase = kernel.phases.front();
   const int first = kernel.order[0], second = kernel.order[1];
-  const bool is_wide = vector_width(plan, kernel, first) > 1 && vector_width(plan, kernel, second) > 1;
-  if (!choices.staged.value_or(!is_wide)) return false;
+  if (choices.staged == false) return false;
   Kernel turning = kernel;
   const std::int64_t row = plan.planned_size(kernel.box[first]), other_row = plan.planned_size(kernel.box[second]);
-  turning.block[first] = static_cast<int>(row <= 3 * warp_size ? row : warp_size);
+  turning.block[first] = static_cast<int>(row <= 3 * warp_size ? row : 2 * warp_size);
   turning.block[second] = static_cast<int>(divide_up(turning_block, turning.block[first]));
   const std::int64_t length =
       other_row <= 3 * warp_size ? other_row : std::int64_t{turned_points} * turning.block[second];
@@ -108,7 +108,9 @@ bool turn_inputs(const Problem& problem, const Choices& choices, const Plan& pla
     const graph::Layout& layout = plan.buffers[buffer].layout;
     if (layout.dims != kernel.dims || !reach.is_own_point(kernel.dims) || fastest_first(plan, layout).front() != second)
       continue;
-    if (turning.local_bytes + turning.turned_bytes(layout.dtype) > max_turned_bytes) break;
+    if (turning.local_bytes + turning.turned_bytes(layout.dtype) >
+        std::min(max_turned_bytes, target.shared_bytes_per_block))
+      break;
     turning.turned.push_back(buffer);
     turning.local_bytes += turning.turned_bytes(layout.dtype);
   }
@@ -149,7 +151,7 @@ void shape_gpu_points(const Problem& problem, const Target& target, const Choice
     kernel.has_wide_accesses = is_all_aligned(plan, kernel);
     align_origins(plan, kernel);
   }
-  if (crossing >= 0 && turn_inputs(problem, choices, plan, kernel)) return;
+  if (crossing >= 0 && turn_inputs(problem, target, choices, plan, kernel)) return;
   if (choices.tile.empty()) choose_tile(problem, plan, kernel, crossing);
   force_sizes(kernel, choices.tile, kernel.tile);
   align_origins(plan, kernel);

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "core/shape.hpp"
+#include "schedule/arrays.hpp"
 #include "schedule/dataflow.hpp"
 #include "schedule/phases.hpp"
 #include "squall/core/error.hpp"
@@ -17,7 +18,7 @@ constexpr std::int64_t line_bytes = 128;
 enum class Hazard : std::uint8_t { none, in_column, anywhere };
 
 /// The worst conflict between writing `output` in the last phase of kernel `writer` and reading the arguments.
-Hazard find_hazard(const Problem& problem, const Plan& plan, std::size_t writer, std::size_t output) {
+Hazard find_hazard(const Problem& problem, const Plan& plan, std::size_t writer, const Buffer& output) {
   Hazard hazard = Hazard::none;
   for (std::size_t number = writer; number < plan.kernels.size(); ++number) {
     const Kernel& kernel = plan.kernels[number];
@@ -25,7 +26,7 @@ Hazard find_hazard(const Problem& problem, const Plan& plan, std::size_t writer,
     for (const Phase& phase : kernel.phases) {
       for (const auto& [buffer, reach] : phase.reads) {
         if (plan.buffers[buffer].role != Buffer::Role::argument) continue;
-        const core::Overlap overlap = problem.overlaps[output][buffer];
+        const core::Overlap overlap = overlap_of(plan, problem, output, buffer);
         if (overlap == core::Overlap::none) continue;
         if (overlap == core::Overlap::other || number > writer || !reach.is_own_point(across)) return Hazard::anywhere;
         if (&phase == &kernel.phases.back() && !reach.is_own_point(kernel.dims)) hazard = Hazard::in_column;
@@ -103,7 +104,7 @@ void protect_inputs(const Problem& problem, Plan& plan) {
       const int output = store.buffer;
       if (plan.buffers[output].role != Buffer::Role::output) continue;
       Layout layout = plan.buffers[output].layout;
-      const Hazard hazard = find_hazard(problem, plan, number, plan.buffers[output].place);
+      const Hazard hazard = find_hazard(problem, plan, number, plan.buffers[output]);
       if (hazard == Hazard::in_column && kernel.columns) {
         const int axis = kernel.columns->axis;
         store.buffer = add_local(plan, problem, layout.dtype, axis, layout.box[axis]);

@@ -47,6 +47,8 @@ struct Buffer {
   /// The number of the argument or output, the byte offset in scratch memory, or the slot of a local buffer.
   std::int64_t place = 0;
   graph::Layout layout{};
+  /// For a part of an output: the bytes from the output's first element to its own.
+  std::int64_t offset = 0;
   /// Shares memory with another buffer that is written.
   bool is_aliased = false;
   /// Why a scratch buffer exists.
@@ -171,12 +173,14 @@ struct Kernel {
 };
 
 struct Plan {
-  /// The arguments, then the outputs, then the rest.
+  /// The arguments come first.
   std::vector<Buffer> buffers;
   std::vector<Kernel> kernels;
   std::int64_t scratch_bytes = 0;
   /// By node: it depends on literals and number arguments alone, so the host computes it once per call.
   std::vector<bool> is_number;
+  /// By argument: the node that reads it, or -1.
+  std::vector<NodeId> argument_nodes;
 
   /// The code is to serve many shapes, so no choice that shows in it may depend on a size. Each shape still gets a plan
   /// of its own, and plans share a compiled kernel only if their source is the same.

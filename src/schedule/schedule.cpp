@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "schedule/arrays.hpp"
 #include "schedule/dataflow.hpp"
 #include "schedule/folds.hpp"
 #include "schedule/memory.hpp"
@@ -9,18 +10,6 @@
 
 namespace squall::schedule {
 namespace {
-
-void add_arrays(const Problem& problem, Plan& plan) {
-  for (const graph::Layout& layout : problem.arguments)
-    plan.add({Buffer::Role::argument, std::ssize(plan.buffers), layout});
-  for (std::int64_t output = 0; output < std::ssize(problem.outputs); ++output) {
-    const int buffer = plan.add({Buffer::Role::output, output, problem.outputs[output]});
-    for (std::size_t argument = 0; argument < problem.arguments.size(); ++argument) {
-      if (problem.overlaps[output][argument] == core::Overlap::none) continue;
-      plan.buffers[buffer].is_aliased = plan.buffers[argument].is_aliased = true;
-    }
-  }
-}
 
 void add_kernels(const Problem& problem, const Target& target, const Choices& choices, const std::vector<Stage>& stages,
                  Plan& plan) {
@@ -43,7 +32,8 @@ void add_kernels(const Problem& problem, const Target& target, const Choices& ch
     }
     plan.kernels.push_back(std::move(kernel));
     for (const Store& store : stage.stores) {
-      if (plan.buffers[store.buffer].role == Buffer::Role::scratch) globals[store.node] = store.buffer;
+      if (plan.buffers[store.buffer].role == Buffer::Role::scratch || stage.fold_axis >= 0)
+        globals[store.node] = store.buffer;
     }
   }
 }

@@ -25,7 +25,10 @@ constexpr double max_repeated_cost = 3000;
 constexpr std::size_t max_copies_when_forced = 20'000;
 
 /// Compilers take more than linear time in the size of a kernel, so one takes no more nodes once it has this many.
-constexpr int default_max_work = 3000;
+constexpr int default_max_work = 2000;
+
+/// A value without dimensions is computed once per tile or row, so up to this cost it is not worth a launch.
+constexpr int cheap_scalar_cost = 100;
 
 /// What memory and launches cost, counted in additions.
 struct Prices {
@@ -53,10 +56,10 @@ class StageCutter {
         results_(nodes_.size()) {}
 
   std::vector<Stage> run() {
-    for (std::size_t output = 0; output < problem_.outputs.size(); ++output) {
-      if (is_empty(problem_.outputs[output].box)) continue;
-      const Store store{static_cast<int>(problem_.arguments.size() + output), problem_.graph.outputs[output]};
-      const Buffer& buffer = plan_.buffers[store.buffer];
+    for (int number = 0; number < std::ssize(plan_.buffers); ++number) {
+      const Buffer& buffer = plan_.buffers[number];
+      if (buffer.role != Buffer::Role::output) continue;
+      const Store store{number, problem_.graph.outputs[buffer.place]};
       const Node& node = nodes_[store.node];
       const bool may_be_direct = node.kind == Kind::reduce && node.dims == buffer.layout.dims && !buffer.is_aliased;
       if (!may_be_direct || !reduced_outputs_.emplace(store.node, store).second) add_output(store);
@@ -141,10 +144,11 @@ class StageCutter {
     return read;
   }
 
-  /// A reduction that is only an output writes there itself.
+  /// A reduction that is an output writes there itself, and its other users read it from there.
   void place_reduction(NodeId id) {
     const auto output = reduced_outputs_.find(id);
-    const bool is_direct = output != reduced_outputs_.end() && uses_[id].empty();
+    const bool is_direct =
+        output != reduced_outputs_.end() && plan_.buffers[output->second.buffer].layout.box == needed(id);
     if (output != reduced_outputs_.end() && !is_direct) add_output(output->second);
     if (!is_direct && uses_[id].empty()) return;
     const Node& node = nodes_[id];
@@ -217,6 +221,7 @@ class StageCutter {
       first = last;
     }
     const Cone cone = measure_cone(problem_, plan_, id, [&](NodeId below) { return traits_[below].is_shifted; });
+    if (node.dims.empty() && cone.cost <= cheap_scalar_cost) return "";
     const bool multiplies =
         traits_[id].is_stencil && (redundancy > max_redundancy_ || uses.size() > max_copies_of_stencil);
     if (multiplies || static_cast<double>(uses.size() - 1) * cone.cost > max_repeated_cost) {

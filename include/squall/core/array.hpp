@@ -77,11 +77,19 @@ class Array {
     }
   }
 
+  /// The only element of an array on any device, such as the result of a reduction. It waits for the device.
+  template <Element T>
+  T item() const {
+    require_one_element();
+    return to_vector<T>().front();
+  }
+
  private:
   friend struct core::ArrayAccess;
 
   std::size_t position_of(Dim dim) const;
   void require(DType dtype, bool writable) const;
+  void require_one_element() const;
   std::int64_t host_offset(std::span<const std::int64_t> indices) const;
   void copy_to_host(void* destination) const;
 
