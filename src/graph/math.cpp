@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "graph/complex.hpp"
@@ -24,10 +26,18 @@ Type common_type(Operands operands) { return Tracer::current().common_type(opera
 /// A number as a complex one that is still weak.
 Field weak_complex(const Field& number) { return is_complex(number.dtype()) ? number : make_complex(number, 0.0); }
 
+void refuse_f16(std::string_view name, DType dtype) {
+  if (dtype != DType::f16) return;
+  throw TraceError(fmt::format("{} is not defined on f16, which is for storage. Cast to f32 first.", name));
+}
+
+void refuse_bools(std::string_view name, DType dtype) {
+  if (dtype != DType::boolean) return;
+  throw TraceError(fmt::format("{} is not defined on bools. Cast them to a number, or use ^ and !.", name));
+}
+
 Field apply_as(Type type, Op op, Operands operands) {
-  if (type.dtype == DType::f16) {
-    throw TraceError(fmt::format("{} is not defined on f16, which is for storage. Cast to f32 first.", name_of(op)));
-  }
+  refuse_f16(name_of(op), type.dtype);
   Tracer& tracer = Tracer::current();
   std::vector<Field> converted;
   for (const Field& operand : operands)
@@ -40,9 +50,7 @@ Field apply_as(Type type, Op op, Operands operands) {
 
 Field on_numbers(Op op, Operands operands) {
   const Type type = common_type(operands);
-  if (type.dtype == DType::boolean) {
-    throw TraceError(fmt::format("{} is not defined on bools. Cast them to a number, or use ^ and !.", name_of(op)));
-  }
+  refuse_bools(name_of(op), type.dtype);
   return apply_as(type, op, operands);
 }
 
@@ -56,7 +64,10 @@ Field on_numbers_or_bools(Op op, Op logic, Operands operands) {
 Field on_reals(Op op, Operands operands) {
   Type type = common_type(operands);
   if (!is_real(type.dtype) && !is_complex(type.dtype)) {
-    type.dtype = op != Op::divide && !type.weak && size_of(type.dtype) <= 2 ? DType::f32 : DType::f64;
+    // i16 and u16 each fit f32, although their common dtype does not.
+    const bool is_narrow = size_of(type.dtype) <= 2 ||
+                           std::ranges::all_of(operands, [](const Field& x) { return size_of(x.dtype()) <= 2; });
+    type.dtype = op != Op::divide && !type.weak && is_narrow ? DType::f32 : DType::f64;
   }
   return apply_as(type, op, operands);
 }
@@ -64,10 +75,15 @@ Field on_reals(Op op, Operands operands) {
 Field on_bits(Op op, Operands operands) {
   const Type type = common_type(operands);
   if (is_real(type.dtype) || is_complex(type.dtype)) {
-    throw TraceError(
-        fmt::format("& | ^ ~ << >> need bools or integers{}, but got {}. Put comparisons in parentheses: "
-                    "(a > 0) & (b > 0).",
-                    is_real(operands.begin()->dtype()) ? "" : " with a common dtype", name_of(type.dtype)));
+    const DType a = operands.begin()->dtype(), b = std::rbegin(operands)->dtype();
+    if (graph::is_integer(a) && graph::is_integer(b)) {
+      throw TraceError(fmt::format(
+          "& | ^ << >> need a common dtype, but no integer dtype holds both {} and {}. Cast one to the other.",
+          name_of(a), name_of(b)));
+    }
+    throw TraceError(fmt::format(
+        "& | ^ ~ << >> need bools or integers, but got {}. Put comparisons in parentheses: (a > 0) & (b > 0).",
+        name_of(std::max(a, b))));
   }
   const bool shifts_bools = type.dtype == DType::boolean && (op == Op::shift_left || op == Op::shift_right);
   return apply_as({shifts_bools ? DType::i8 : type.dtype, type.weak}, op, operands);
@@ -103,6 +119,25 @@ Field rounded_up(const Field& remainder, const Field& divisor) {
 /// `x` as it enters an operation of the given type, so that a number is rounded once for all its uses.
 Field entering(Type type, const Field& x) { return type.weak ? x : Tracer::current().convert(x, type.dtype); }
 
+/// Divides by the larger part first, so that the length is neither infinite nor subnormal.
+Field complex_sign(const Field& z) {
+  const Field larger = max(abs(real(z)), abs(imag(z)));
+  const auto shrunk = [&](const Field& part) { return where(abs(part) == larger, sign(part), part / larger); };
+  const Field x = shrunk(real(z)), y = shrunk(imag(z)), length = max(hypot(x, y), 1);
+  return make_complex(x / length, y / length);
+}
+
+/// NumPy multiplies out the whole powers of a complex number that are below this.
+constexpr double multiplied_powers = 100;
+
+/// `count` is not 0.
+Field whole_power(const Field& z, int count) {
+  if (count < 0) return 1 / whole_power(z, -count);
+  if (count == 1) return z;
+  const Field of_square = whole_power(z * z, count / 2);
+  return count % 2 == 0 ? of_square : z * of_square;
+}
+
 }  // namespace
 
 Field operator+(const Field& x) { return x; }
@@ -120,7 +155,13 @@ Field operator%(const Field& a, const Field& b) {
 }
 
 Field floor_divide(const Field& a, const Field& b) {
-  const Field divisor = entering(common_type({a, b}), b);
+  const Type type = common_type({a, b});
+  refuse_f16("floor_divide", type.dtype);
+  refuse_bools("floor_divide", type.dtype);
+  if (is_complex(type.dtype)) {
+    throw TraceError(fmt::format("floor_divide is not defined on {}. Use real, imag or abs.", name_of(type.dtype)));
+  }
+  const Field divisor = entering(type, b);
   const Field remainder = on_numbers(Op::remainder, {a, divisor});
   if (!is_real(remainder.dtype())) return on_numbers(Op::divide, {a, divisor}) - rounded_up(remainder, divisor);
   // Not floor(a / b): that quotient may round up to a whole number, and then disagrees with a % b.
@@ -159,7 +200,8 @@ Field max(const Field& a, const Field& b) { return on_numbers_or_bools(Op::maxim
 
 Field abs(const Field& x) { return x.dtype() == DType::boolean ? x : on_numbers(Op::abs, {x}); }
 Field sign(const Field& x) {
-  if (is_complex(x.dtype())) return where(x == 0, x, x / abs(x));
+  refuse_f16("sign", x.dtype());
+  if (is_complex(x.dtype())) return complex_sign(x);
   return core::is_unsigned(x.dtype()) ? min(x, 1) : where(x > 0, 1, where(x < 0, -1, abs(x)));
 }
 Field floor(const Field& x) { return rounded(Op::floor, x); }
@@ -174,11 +216,16 @@ Field fma(const Field& a, const Field& b, const Field& c) {
   return is_real(type.dtype) ? apply_as(type, Op::fma, {a, b, c}) : entering(type, a) * b + c;
 }
 
-Field isnan(const Field& x) { return x != x; }  // NOLINT(misc-redundant-expression)
+Field isnan(const Field& x) {
+  refuse_f16("isnan", x.dtype());
+  return x != x;  // NOLINT(misc-redundant-expression)
+}
 Field isinf(const Field& x) {
+  refuse_f16("isinf", x.dtype());
   return is_complex(x.dtype()) ? isinf(real(x)) | isinf(imag(x)) : abs(x) == std::numeric_limits<double>::infinity();
 }
 Field isfinite(const Field& x) {
+  refuse_f16("isfinite", x.dtype());
   return is_complex(x.dtype()) ? isfinite(real(x)) & isfinite(imag(x))
                                : abs(x) < std::numeric_limits<double>::infinity();
 }
@@ -196,10 +243,16 @@ Field make_complex(const Field& real, const Field& imag) {
 }
 
 Field pow(const Field& a, const Field& b) {
-  // A literal square is a product, as in NumPy: exact on every device, and far cheaper.
+  const Type type = common_type({a, b});
+  refuse_f16("pow", type.dtype);
   const graph::Node exponent = Tracer::current().node_of(b);
-  if (exponent.kind == Kind::constant && exponent.value == (is_real(exponent.dtype) ? graph::to_value(2.0) : 2)) {
-    return apply_as(common_type({a, b}), Op::multiply, {a, a});
+  if (exponent.kind == Kind::constant) {
+    const auto count =
+        graph::from_value<double>(graph::evaluate(Op::cast, DType::f64, exponent.dtype, {&exponent.value, 1}));
+    // A literal square is a product, as in NumPy: exact on every device, and far cheaper.
+    if (count == 2) return apply_as(type, Op::multiply, {a, a});
+    if (is_complex(type.dtype) && count != 0 && std::abs(count) < multiplied_powers && count == std::trunc(count))
+      return whole_power(a, static_cast<int>(count));
   }
   return on_numbers(Op::pow, {a, b});
 }
