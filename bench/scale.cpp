@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include <fstream>
-#include <random>
 
+#include "large.hpp"
 #include "program/hooks.hpp"
 #include "timing.hpp"
 #include "workload.hpp"
@@ -73,30 +73,6 @@ std::optional<Scale> meet_many_shapes(Device device) {
 }
 
 }  // namespace
-
-std::vector<Field> large_program(std::vector<Field> fields, int nodes) {
-  const std::vector<Field> inputs = fields;
-  std::minstd_rand random(1);
-  const auto pick = [&](const std::vector<Field>& from) { return from[random() % from.size()]; };
-  constexpr int nodes_per_step = 5;
-  for (int step = 0; step < nodes / nodes_per_step; ++step) {
-    Field& x = fields[step % fields.size()];
-    const Field a = pick(fields), b = pick(fields), input = pick(inputs);
-    if (step % 101 == 100) {
-      x = (x + periodic(a, I)(I + 1) + clamp(a, J)(J - 1)) / 3;
-    } else if (step % 3 == 0) {
-      x = where(a > b, x, input) * 0.5 + abs(a) / (2 + abs(b));
-    } else {
-      x = step % 3 == 1 ? (x + a * input) * 0.5 : min(x - 0.25 * b, input) + 0.125;
-    }
-  }
-  return fields;
-}
-
-Field deep_chain(Field x, int depth) {
-  for (int level = 0; level < depth; level += 4) x = abs(x * 1.75 - 1) + 0.01;
-  return x;
-}
 
 const std::vector<std::string>& scale_cases() {
   static const std::vector<std::string> names{"scale/5000-nodes", "scale/15000-nodes", "scale/50000-nodes",

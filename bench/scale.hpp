@@ -5,15 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "squall/squall.hpp"
+#include "squall/core/device.hpp"
 
 namespace squall::bench {
-
-/// About `nodes` operations on the fields: arithmetic and choices, with a stencil on a computed value now and then.
-std::vector<Field> large_program(std::vector<Field> fields, int nodes);
-
-/// A chain of `depth` operations, each of which needs the one before.
-Field deep_chain(Field x, int depth);
 
 struct Scale {
   /// The first call, or the median first call of a shape that compiled nothing.

@@ -17,32 +17,17 @@ inline std::array<Array, 3> interiors(const Channel& c) {
   return {c.u[x][y], c.v[x][J.range(1, c.ny)], c.scalar[x][y]};
 }
 
-/// The strips of `whole` to the south, north, west and east of `interior`. The first two include the corners.
-inline std::array<Array, 4> strips(const Array& whole, const Array& interior) {
-  const Range x = interior.range(I), y = interior.range(J), all_x = whole.range(I), all_y = whole.range(J);
-  return {whole[J.range(all_y.begin, y.begin)], whole[J.range(y.end, all_y.end)],
-          whole[y][I.range(all_x.begin, x.begin)], whole[y][I.range(x.end, all_x.end)]};
-}
-
-inline auto halos(const Channel& c) {
-  const auto [u, v, scalar] = interiors(c);
-  return std::array{strips(c.u, u), strips(c.v, v), strips(c.scalar, scalar)};
-}
-
-/// Extends the interiors by the edge rules, once for each strip. The rules compose, which gives the corners.
+/// Extends the interiors by the edge rules. The rules compose, which gives the corners.
 inline const auto extend = jit("extend", {"interiors"}, [](const std::array<Field, 3>& fields) {
   const auto [u, v, scalar] = fields;
-  const auto around = [](Field between_walls) {
-    const Field f = periodic(between_walls, I);
-    return std::array{f, f, f, f};
-  };
   const Field v_with_walls = pad(v, J, 0)[J.range(first(v, J) - 1, last(v, J) + 2)];
   // A wall lies between two rows of `u` and of the scalar, but on a row of `v`.
-  return std::array{around(mirror(u, J, About::face)), around(mirror(v_with_walls, J, About::cell, Parity::odd)),
-                    around(mirror(scalar, J, About::face))};
+  return std::array{periodic(mirror(u, J, About::face), I),
+                    periodic(mirror(v_with_walls, J, About::cell, Parity::odd), I),
+                    periodic(mirror(scalar, J, About::face), I)};
 });
 
-/// The outputs and the arguments are views that share no element, so no scratch memory is needed.
-inline void fill_halos(const Channel& c) { extend.into(halos(c), interiors(c)); }
+/// The interiors are their own results, so only the halos are written, and no scratch memory is needed.
+inline void fill_halos(const Channel& c) { extend.into({c.u, c.v, c.scalar}, interiors(c)); }
 
 }  // namespace model

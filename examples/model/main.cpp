@@ -23,7 +23,7 @@ Array tabulate(const std::vector<Range>& ranges, const auto& formula) {
 
 /// The value of a formula that reduces its arguments to one number.
 double measure(const auto& formula, const auto&... arguments) {
-  return jit("measure", formula)(arguments...).template to_vector<double>()[0];
+  return jit("measure", formula)(arguments...).template item<double>();
 }
 
 /// A smooth pattern in [-1, 1], with the grid's periods.
@@ -88,7 +88,7 @@ void run_halo() {
   const Channel channel{nx, ny, with_halo(ny), with_halo(ny + 1), with_halo(ny)};
   fill_halos(channel);
   const auto wall_flow = [](Field flow) { return max(max(abs(take(flow, J, 0)), abs(take(flow, J, ny)))); };
-  std::cout << "halo: " << extend.explain_into(halos(channel), interiors(channel)).scratch_bytes
+  std::cout << "halo: " << extend.explain_into({channel.u, channel.v, channel.scalar}, interiors(channel)).scratch_bytes
             << " bytes of scratch, flow through the walls " << measure(wall_flow, channel.v) << '\n';
 }
 

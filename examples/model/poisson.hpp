@@ -35,7 +35,7 @@ struct Solution {
 /// Iterates until the residual is within `tolerance`, or `max_iterations` are done. `b` is f64.
 /// Reading the residual waits for the device, so it is read only once in `check_every` iterations.
 inline Solution solve_poisson(const Array& b, double tolerance, int check_every = 10, int max_iterations = 10'000) {
-  const auto norm = [](const Array& squared) { return std::sqrt(squared.to_vector<double>()[0]); };
+  const auto norm = [](const Array& squared) { return std::sqrt(squared.item<double>()); };
   auto [x, r, p, rr] = cg_start(b);
   // A step reads `p` at the neighbours, so updating it in place would cost a copy through scratch memory.
   Array p_new = empty(p.dtype(), {p.ranges().begin(), p.ranges().end()}, p.device());

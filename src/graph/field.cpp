@@ -118,8 +118,8 @@ Field take(const Field& field, const Dims& dims, const std::vector<Field>& indic
   Tracer& tracer = Tracer::current();
   tracer.require_outside_loops(field, "take from");
   if (dims.size() != indices.size()) {
-    throw ArgumentError(
-        fmt::format("take was given {} dimensions, but {} fields of indices", dims.size(), indices.size()));
+    throw ArgumentError(fmt::format("take needs one field of indices for each dimension: {} in all, but got {}",
+                                    dims.size(), indices.size()));
   }
   graph::Node node{.kind = Kind::take, .dtype = field.dtype()};
   std::vector<Field> operands{field};

@@ -115,11 +115,11 @@ class Loop {
 /// Passes on what a body returned, if it has the structure of the carry.
 Flattened like_init(std::string_view name, const Flattened& init, Flattened next) {
   if (next.leaves.size() == init.leaves.size() && next.outline == init.outline) return next;
-  throw TraceError(fmt::format(
-      "the body of {} must return what it carries: {}", name,
-      next.leaves.size() == init.leaves.size()
-          ? "the lengths or keys of its result differ"
-          : fmt::format("the carry has {} parts, but the body returned {}", init.leaves.size(), next.leaves.size())));
+  throw TraceError(fmt::format("the body of {} must return what it carries: {}", name,
+                               next.leaves.size() == init.leaves.size()
+                                   ? "the lengths or keys of its result differ"
+                                   : fmt::format("the number of fields is {} in the carry, but {} in the result",
+                                                 init.leaves.size(), next.leaves.size())));
 }
 
 void check_scan(Tracer& tracer, Dim dim, const std::vector<Field>& init, const std::vector<Field>& inputs) {

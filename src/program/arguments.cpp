@@ -9,14 +9,14 @@ void Listing::reset(bool with_names) {
   leaves.clear();
   words.clear();
   paths.clear();
-  keys.clear();
+  outline = {};
   path_.clear();
 }
 
 void Listing::enter(const std::string& key) {
   add_text(key);
   if (!wants_names) return;
-  keys.push_back(key);
+  outline.keys.push_back(key);
   path_.push_back("[\"" + key + "\"]");
 }
 
@@ -28,7 +28,7 @@ void Listing::add(const Argument& argument) {
 }
 
 void Listing::add_text(std::string_view text) {
-  length(text.size());
+  words.push_back(std::ssize(text));
   const std::size_t start = words.size();
   words.resize(start + text.size() / sizeof(std::int64_t) + 1);
   if (!text.empty()) std::memcpy(&words[start], text.data(), text.size());

@@ -67,7 +67,7 @@ Device common_device(const Trace& trace, const Call& call) {
       arrays.emplace_back("argument " + trace.names[n], array->device());
   }
   for (std::size_t n = 0; n < call.outputs().size(); ++n)
-    arrays.emplace_back(output_name(trace.graph, n, "output"), call.outputs()[n].array->device());
+    arrays.emplace_back(trace.output_names[n], call.outputs()[n].array->device());
   for (const auto& [name, device] : arrays) {
     if (device == arrays.front().second) continue;
     throw ArgumentError(fmt::format("{} is on {}, but {} is on {}. Move one with to(device).", arrays.front().first,
@@ -76,9 +76,10 @@ Device common_device(const Trace& trace, const Call& call) {
   return arrays.empty() ? Device::cpu() : arrays.front().second;
 }
 
-void check_output(const Graph& graph, const Call& call, std::size_t output, const graph::Node& result) {
+void check_output(const Trace& trace, const Call& call, std::size_t output, const graph::Node& result) {
   const Array& array = *call.outputs()[output].array;
-  const std::string name = output_name(graph, output, "output");
+  const Graph& graph = trace.graph;
+  const std::string& name = trace.output_names[output];
   if (ArrayAccess::memory(array) == nullptr) throw ArgumentError(name + " is an Array that was never assigned");
   if (array.is_read_only()) throw ArgumentError(name + " is read-only");
   if (array.dtype() != graph.results[output]) {
@@ -148,7 +149,7 @@ std::string leaf_name(const std::string& path, const std::vector<std::string>& n
 }
 
 void check_structure(const Trace& trace, const Call& call) {
-  const std::vector<std::string>& given = call.memory->outputs.keys;
+  const auto& [lengths, given] = call.memory->outputs.outline;
   if (!given.empty() && given != trace.outline.keys) {
     throw ArgumentError(fmt::format("the function returns the keys ({}), but the outputs have ({})",
                                     fmt::join(trace.outline.keys, ", "), fmt::join(given, ", ")));
@@ -156,6 +157,12 @@ void check_structure(const Trace& trace, const Call& call) {
   if (call.has_outputs() && call.outputs().size() != trace.graph.results.size()) {
     throw ArgumentError(fmt::format("the function returns {} fields, but {} outputs were given",
                                     trace.graph.results.size(), call.outputs().size()));
+  }
+  // A plain list of outputs serves any structure.
+  if (lengths.size() == trace.outline.lengths.size() && lengths != trace.outline.lengths && call.has_outputs()) {
+    throw ArgumentError(
+        fmt::format("the function's lists, maps and optionals have the lengths ({}), but the outputs' have ({})",
+                    fmt::join(trace.outline.lengths, ", "), fmt::join(lengths, ", ")));
   }
 }
 
@@ -191,6 +198,11 @@ Trace trace_request(const detail::Request& request, const std::vector<std::strin
   });
   trace.range_numbers = graph::find_range_numbers(trace.graph);
   check_structure(trace, call);
+  const detail::Listing& outputs = call.memory->outputs;
+  for (std::size_t n = 0; n < outputs.leaves.size(); ++n) {
+    trace.output_names.push_back(outputs.outline.keys.empty() ? output_name(trace.graph, n, "output")
+                                                              : "output " + outputs.paths[n]);
+  }
   return trace;
 }
 
@@ -198,7 +210,7 @@ Binding bind(const Trace& trace, const Call& call) {
   const Graph& graph = trace.graph;
   for (std::size_t output = 0, part = 0; output < call.outputs().size();
        part += core::part_count(graph.results[output++])) {
-    check_output(graph, call, output, graph.nodes[graph.outputs[part]]);
+    check_output(trace, call, output, graph.nodes[graph.outputs[part]]);
   }
   Binding binding{common_device(trace, call), {}, {}};
   graph::Problem& problem = binding.problem;

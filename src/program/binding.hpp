@@ -14,8 +14,8 @@ struct Trace {
   detail::Outline outline;
   /// The graph's arguments that decide regions and ranges.
   std::vector<int> range_numbers;
-  /// What messages call each leaf of the arguments.
-  std::vector<std::string> names;
+  /// What messages call each leaf of the arguments, and each output.
+  std::vector<std::string> names, output_names;
 };
 
 /// The arguments are called by `names`, or else by their positions.

@@ -27,14 +27,15 @@ const auto& identity() {
   return core::made_once([] { return jit("copy", {"source"}, [](Field source) { return source; }); });
 }
 
-void require_assigned(const Array& array) {
-  if (ArrayAccess::memory(array) == nullptr) throw ArgumentError("copy: an Array was never assigned");
+void require_assigned(const Array& array, const std::string& action = "copy") {
+  if (ArrayAccess::memory(array) == nullptr) throw ArgumentError(action + ": an Array was never assigned");
 }
 
-void require_writable(const Array& array) {
-  require_assigned(array);
-  if (array.is_read_only()) throw ArgumentError("copy: the destination is read-only");
-  if (core::overlaps_itself(array)) throw ArgumentError("copy: several indices of the destination are one element");
+void require_writable(const Array& array, const std::string& action) {
+  require_assigned(array, action);
+  if (array.is_read_only()) throw ArgumentError(action + ": the destination is read-only");
+  if (core::overlaps_itself(array))
+    throw ArgumentError(action + ": several indices of the destination are one element");
 }
 
 /// The part of `source` that a copy reads.
@@ -120,13 +121,13 @@ void fill_with(const Array& destination, graph::Value element) {
 }  // namespace
 
 void copy(const Array& destination, const Array& source) {
-  require_writable(destination);
+  require_writable(destination, "copy");
   const Array view = matching_view(destination, source);
   if (destination.size() > 0) copy_matching(destination, view);
 }
 
 void detail::fill(const Array& destination, Number value) {
-  require_writable(destination);
+  require_writable(destination, "fill");
   const DType dtype = core::part_of(destination.dtype());
   if (graph::is_complex(value.dtype) && dtype == destination.dtype()) {
     throw ArgumentError(fmt::format("fill: the value is complex, but the array holds {}", name_of(dtype)));

@@ -53,7 +53,7 @@ TEST_F(WrongConstructs, Reductions) {
 }
 
 TEST_F(WrongConstructs, TakeAndRename) {
-  refuses<ArgumentError>("take was given 2 dimensions, but 1 fields of indices", [](Field f) {
+  refuses<ArgumentError>("take needs one field of indices for each dimension: 2 in all, but got 1", [](Field f) {
     return take(f, {I, J}, Fields{0});
   });
   refuses<ArgumentError>("take was given j twice", [](Field f) { return take(f, {J, J}, {0, 1}); });
@@ -102,10 +102,11 @@ TEST_F(WrongConstructs, DimensionsAndRanges) {
 TEST_F(WrongConstructs, Loops) {
   refuses<TraceError>("iterate needs an integer as max_steps, but got f64",
                       [](Field f) { return iterate(same, f, never, 1e3); });
-  refuses<TraceError>("the body of iterate must return what it carries: the carry has 1 parts, but the body returned 2",
-                      [](Field f) {
-                        return iterate([](Field x) { return Fields{x, x}; }, f, never, 1);
-                      });
+  refuses<TraceError>(
+      "the body of iterate must return what it carries: the number of fields is 1 in the carry, but 2 in the result",
+      [](Field f) {
+        return iterate([](Field x) { return Fields{x, x}; }, f, never, 1);
+      });
   refuses<TraceError>("the lengths or keys of its result differ", [](Field f) {
     const auto body = [](const Named<Field>& state) { return Named<Field>{{"b", state.at("a")}}; };
     return iterate(
@@ -210,7 +211,13 @@ TEST_F(WrongConstructs, OutputsInOtherGroups) {
   const Array a = empty(f32, ranges_of(u)), b = empty(f32, ranges_of(u));
   // As many arrays as fields, but the second would land in another group.
   const auto grouped = jit([](Field f) { return Named<Fields>{{"ice", {f, -f}}, {"rain", {}}}; });
-  EXPECT_THROW(grouped.into(Named<std::vector<Array>>{{"ice", {a}}, {"rain", {b}}}, u), ArgumentError);
+  EXPECT_TRUE(throws<ArgumentError>("have the lengths (2, 2, 0), but the outputs' have (2, 1, 1)", [&] {
+    grouped.into(Named<std::vector<Array>>{{"ice", {a}}, {"rain", {b}}}, u);
+  }));
+  EXPECT_TRUE(throws<ArgumentError>("output [\"ice\"][1] holds f64", [&] {
+    grouped.into(Named<std::vector<Array>>{{"ice", {a, empty(f64, ranges_of(u))}}, {"rain", {}}}, u);
+  }));
+  EXPECT_TRUE(throws<ArgumentError>("item needs an array of one element", [&] { (void)a.item<float>(); }));
 }
 
 TEST_F(WrongConstructs, CopyAndFill) {
@@ -218,7 +225,7 @@ TEST_F(WrongConstructs, CopyAndFill) {
   const Array read_only = asarray(std::as_const(memory), ranges_of(u));
   EXPECT_TRUE(throws<ArgumentError>("copy: an Array was never assigned", [&] { copy(u, Array()); }));
   EXPECT_TRUE(throws<ArgumentError>("copy: the destination is read-only", [&] { copy(read_only, u); }));
-  EXPECT_TRUE(throws<ArgumentError>("the destination is read-only", [&] { fill(read_only, 0); }));
+  EXPECT_TRUE(throws<ArgumentError>("fill: the destination is read-only", [&] { fill(read_only, 0); }));
   EXPECT_TRUE(throws<ArgumentError>("several indices of the destination are one element", [&] {
     copy(asarray(memory.data(), ranges_of(u), {.strides = {1, 1}}), u);
   }));

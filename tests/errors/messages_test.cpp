@@ -101,7 +101,7 @@ TEST_F(Errors, MisusedCarries) {
                     },
                     0, f);
               }),
-              HasSubstr("the carry has 1 parts, but the body returned 2"));
+              HasSubstr("the number of fields is 1 in the carry, but 2 in the result"));
 }
 
 TEST_F(Errors, Dtypes) {

@@ -116,19 +116,20 @@ SQUALL_TEST_ON_EACH_BACKEND(Halos);
 
 TEST_P(Halos, WrapMirrorAndStopTheFlowAtTheWalls) {
   const model::Channel channel = noisy_channel(false, device);
-  fresh(model::extend).into(halos(channel), interiors(channel));
+  fresh(model::extend).into({channel.u, channel.v, channel.scalar}, interiors(channel));
   expect_filled(channel);
 }
 
 TEST_P(Halos, AreFilledWithLevelsFastest) {
   const model::Channel channel = noisy_channel(true, device);
-  fresh(model::extend).into(halos(channel), interiors(channel));
+  fresh(model::extend).into({channel.u, channel.v, channel.scalar}, interiors(channel));
   expect_filled(channel);
 }
 
 TEST_P(Halos, NeedNoScratchAndAreAllThatIsWritten) {
   const model::Channel channel = noisy_channel(false, device);
-  const Explanation plan = fresh(model::extend).explain_into(halos(channel), interiors(channel));
+  const Explanation plan =
+      fresh(model::extend).explain_into({channel.u, channel.v, channel.scalar}, interiors(channel));
   Int unwritten = channel.u.size() + channel.v.size() + channel.scalar.size();
   for (const Explanation::Kernel& kernel : plan.kernels) unwritten -= kernel.bytes_written / size_of(DType::f32);
   EXPECT_EQ(unwritten, (3 * ny - 1) * nx * nz) << plan;

@@ -145,5 +145,22 @@ TEST_P(Numbers, LibraryFunctionsAreAccurateAndTheSameForLanesTailsAndConstants) 
   }
 }
 
+TEST_P(Numbers, ALibraryFunctionDoesNotDependOnTheOtherLanes) {
+  // Vector code takes other paths for huge, tiny and special values.
+  const std::vector<double> awkward{1e30, nan, -inf, 1e-42, 0, -3e5, 88.5, 1, -1, 700};
+  const auto usual = [](Int i, Int, Int) { return (noise(i, 0, 0) - 0.3) * std::pow(10, i % 5 - 1); };
+  const auto mixed = [&](Int i, Int, Int) { return i % 3 == 0 ? awkward[i / 3 % awkward.size()] : usual(i, 0, 0); };
+  const auto program = jit([](Field f) {
+    std::vector<Field> results = library_functions(f);
+    for (Field& result : results) result = where(cast<int>(index(I)) % 3 == 0, 0, result);
+    return results;
+  });
+  for (const DType dtype : {DType::f32, DType::f64}) {
+    const auto alone = program(tabulate(dtype, {I.range(0, 3001)}, usual, device));
+    const auto among_others = program(tabulate(dtype, {I.range(0, 3001)}, mixed, device));
+    for (std::size_t n = 0; n < alone.size(); ++n) EXPECT_TRUE(have_same_bits(among_others[n], alone[n])) << n;
+  }
+}
+
 }  // namespace
 }  // namespace squall::test

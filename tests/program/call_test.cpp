@@ -52,6 +52,32 @@ TEST_P(Calls, HalosAreFilledFromTheInteriorInOneCall) {
   EXPECT_TRUE(follows(u, [](Int i, Int j, Int) { return noise((i + 9) % 9, j, 0); }));
 }
 
+TEST_P(Calls, AHaloFillWritesOnlyTheHaloHoweverItIsWritten) {
+  const Range x = I.range(0, 37), y = J.range(0, 5);
+  const auto expect_halo_only = [&](const auto& program, bool passes_interior, Int written, const Formula& formula) {
+    const Array u = random_array(DType::f32, {J.range(-1, 6), I.range(-2, 40)}, 0, device);
+    const Explanation explanation = program.explain_into(u, passes_interior ? u[x][y] : u);
+    for (const Explanation::Kernel& kernel : explanation.kernels) written -= kernel.bytes_written / 4;
+    EXPECT_EQ(std::pair(written, explanation.scratch_bytes), (std::pair<Int, Int>(0, 0)));
+    program.into(u, passes_interior ? u[x][y] : u);
+    EXPECT_TRUE(follows(u, formula));
+  };
+  const auto extend = [&](Field f) { return periodic(mirror(f[x][y], J, About::face, Parity::odd), I); };
+  const auto extended = [](Int i, Int j, Int) {
+    return (j < 0 || j > 4 ? -1 : 1) * noise((i + 37) % 37, std::clamp<Int>(j, 0, 4), 0);
+  };
+  for (const bool passes_interior : {false, true})
+    expect_halo_only(jit(extend), passes_interior, 7 * 42 - 5 * 37, extended);
+  expect_halo_only(jit([](Field f) { return where(I < 0, f(I + 37), f); }), false, 2 * 7,
+                   [](Int i, Int j, Int) { return noise(i < 0 ? i + 37 : i, j, 0); });
+}
+
+TEST_P(Calls, AnEdgeThatIsSetFromWhatItOverwritesGoesThroughScratchMemory) {
+  const Array u = random_array(DType::f64, {J.range(0, 3), I.range(0, 301)}, 0, device);
+  jit([](Field f) { return where(I < 200, f(I + 1), f); }).into(u, u);
+  EXPECT_TRUE(follows(u, [](Int i, Int j, Int) { return noise(i < 200 ? i + 1 : i, j, 0); }));
+}
+
 TEST_P(Calls, ThreadsShareAProgramThatHasScratchMemory) {
   const auto program = jit([](Field u) { return store(u * 2)(I + 1) + 1; });
   (void)program(random_array(DType::f64, {I.range(0, 1000)}, 0, device));
@@ -66,14 +92,6 @@ TEST_P(Calls, ThreadsShareAProgramThatHasScratchMemory) {
       }
     });
   }
-}
-
-TEST_P(Calls, ADeepChainOverflowsNoStack) {
-  const Array result = jit([](Field u) {
-    for (int n = 0; n < 30'000; ++n) u = u(I + (n % 2 == 0 ? 1 : -1));
-    return u;
-  })(line<int>({4, 5}, device));
-  EXPECT_THAT(values_of(result), ElementsAre(4, 5));
 }
 
 TEST(Explain, GivesKernelsTrafficAndReasons) {

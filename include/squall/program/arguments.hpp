@@ -66,7 +66,10 @@ class Listing {
       add({&value});
     }
   }
-  void length(std::size_t count) { words.push_back(static_cast<std::int64_t>(count)); }
+  void length(std::size_t count) {
+    words.push_back(static_cast<std::int64_t>(count));
+    if (wants_names) outline.lengths.push_back(count);
+  }
   void enter(std::size_t position) {
     if (wants_names) path_.push_back('[' + std::to_string(position) + ']');
   }
@@ -81,8 +84,9 @@ class Listing {
   /// The lengths, keys and static values.
   std::vector<std::int64_t> words;
   bool wants_names = false;
-  /// The way to each leaf, such as `[2]["rho"]`, and every key that was met.
-  std::vector<std::string> paths, keys;
+  /// If names are wanted: the way to each leaf, such as `[2]["rho"]`, and the outline of the whole.
+  std::vector<std::string> paths;
+  Outline outline;
 
  private:
   struct OfStatic {
