@@ -10,7 +10,7 @@ std::vector<Field> large_program(std::vector<Field> fields, int nodes) {
   const std::vector<Field> inputs = fields;
   std::minstd_rand random(1);
   const auto pick = [&](const std::vector<Field>& from) { return from[random() % from.size()]; };
-  constexpr int nodes_per_step = 5;
+  constexpr double nodes_per_step = 4.7;
   for (int step = 0; step < nodes / nodes_per_step; ++step) {
     Field& x = fields[step % fields.size()];
     const Field a = pick(fields), b = pick(fields), input = pick(inputs);

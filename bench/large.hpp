@@ -7,7 +7,8 @@
 
 namespace squall::bench {
 
-/// About `nodes` operations on the fields: arithmetic and choices, with a stencil on a computed value now and then.
+/// A little over `nodes` operations on the fields: arithmetic and choices, with a stencil on a computed value now and
+/// then.
 std::vector<Field> large_program(std::vector<Field> fields, int nodes);
 
 /// A chain of `depth` operations, each of which needs the one before.

@@ -1,7 +1,6 @@
 #include "scale.hpp"
 
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include <fstream>
 
@@ -13,17 +12,23 @@
 namespace squall::bench {
 namespace {
 
-double peak_mebibytes() {
-  rusage own{}, compiler{};
-  getrusage(RUSAGE_SELF, &own);
-  getrusage(RUSAGE_CHILDREN, &compiler);
-  return static_cast<double>(std::max(own.ru_maxrss, compiler.ru_maxrss)) / 1024;
+/// One of the sizes in /proc/self/status.
+double status_mebibytes(const std::string& name) {
+  std::ifstream status("/proc/self/status");
+  double kibibytes = 0;
+  for (std::string word; status >> word;) {
+    if (word == name) status >> kibibytes;
+  }
+  return kibibytes / 1024;
 }
 
-double resident_mebibytes() {
-  double mapped = 0, pages = 0;
-  std::ifstream("/proc/self/statm") >> mapped >> pages;
-  return pages * static_cast<double>(sysconf(_SC_PAGESIZE)) / (1 << 20);
+double resident_mebibytes() { return status_mebibytes("VmRSS:"); }
+
+/// getrusage would give this process the peak of the one that started it.
+double peak_mebibytes() {
+  rusage compiler{};
+  getrusage(RUSAGE_CHILDREN, &compiler);
+  return std::max(status_mebibytes("VmHWM:"), static_cast<double>(compiler.ru_maxrss) / 1024);
 }
 
 /// The interpreter is the reference here, since nobody would write these programs out as loops.

@@ -1,5 +1,7 @@
 // A task is a block of rows along the fastest dimension. A sweep takes the rows of a block level by level, and a fold
 // step by step.
+#include <utility>
+
 #include "codegen/cpu_rows.hpp"
 #include "codegen/prelude.hpp"
 #include "core/shape.hpp"
@@ -38,7 +40,10 @@ class KernelWriter {
                  module_.plus_size("origin", kernel_.box[*dim].begin));
       text_.line("const index_t end{0} = at_most(begin{0} + {1}, {2});", *dim, length,
                  module_.end(*dim, kernel_.box[*dim]));
-      if (*dim == kernel_.order.front()) continue;
+    }
+    for (auto dim = kernel_.order.rbegin(); dim != kernel_.order.rend(); ++dim) {
+      if (*dim == axis || *dim == kernel_.order.front()) continue;
+      if (*dim == kernel_.order[1]) turn_inputs();
       text_.open("for (index_t {0} = begin{1}; {0} < end{1}; {0} += {2})", module_.variable(*dim), *dim,
                  kernel_.tile[*dim]);
       ++loops;
@@ -59,6 +64,24 @@ class KernelWriter {
   void declare_local(std::string_view kind, std::size_t number, DType dtype, std::int64_t offset) {
     text_.line("{0}* const {1}{2} = ({0}*)(local + {3});", stored_type(dtype), kind, number,
                module_.size("local", offset));
+  }
+
+  /// Copies the task's patch of each turned input, row by row, to where it stays in the cache while it is read across.
+  void turn_inputs() {
+    const int first = kernel_.order[0], second = kernel_.order[1];
+    std::int64_t offset = 0;
+    for (const int buffer : kernel_.turned) {
+      const DType dtype = module_.plan.buffers[buffer].layout.dtype;
+      declare_local("patch", buffer, dtype, std::exchange(offset, offset + kernel_.turned_bytes(dtype)));
+      text_.open("for (index_t {0} = begin{1}, {2} = begin{3}; {0} < end{1}; ++{0})", module_.variable(first), first,
+                 module_.variable(second), second);
+      schedule::Code code{schedule::IndexAlgebra(kernel_.box)};
+      const schedule::Point at = code.indices.point(code.indices.own_point(kernel_.dims));
+      const std::string row = Indexing(module_, text_, kernel_, code, {}).address_in_memory(buffer, at).sum();
+      text_.line("__builtin_memcpy(patch{} + ({} - begin{}) * {}, {}, (end{} - begin{}) * {});", buffer,
+                 module_.variable(first), first, kernel_.turned_pitch(), row, second, second, size_of(dtype));
+      text_.close();
+    }
   }
 
   void write_columns(const schedule::Columns& columns) {

@@ -12,6 +12,7 @@ using schedule::Phase;
 /// Bounds on the search for the stretches of a row that can run as vectors.
 constexpr int max_stretches = 4;
 constexpr int max_probes = 24;
+constexpr int fold_prefetch_bytes = 4096;
 
 /// Bools are lanes of this type, so that comparing and selecting need no change of width.
 std::string_view widest_type(const Code& code) {
@@ -95,6 +96,7 @@ void RowWriter::write_stretch(const Code& code, bool may_repeat) {
 
 /// The distance in elements between the lanes of an access, or nothing if they are not evenly spaced.
 std::optional<Stride> RowWriter::lane_stride(const Expressions& expressions, int buffer, const schedule::Point& at) {
+  if (kernel_.is_turned(buffer)) return Stride{kernel_.turned_pitch(), std::to_string(kernel_.turned_pitch())};
   const bool is_local = module_.plan.buffers[buffer].role == Buffer::Role::local;
   std::optional<Stride> stride;
   if (is_local) stride = Stride{1, "1"};
@@ -110,8 +112,13 @@ std::optional<Stride> RowWriter::lane_stride(const Expressions& expressions, int
 void RowWriter::prefetch(int number, const std::string& address, const Stride& stride, bool to_write) {
   const Buffer& buffer = module_.plan.buffers[number];
   const int dim = kernel_.columns ? kernel_.columns->axis : kernel_.order.size() > 1 ? kernel_.order[1] : -1;
-  if (dim < 0 || buffer.role == Buffer::Role::local || !buffer.layout.dims.has(dim) ||
-      (kernel_.fold && kernel_.fold->axis == fastest_))
+  if (kernel_.fold && kernel_.fold->axis == fastest_) {
+    // Memory would idle while a step's row is reduced.
+    if (stride.known == 1 && !to_write)
+      text_.line("prefetch<false>({} + {});", address, fold_prefetch_bytes / size_of(buffer.layout.dtype));
+    return;
+  }
+  if (dim < 0 || buffer.role == Buffer::Role::local || !buffer.layout.dims.has(dim) || kernel_.is_turned(number))
     return;
   const Stride row = module_.stride(number, dim);
   if (stride.known == 1) {
@@ -130,6 +137,11 @@ std::string RowWriter::write_code(const Code& code, int lanes, bool is_alone) {
   if (kernel_.columns || kernel_.fold) {
     text_.line("const index_t lane = {};",
                is_alone ? "0" : fmt::format("{} - begin{}", module_.variable(fastest_), fastest_));
+  }
+  for (const int buffer : kernel_.turned) {
+    const int second = kernel_.order[1];
+    text_.line("const auto* const turned{0} = patch{0} + ({1} - begin{2}) * {3} + ({4} - begin{5});", buffer,
+               module_.variable(fastest_), fastest_, kernel_.turned_pitch(), module_.variable(second), second);
   }
   Expressions expressions(module_, text_, kernel_, code, lanes > 1 ? fastest_ : -1);
   std::set<std::pair<int, schedule::Point>> prefetched;

@@ -26,7 +26,7 @@ class Indexing {
     std::string sum() const { return fmt::format("{} {} {}", pointer, offset < 0 ? '-' : '+', std::abs(offset)); }
   };
   Address address(int buffer, const schedule::Point& at);
-  /// The same, but never in the shared memory that a turned input passes through.
+  /// The same, but never in the local memory that a turned input passes through.
   Address address_in_memory(int buffer, const schedule::Point& at);
 
   /// What is declared between these is forgotten afterwards.

@@ -1,5 +1,4 @@
 #include "core/shape.hpp"
-#include "schedule/memory.hpp"
 #include "schedule/shapes.hpp"
 #include "schedule/unroll.hpp"
 
@@ -14,8 +13,8 @@ constexpr std::int64_t max_column_row_bytes = 8 << 10;
 /// Small problems get small tasks, down to the least, so that many threads find work. The number of threads is not
 /// asked, so that one cached kernel serves on any node.
 constexpr std::int64_t wanted_tasks = 256, least_points_per_task = 8 << 10, most_points_per_task = 64 << 10;
-/// The edge of the squares in which a transposition runs, so that both arrays use whole lines while they are in L1.
-constexpr int transposed_square = 64;
+/// The patch in which a task turns inputs of another layout: the most points along the output's rows, and along theirs.
+constexpr int turned_row = 128, turned_length = 128;
 /// A shorter dimension would leave most lanes of a vector idle.
 constexpr std::int64_t min_vector_extent = 4;
 
@@ -32,14 +31,27 @@ int widest_element(const Problem& problem, const Plan& plan, const Kernel& kerne
   return widest;
 }
 
+/// Reading across the rows of a large array would fetch a line for each element.
+bool turn_inputs(const Plan& plan, Kernel& kernel, int crossing) {
+  for (const int buffer : turnable_inputs(plan, kernel, crossing)) {
+    const graph::Layout& layout = plan.buffers[buffer].layout;
+    if (layout.strides[crossing] == 1 && intersect(layout.box, kernel.box) == kernel.box)
+      kernel.turned.push_back(buffer);
+  }
+  if (kernel.turned.empty()) return false;
+  std::iter_swap(kernel.order.begin() + 1, std::ranges::find(kernel.order, crossing));
+  kernel.block[kernel.order[0]] = turned_row;
+  kernel.block[crossing] = turned_length;
+  for (const int buffer : kernel.turned)
+    kernel.local_bytes += core::round_up(kernel.turned_bytes(plan.buffers[buffer].layout.dtype), 128);
+  return true;
+}
+
 void shape_points(const Problem& problem, const Target& target, const Choices& choices, const Plan& plan,
                   Kernel& kernel, int element) {
   const int fastest = kernel.order.front();
-  const int crossing =
-      fastest == fastest_first(plan, plan.buffers[kernel.phases.front().stores.front().buffer].layout).front()
-          ? crossing_dim(plan, kernel)
-          : -1;
-  if (crossing >= 0) std::iter_swap(kernel.order.begin() + 1, std::ranges::find(kernel.order, crossing));
+  const int crossing = crossing_dim(plan, kernel);
+  if (crossing >= 0 && choices.staged != false && turn_inputs(plan, kernel, crossing)) return;
   std::vector<int> shared;
   for (const int dim : std::span(kernel.order).subspan(1)) {
     if (halo_along(plan, kernel, dim) > 0) shared.push_back(dim);
@@ -63,11 +75,6 @@ void shape_points(const Problem& problem, const Target& target, const Choices& c
     if (deep_halo > 0 && n <= 2) most = std::max(most, (n == 1 ? 2 : 16) * halo_along(plan, kernel, dim));
     kernel.block[dim] = equal_blocks(kernel.tiles_along(dim), most / kernel.tile[dim]);
     points *= std::int64_t{kernel.block[dim]} * kernel.tile[dim];
-  }
-  if (crossing >= 0) {
-    kernel.block[fastest] = transposed_square;
-    kernel.block[crossing] = 4 * transposed_square / kernel.tile[crossing];
-    for (const int dim : std::span(kernel.order).subspan(2)) kernel.block[dim] = 1;
   }
   force_sizes(kernel, choices.block, kernel.block);
 }

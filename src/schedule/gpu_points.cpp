@@ -1,6 +1,5 @@
 #include "core/shape.hpp"
 #include "schedule/accesses.hpp"
-#include "schedule/memory.hpp"
 #include "schedule/shapes.hpp"
 #include "schedule/unroll.hpp"
 
@@ -20,7 +19,7 @@ constexpr int min_words_per_thread = 8;
 
 /// Where layouts differ and shared memory is not used, a warp covers a patch in which both arrays use whole sectors.
 constexpr int transposed_row = 8, transposed_block = 256;
-constexpr int turning_block = 512, turned_points = 8;
+constexpr int turning_block = 512, turned_points = 8, ragged_row = 256;
 constexpr std::int64_t max_turned_bytes = 96 << 10;
 
 /// Whether the kernel reads far along two dimensions besides the fastest, so that L1 and L2 limit it before memory.
@@ -95,19 +94,19 @@ bool turn_inputs(const Problem& problem, const Target& target, const Choices& ch
   if (choices.staged == false) return false;
   Kernel turning = kernel;
   const std::int64_t row = plan.planned_size(kernel.box[first]), other_row = plan.planned_size(kernel.box[second]);
-  turning.block[first] = static_cast<int>(row <= 3 * warp_size ? row : 2 * warp_size);
+  // A piece of an unaligned row writes parts of sectors at both ends, so there the pieces are long.
+  const bool is_ragged = row >= ragged_row && vector_width(plan, kernel, first) == 1;
+  turning.block[first] = static_cast<int>(row <= 3 * warp_size ? row : is_ragged ? ragged_row : 2 * warp_size);
   turning.block[second] = static_cast<int>(divide_up(turning_block, turning.block[first]));
   const std::int64_t length =
-      other_row <= 3 * warp_size ? other_row : std::int64_t{turned_points} * turning.block[second];
+      other_row <= 3 * warp_size && !is_ragged ? other_row : std::int64_t{turned_points} * turning.block[second];
   turning.tile[second] =
       static_cast<int>(std::min<std::int64_t>(divide_up(length, turning.block[second]), 3 * turned_points / 2));
   force_sizes(turning, choices.tile, turning.tile);
   force_sizes(turning, choices.block, turning.block);
   for (const int dim : std::span(kernel.order).subspan(2)) turning.tile[dim] = turning.block[dim] = 1;
-  for (const auto& [buffer, reach] : phase.reads) {
+  for (const int buffer : turnable_inputs(plan, kernel, second)) {
     const graph::Layout& layout = plan.buffers[buffer].layout;
-    if (layout.dims != kernel.dims || !reach.is_own_point(kernel.dims) || fastest_first(plan, layout).front() != second)
-      continue;
     if (turning.local_bytes + turning.turned_bytes(layout.dtype) >
         std::min(max_turned_bytes, target.shared_bytes_per_block))
       break;

@@ -145,7 +145,7 @@ struct Kernel {
   std::vector<std::int64_t> origin{};
   /// If not 0, blocks run through the third dimension for this many along the second, to find their halo in L2.
   std::int64_t panel = 0;
-  /// Inputs that have the second dimension fastest, and that a block turns round in shared memory.
+  /// Inputs that have the second dimension fastest, and that a block or task turns round in its local memory.
   std::vector<int> turned{};
   int threads = 1;
   /// What the code is compiled for. In a shape-generic kernel it does not depend on the shape.
@@ -163,7 +163,7 @@ struct Kernel {
   bool streams_stores = false;
 
   std::int64_t tiles_along(int dim) const { return (box[dim].end - origin[dim] + tile[dim] - 1) / tile[dim]; }
-  /// The row length in shared memory of a turned input, which is odd so that a column lies in different banks.
+  /// The row length in local memory of a turned input, which is odd so that a column lies in different banks.
   int turned_pitch() const { return block[order[1]] * tile[order[1]] | 1; }
   std::int64_t turned_bytes(DType dtype) const {
     return (std::int64_t{block[order[0]]} * tile[order[0]] * turned_pitch() * size_of(dtype) + 7) / 8 * 8;

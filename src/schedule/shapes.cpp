@@ -41,6 +41,17 @@ int crossing_dim(const Plan& plan, const Kernel& kernel) {
   return -1;
 }
 
+std::vector<int> turnable_inputs(const Plan& plan, const Kernel& kernel, int crossing) {
+  std::vector<int> buffers;
+  for (const auto& [buffer, reach] : kernel.phases.front().reads) {
+    const graph::Layout& layout = plan.buffers[buffer].layout;
+    if (layout.dims == kernel.dims && reach.is_own_point(kernel.dims) &&
+        fastest_first(plan, layout).front() == crossing)
+      buffers.push_back(buffer);
+  }
+  return buffers;
+}
+
 int equal_blocks(std::int64_t count, std::int64_t most, std::int64_t step) {
   return static_cast<int>(core::round_up(core::divide_up(count, core::divide_up(count, std::max(most, step))), step));
 }

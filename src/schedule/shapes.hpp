@@ -26,6 +26,8 @@ int equal_blocks(std::int64_t count, std::int64_t most, std::int64_t step = 1);
 
 /// The dimension that a large input of a point kernel has fastest, if the output has another; else -1.
 int crossing_dim(const Plan& plan, const Kernel& kernel);
+/// The inputs that have that dimension fastest, and are read only at the point that is computed.
+std::vector<int> turnable_inputs(const Plan& plan, const Kernel& kernel, int crossing);
 
 /// Where each slot starts in local memory; the last entry is where they end.
 std::vector<std::int64_t> slot_offsets(const Columns& columns);

@@ -111,7 +111,7 @@ TEST_P(Steady, ThreadsWithStreamsAndShapesOfTheirOwnShareAProgram) {
   }
 }
 
-TEST(Capture, AGraphOutlivesTheGrowthOfShapeGenericScratchOnGpu) {
+TEST(CapturedScratch, AGraphOutlivesTheGrowthOfShapeGenericScratchOnGpu) {
   SQUALL_NEEDS_GPU();
   const Device device = use_backend(Backend::gpu, {.generic = true});
   const StreamScope scope{Stream(device)};

@@ -99,7 +99,7 @@ class Trial {
     View view{memory_.size(), ranges, std::vector<Int>(ranges.size()), dice_.one_in(2) ? 0 : dice_.between(1, 5)};
     const bool is_odd = dice_.one_in(4);
     const int row_step = dice_.pick<int>({1, 2, 4, 4, 16});
-    const std::size_t rotation = is_odd ? dice_.between(0, 2) : 0;
+    const std::size_t rotation = is_odd || dice_.one_in(6) ? dice_.between(0, 2) : 0;
     Int stride = is_odd && dice_.one_in(3) ? 2 : 1;
     for (std::size_t n = ranges.size(); n-- > 0;) {
       const std::size_t axis = (n + rotation) % ranges.size();

@@ -99,17 +99,20 @@ template <int First, class V, int... Picks> INLINE V every_other(V a, V b) {
 #endif
 }
 
-// The tree over [begin, end) of a row, level by level and in place. The lanes beyond the end are never used.
+// The tree over [begin, end) of a row, level by level and in place, until one vector holds what is left.
 template <class V, class T, class Combine> inline Vector<T, 1> reduce_row(T* row, index_t begin, index_t end, T identity, Combine combine) {
-  for (; end - begin > 1; begin /= 2, end = (end + 1) / 2) {
-    if (begin % 2 != 0) row[begin - 1] = identity;
-    if (end % 2 != 0) row[end] = identity;
-    for (index_t n = begin / 2; 2 * n < end; n += lanes<V>) {
-      const V a = load<V>(row + 2 * n), b = load<V>(row + 2 * n + lanes<V>);
-      store(row + n, combine(every_other<0>(a, b), every_other<1>(a, b)));
-    }
+  constexpr index_t width = lanes<V>;
+  const auto pair_up = [&](V a, V b) ALWAYS { return combine(every_other<0>(a, b), every_other<1>(a, b)); };
+  const auto vector_at = [&](index_t at) ALWAYS {
+    if (at >= begin && at + width <= end) return load<V>(row + at);
+    return choose(first_lanes<Bits<V>>(end - at) & ~first_lanes<Bits<V>>(begin - at), load<V>(row + at), splat<V>(identity));
+  };
+  for (; (begin & -width) + width < end; begin >>= 1, end = (end + 1) >> 1) {
+    for (index_t at = begin & -2 * width; at < end; at += 2 * width) store(row + (at >> 1), pair_up(vector_at(at), vector_at(at + width)));
   }
-  return Vector<T, 1>{row[begin]};
+  V last = vector_at(begin & -width);
+  for (index_t left = width; left > 1; left /= 2) last = pair_up(last, last);
+  return Vector<T, 1>{last[0]};
 }
 
 // A `Tree` whose values are rows of `width` elements. The total is left in the first.
