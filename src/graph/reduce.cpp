@@ -2,11 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <limits>
+
 #include "graph/tracer.hpp"
 #include "squall/core/error.hpp"
 #include "squall/graph/edges.hpp"
+#include "squall/graph/iterate.hpp"
 #include "squall/graph/math.hpp"
-#include "squall/graph/scan.hpp"
 
 namespace squall {
 namespace {
@@ -14,16 +16,36 @@ namespace {
 using graph::Op;
 using graph::Tracer;
 
+/// Kernels reduce one real value at a time, and a complex product mixes two. So each point walks the same tree by
+/// itself, with the finished subtrees on a stack, newest first.
+Field complex_product(const Field& x, Dim dim) {
+  constexpr int stack_depth = 42;  // enough for 2^40 factors
+  const Field end = last(x, dim) + 1, one = cast(1, x.dtype());
+  const Field factors = pad(x, dim, 1)[dim.range(first(x, dim), end + 1)];  // never empty
+  // The next index, the newest subtree's number on its level, the number of subtrees, and the stack.
+  using State = std::tuple<Field, Field, Field, std::vector<Field>>;
+  const auto step = [&](const State& state) {
+    const auto& [index, number, count, stack] = state;
+    const Field merges = (count > 1) & (((number & 1) != 0) | (index == end));
+    std::vector<Field> next{where(merges, stack[1] * stack[0], take(factors, dim, index))};
+    for (int n = 1; n < stack_depth; ++n)
+      next.push_back(where(merges, stack[std::min(n + 1, stack_depth - 1)], stack[n - 1]));
+    return State{index + !merges, where(merges, number >> 1, index), count + where(merges, -1, 1), next};
+  };
+  const auto is_done = [&](const State& state) { return (std::get<0>(state) == end) & (std::get<2>(state) <= 1); };
+  constexpr int most = std::numeric_limits<int>::max();
+  const State start{cast(first(x, dim), DType::i64), 0, 0, std::vector(stack_depth, one)};
+  return std::get<3>(
+             iterate([&](const State& state) { return iterate(step, state, is_done, most); }, start, is_done, most))
+      .front();
+}
+
 Field reduce_along(Op op, const Field& x, Dim dim) {
   Tracer& tracer = Tracer::current();
   const int number = tracer.find(x, dim, "reduce");
   if (number < 0)
     throw ArgumentError(fmt::format("a reduction along {} needs a field with that dimension", dim.name()));
-  if (op == Op::multiply && graph::is_complex(x.dtype())) {
-    // A tree combines one real value at a time, and a complex product mixes two. An extra level serves an empty range.
-    const Field padded = pad(x, dim, 1)[dim.range(first(x, dim), last(x, dim) + 2)];
-    return take(scan(dim, std::multiplies<>(), 1, padded), dim, max(first(x, dim), last(x, dim)));
-  }
+  if (op == Op::multiply && graph::is_complex(x.dtype())) return complex_product(x, dim);
   std::vector operands{x};
   if (op != Op::minimum && op != Op::maximum)
     operands.push_back(cast(op == Op::multiply || op == Op::bit_and, x.dtype()));

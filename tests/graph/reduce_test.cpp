@@ -13,11 +13,11 @@ using enum DType;
 constexpr double inf = std::numeric_limits<double>::infinity(), nan = std::numeric_limits<double>::quiet_NaN();
 
 /// Splits at the index that is a multiple of the highest power of two, which is 0 if that lies inside.
-template <class Combine, class Leaf>
-float tree(Int begin, Int end, const Combine& combine, const Leaf& leaf) {
+template <class T = float, class Combine, class Leaf>
+T tree(Int begin, Int end, const Combine& combine, const Leaf& leaf) {
   if (end - begin == 1) return leaf(begin);
   const auto middle = static_cast<Int>((end - 1) & -std::bit_floor(static_cast<std::uint64_t>(begin ^ (end - 1))));
-  return combine(tree(begin, middle, combine, leaf), tree(middle, end, combine, leaf));
+  return combine(tree<T>(begin, middle, combine, leaf), tree<T>(middle, end, combine, leaf));
 }
 
 /// Reduces the ranges one after another, in f32.
@@ -212,6 +212,19 @@ TEST_P(Reduce, ComplexSumsAndProducts) {
   })(asarray(values, {J.range(-1, 2), I.range(3, 10)}).to(device));
   EXPECT_THAT(added.to_vector<Z>(), ElementsAre(total));
   EXPECT_THAT(multiplied.to_vector<Z>(), ElementsAre(product));
+}
+
+TEST_P(Reduce, AComplexProductFollowsTheTreeToo) {
+  using Z = std::complex<float>;
+  const auto factor = [](Int i) {
+    return Z(static_cast<float>(near_one(i, 0, 0)), static_cast<float>(rough(i, 1, 0) / 64));
+  };
+  for (const Range& range : {I.range(-21, 150), I.range(7, 8), I.range(-9, -2)}) {
+    std::vector<Z> values;
+    for (Int i = range.begin; i < range.end; ++i) values.push_back(factor(i));
+    EXPECT_EQ(jit([](Field z) { return prod(z); })(asarray(values, {range}).to(device)).item<Z>(),
+              tree<Z>(range.begin, range.end, std::multiplies<>(), factor));
+  }
 }
 
 TEST_P(Reduce, EmptyRangesGiveIdentities) {
