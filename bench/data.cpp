@@ -53,8 +53,9 @@ std::vector<Case> all_cases() {
   const auto add = [&](const std::string& group, const std::string& name, const std::string& variant, Grid grid,
                        const std::string& choices = "") {
     const Workload& workload = *std::ranges::find(workloads(), name, &Workload::name);
+    const std::string prefix = group + name + variant + "/";
     for (const DType dtype : {DType::f32, DType::f64}) {
-      cases.push_back({group + name + variant + "/" + std::string(name_of(dtype)), &workload, grid, dtype, choices});
+      cases.push_back({prefix + std::string(name_of(dtype)), &workload, grid, dtype, choices});
     }
   };
   // All grids have the points of the first, or nearly.

@@ -54,6 +54,7 @@ void RowWriter::write_point(const Phase& phase, Unroll unroll, bool is_alone) {
 
 void RowWriter::write_row(const Phase& phase, Unroll unroll) {
   if (fastest_ < 0) return write_point(phase, unroll, true);
+  is_start_ = unroll == schedule::unroll_start;
   is_downward_ = phase.is_sweep() && module_.problem.graph.nodes[phase.scan].reversed;
   // A point may be computed twice unless that reads what the first time wrote.
   const bool may_repeat = !phase.is_sweep() && std::ranges::none_of(phase.stores, [&](const schedule::Store& store) {
@@ -118,7 +119,8 @@ void RowWriter::prefetch(int number, const std::string& address, const Stride& s
       text_.line("prefetch<false>({} + {});", address, fold_prefetch_bytes / size_of(buffer.layout.dtype));
     return;
   }
-  if (dim < 0 || buffer.role == Buffer::Role::local || !buffer.layout.dims.has(dim) || kernel_.is_turned(number))
+  if (dim < 0 || is_start_ || buffer.role == Buffer::Role::local || !buffer.layout.dims.has(dim) ||
+      kernel_.is_turned(number))
     return;
   const Stride row = module_.stride(number, dim);
   if (stride.known == 1) {
@@ -155,9 +157,10 @@ std::string RowWriter::write_code(const Code& code, int lanes, bool is_alone) {
       continue;
     }
     const std::string address = expressions.indexing.address(buffer, instruction.at).sum();
+    const bool is_one = stride->known == 0;
     expressions.declare(
-        value, fmt::format("load{}<{}>({}{})", stride->known == 0 ? "_one" : "", expressions.type(instruction.dtype),
-                           address, stride->known == 0 || stride->known == 1 ? "" : ", " + stride->text));
+        value, fmt::format("load{}<{}>({}{})", is_one ? "_one" : "", expressions.type(instruction.dtype), address,
+                           is_one || stride->known == 1 ? "" : ", " + stride->text));
     schedule::Point row = instruction.at;
     if (lanes > 1) row[fastest_] = {};
     if (kernel_.columns) row[kernel_.columns->axis] = {};

@@ -28,7 +28,8 @@ class RowWriter {
   Text& text_;
   const schedule::Kernel& kernel_;
   int fastest_;
-  bool is_downward_ = false;
+  // Of the row that is being written.
+  bool is_start_ = false, is_downward_ = false;
 };
 
 }  // namespace squall::codegen

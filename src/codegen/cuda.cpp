@@ -19,6 +19,7 @@ Source write_cuda(std::string_view program, const graph::Problem& problem, const
                                      : kernel.fold  ? write_cuda_fold(module, body, kernel, *kernel.fold)
                                                     : write_cuda_points(module, body, kernel));
     std::vector<std::string> declarations;
+    declarations.reserve(parameters.size());
     for (const Module::Parameter& parameter : parameters)
       declarations.push_back(parameter.type + parameter.qualifier + " " + parameter.name);
     starts.push_back(kernels.str().size());

@@ -90,7 +90,7 @@ std::string Module::plus_size(std::string_view kind, std::int64_t value) {
 
 std::string Module::bound(int dim, graph::Interval range, bool is_end) {
   std::string& name = needs_.bounds[{dim, range, is_end}];
-  if (name.empty()) name = is_end ? size("end", range.end) : size("begin", range.begin);
+  if (name.empty() || plan.is_wary) name = is_end ? size("end", range.end) : size("begin", range.begin);
   return name;
 }
 

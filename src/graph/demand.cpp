@@ -89,7 +89,7 @@ class DemandInference {
         break;
       default: break;
     }
-    for (const NodeId operand : node.operands) require(operand, box);
+    for (const NodeId operand : bounding_operands(node)) require(operand, box);
   }
 
   void pass_to_taken(const Node& node, const Box& box) {

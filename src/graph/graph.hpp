@@ -77,6 +77,12 @@ struct LoopParts {
   std::span<const NodeId> init, next, inputs;
 };
 
+/// The operands that decide a node's range, and must cover it. What the body of `iterate` captures may be needed only
+/// in a region.
+inline std::span<const NodeId> bounding_operands(const Node& node) {
+  return std::span(node.operands).first(node.kind == Kind::iterate ? 2 * node.value + 1 : node.operands.size());
+}
+
 /// What a trace knows of an argument. A complex one becomes two in the graph, its real and imaginary parts.
 struct Parameter {
   std::string name;

@@ -27,19 +27,28 @@ class Loop {
   Loop(const Loop&) = delete;
   Loop& operator=(const Loop&) = delete;
 
-  /// Traces the body until the carry's types settle. They only ever widen, so they do.
-  void trace(const Flattened& init, const std::function<Flattened()>& body) {
+  /// Traces the body until the carry's types and dimensions settle. They only ever grow, so they do.
+  /// `inputs` are known to lend it their dimensions, which spares a trace.
+  void trace(const Flattened& init, const std::vector<Field>& inputs, const std::function<Flattened()>& body) {
+    graph::DimSet dims;
+    const auto add_dims = [&](const std::vector<Field>& fields) {
+      for (const Field& field : fields) dims = dims | tracer_.node_of(field).dims;
+      if (node.dim >= 0) dims = dims.without(node.dim);
+    };
+    add_dims(init.leaves);
+    add_dims(inputs);
     for (const Field& part : init.leaves) types_.push_back(tracer_.type_of(part));
     Flattened next;
-    for (std::vector<Type> tried; tried != types_ || node.inner_scope == 0;) {
-      tried = types_;
+    for (bool has_grown = true; has_grown;) {
+      const std::pair tried(types_, dims);
       tracer_.close_scope(node.inner_scope);
       node.inner_scope = tracer_.open_scope();
-      carry = each_part({.kind = Kind::carry, .weak = true, .scope = node.inner_scope});
+      carry = each_part({.kind = Kind::carry, .weak = true, .scope = node.inner_scope, .dims = dims});
       next = body();
-
       for (std::size_t n = 0; n < types_.size(); ++n)
         types_[n] = graph::promote(types_[n], tracer_.type_of(next.leaves[n]));
+      add_dims(next.leaves);
+      has_grown = tried != std::pair(types_, dims);
     }
     for (const Flattened* values : {&init, &std::as_const(next)}) {
       for (std::size_t n = 0; n < types_.size(); ++n) append(tracer_.convert(values->leaves[n], types_[n].dtype));
@@ -162,7 +171,7 @@ std::vector<Field> scan(Sweep sweep, const ScanBody& body, const Flattened& init
   }
   Loop loop;
   loop.node = {.kind = Kind::scan, .reversed = sweep.is_downward, .dim = tracer.declare(sweep.dim)};
-  loop.trace(init, [&] { return like_init("a scan", init, body(loop.carry, levels)); });
+  loop.trace(init, inputs, [&] { return like_init("a scan", init, body(loop.carry, levels)); });
   for (const Field& level : levels) loop.append(level);
   if (loop.outer_scope() != 0)
     throw TraceError("a scan inside the body of another loop cannot depend on the outer carry");
@@ -176,7 +185,7 @@ std::vector<Field> iterate(const std::function<Flattened(const std::vector<Field
   Loop loop;
   loop.node.kind = Kind::iterate;
   const auto state = [&] { return std::vector(loop.carry.begin(), loop.carry.end() - 1); };
-  loop.trace(counted, [&] {
+  loop.trace(counted, {}, [&] {
     Flattened next = like_init("iterate", init, body(state()));
     next.leaves.push_back(loop.carry.back() - 1);
     return next;

@@ -91,7 +91,7 @@ Interval restricted_range(const BoundGraph& graph, const Node& node) {
 }
 
 Extent extent_of(const BoundGraph& graph, Node& node, std::span<const Box> arguments) {
-  Extent extent = common_extent(graph, node.operands);
+  Extent extent = common_extent(graph, bounding_operands(node));
   switch (node.kind) {
     case Kind::argument:
       for (const int dim : node.dims) extent[dim] = Bounds::closed(arguments[node.value][dim]);

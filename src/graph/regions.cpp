@@ -14,65 +14,87 @@ namespace {
 /// A region's mask, cut up by the indices at which it, or anything else of interest, can change.
 class Cells {
  public:
-  Cells(const Graph& graph, NodeId mask) : graph_(graph), dims_(graph.nodes[mask].dims), cuts_(graph.dims.size()) {
+  Cells(const Graph& graph, NodeId mask)
+      : dims_(graph.nodes[mask].dims), mask_cuts_(graph.dims.size()), other_cuts_(graph.dims.size()) {
+    std::map<NodeId, int> places;
     for (std::vector<NodeId> open{mask}; !open.empty();) {
-      const NodeId id = open.back();
+      const Node& node = graph.nodes[open.back()];
+      const bool is_new = places.emplace(open.back(), 0).second;
       open.pop_back();
+      if (is_new && node.kind != Kind::compare) open.insert(open.end(), node.operands.begin(), node.operands.end());
+    }
+    for (auto& [id, place] : places) {
       const Node& node = graph.nodes[id];
-      if (!truth_.emplace(id, 0).second) continue;
-      if (node.kind == Kind::compare) {
-        cut(node.dim, compared_interval(graph, node));
-
-      } else {
-        open.insert(open.end(), node.operands.begin(), node.operands.end());
+      place = static_cast<int>(steps_.size());
+      if (node.kind != Kind::compare) {
+        steps_.push_back(
+            {.op = node.op, .first = places.at(node.operands.front()), .second = places.at(node.operands.back())});
+        continue;
       }
+      const Interval range = steps_.emplace_back(Step{.dim = node.dim, .range = compared_interval(graph, node)}).range;
+      mask_cuts_[node.dim].insert({range.begin, range.end});
     }
   }
 
   DimSet dims() const { return dims_; }
-  void cut(int dim, Interval at) { cuts_[dim].insert({at.begin, at.end}); }
+  void cut(int dim, Interval at) { other_cuts_[dim].insert({at.begin, at.end}); }
 
   /// Calls `visit(cell, is_inside)` for the cells of `box`.
   template <class Visit>
   void for_each(const Box& box, Visit visit) {
     Box cell = box;
-    const auto start = [&](int dim, std::int64_t begin) {
-      const auto next = cuts_[dim].upper_bound(begin);
-      cell[dim] = {begin, next == cuts_[dim].end() ? box[dim].end : std::min(*next, box[dim].end)};
-    };
-    for (const int dim : dims_) {
-      if (box[dim].empty()) return;
-      start(dim, box[dim].begin);
-    }
-    for (bool more = true; more;) {
-      visit(cell, is_inside(cell));
-      for (const int dim : dims_) {
-        more = cell[dim].end < box[dim].end;
-        start(dim, more ? cell[dim].end : box[dim].begin);
-        if (more) break;
-      }
-    }
+    divide(cell, dims_, visit);
   }
 
  private:
-  bool is_inside(const Box& cell) {
-    for (auto& [id, truth] : truth_) {
-      const Node& node = graph_.nodes[id];
-      if (node.kind == Kind::compare) {
-        truth = to_value(compared_interval(graph_, node).contains(cell[node.dim].begin));
-      } else {
-        const std::array operands{truth_[node.operands.front()], truth_[node.operands.back()]};
-        truth = evaluate(node.op, DType::boolean, DType::boolean, operands);
-      }
+  enum Truth : std::uint8_t { no, partly, yes };
+  /// A comparison along `dim`, or else logic on earlier steps.
+  struct Step {
+    int dim = -1;
+    Interval range{};
+    Op op = Op::bit_not;
+    int first = 0, second = 0;
+    Truth truth = partly;
+  };
+
+  /// Where the mask is decided, its own cuts along the remaining dimensions are left out, or cells would be countless.
+  template <class Visit>
+  void divide(Box& cell, DimSet remaining, Visit& visit) {
+    const Truth truth = truth_in(cell);
+    if (remaining.empty()) return visit(cell, truth == yes);
+    const int dim = *remaining.begin();
+    const Interval whole = cell[dim];
+    for (std::int64_t begin = whole.begin, end = 0; begin < whole.end; begin = end) {
+      const auto next_in = [&](const std::set<std::int64_t>& cuts) {
+        const auto next = cuts.upper_bound(begin);
+        return next == cuts.end() ? whole.end : std::min(*next, whole.end);
+      };
+      end = std::min(next_in(other_cuts_[dim]), truth == partly ? next_in(mask_cuts_[dim]) : whole.end);
+      cell[dim] = {begin, end};
+      divide(cell, remaining.without(dim), visit);
     }
-    return truth_.rbegin()->second != 0;
+    cell[dim] = whole;
   }
 
-  const Graph& graph_;
-  DimSet dims_;
-  std::vector<std::set<std::int64_t>> cuts_;
+  Truth truth_in(const Box& cell) {
+    for (Step& step : steps_) {
+      const Truth a = steps_[step.first].truth, b = steps_[step.second].truth;
+      if (step.dim >= 0) {
+        step.truth = step.range.contains(cell[step.dim])             ? yes
+                     : intersect(step.range, cell[step.dim]).empty() ? no
+                                                                     : partly;
+      } else {
+        step.truth = step.op == Op::bit_and  ? std::min(a, b)
+                     : step.op == Op::bit_or ? std::max(a, b)
+                                             : static_cast<Truth>(yes - a);
+      }
+    }
+    return steps_.back().truth;
+  }
 
-  std::map<NodeId, Value> truth_;  // the mask's nodes, operands first
+  DimSet dims_;
+  std::vector<std::set<std::int64_t>> mask_cuts_, other_cuts_;
+  std::vector<Step> steps_;  // operands first
 };
 
 /// Which cells the two branches of a `where` cover.

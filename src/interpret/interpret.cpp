@@ -164,7 +164,7 @@ class Interpreter {
       case Kind::take: return taken(node, point);
       case Kind::reduce: return reduced(node, point);
       case Kind::carry: return loops_[node.scope].carry[node.value];
-      case Kind::iterate: return iterate(node, point), 0;
+      case Kind::iterate: iterate(node, point); return 0;
       case Kind::iterate_result: return loops_[graph_.nodes[node.operands[0]].inner_scope].carry[node.value];
       default: return value_of(node.operands[0], point);
     }

@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "squall/core/error.hpp"
+
 namespace squall::detail {
 
 void Listing::reset(bool with_names) {
@@ -32,6 +34,10 @@ void Listing::add_text(std::string_view text) {
   const std::size_t start = words.size();
   words.resize(start + text.size() / sizeof(std::int64_t) + 1);
   if (!text.empty()) std::memcpy(&words[start], text.data(), text.size());
+}
+
+void Listing::require_not_null(const char* text) {
+  if (text == nullptr) throw ArgumentError("a string argument is a null pointer. Pass std::nullopt for no value.");
 }
 
 void Outputs::list(Listing& listing) const {

@@ -3,8 +3,6 @@
 #include "program/hooks.hpp"
 #include "program/tune.hpp"
 #include "runtime/warn.hpp"
-#include "squall/core/error.hpp"
-
 namespace squall::program {
 
 Hooks& hooks() {
@@ -50,13 +48,16 @@ Compiler::Found Compiler::find(Call& call) {
 
   const Binding binding = bind(traced.trace, call);
   std::unique_lock lock(table_mutex_);
-  int& specialised = traced.specialised_by_device[binding.device.index()];
+  Counts& counts = traced.by_device[binding.device.index()];
   lock.unlock();
   // A new value of a number must compile nothing, even if it moves a region.
   const bool is_generic =
-      hooks().choices.generic.value_or(specialised >= specialised_shapes || !traced.trace.range_numbers.empty());
-  const std::shared_ptr<const Executable> executable = build(binding, is_generic);
-  if (!is_generic) ++specialised;
+      hooks().choices.generic.value_or(counts.specialised >= specialised_shapes || !traced.trace.range_numbers.empty());
+  const std::size_t loaded = kernels_.size();
+  const std::shared_ptr<const Executable> executable =
+      build(binding, is_generic, is_generic && counts.generic >= trusting_variants);
+  if (!is_generic) ++counts.specialised;
+  if (is_generic && kernels_.size() > loaded) ++counts.generic;
   remember(traced, call, executable);
   return {traced.trace, executable};
 }
@@ -73,9 +74,10 @@ void Compiler::remember(Traced& traced, Call& call, std::shared_ptr<const Execut
   if (!worth(*least).first) traced.shapes.erase(least);
 }
 
-Draft Compiler::draft_of(const Binding& binding, bool is_generic) const {
+Draft Compiler::draft_of(const Binding& binding, bool is_generic, bool is_wary) const {
   schedule::Choices choices = hooks().choices;
   choices.generic = is_generic;
+  if (is_wary) choices.wary = true;
   if (hooks().observe) hooks().observe(name_, binding.problem, choices);
   return {name_, binding, choices};
 }
@@ -90,10 +92,14 @@ std::shared_ptr<Kernels> Compiler::kernels_of(Device device, const Draft& draft)
   return kernels_[std::move(key)] = std::move(loaded);
 }
 
-std::shared_ptr<const Executable> Compiler::build(const Binding& binding, bool is_generic) {
+std::shared_ptr<const Executable> Compiler::build(const Binding& binding, bool is_generic, bool may_be_wary) {
   const Device device = binding.device;
   Draft draft = draft_of(binding, is_generic);
   if (!device.is_gpu() && hooks().interpret) return std::make_shared<Executable>(binding, draft, nullptr);
+  if (may_be_wary && !kernels_.contains({device.index(), draft.source.text})) {
+    const Draft wary = draft_of(binding, true, true);
+    if (auto kernels = kernels_of(device, wary)) return std::make_shared<Executable>(binding, wary, std::move(kernels));
+  }
   // Without a compiler, a cache that was filled ahead of time may hold the other kind of kernels.
   for (const bool kind : {is_generic, !is_generic}) {
     if (kind != is_generic) draft = draft_of(binding, kind);
@@ -101,7 +107,7 @@ std::shared_ptr<const Executable> Compiler::build(const Binding& binding, bool i
     if (auto kernels = kernels_of(device, draft))
       return std::make_shared<Executable>(binding, draft, std::move(kernels));
   }
-  if (device.is_gpu()) throw CompileError(runtime::gpu::compiler_version());  // which throws the reason
+  if (device.is_gpu()) (void)runtime::gpu::compiler_version();  // throws, and says where NVRTC was looked for
   runtime::warn_once(
       "no C++ compiler was found, so CPU programs run in the interpreter, which is far slower. Install "
       "g++ or clang++, or set SQUALL_CXX to one.");

@@ -14,7 +14,9 @@ class Compiler {
  public:
   /// The first shapes that a trace meets on a device get kernels of their own, and later ones shape-generic kernels.
   static constexpr int specialised_shapes = 4;
-  /// Of the later ones, a trace remembers how to launch this many. Another is planned again, but compiles nothing.
+  /// Once a trace has this many variants of those, new ones are wary: slower, but fewer.
+  static constexpr int trusting_variants = 6;
+  /// Of the later shapes, a trace remembers how to launch this many. Another is planned again, but compiles nothing.
   static constexpr std::size_t remembered_shapes = 1024;
 
   Compiler(std::string name, std::vector<std::string> parameters)
@@ -43,17 +45,20 @@ class Compiler {
     std::shared_ptr<const Executable> executable;
     std::uint64_t last_used;
   };
+  struct Counts {
+    int specialised = 0, generic = 0;
+  };
   struct Traced {
     Trace trace;
     std::unordered_map<Key, Shape, KeyHash> shapes{};
-    std::map<int, int> specialised_by_device{};
+    std::map<int, Counts> by_device{};
   };
 
   Traced& traced_for(Call& call);
   std::shared_ptr<const Executable> look_up(Traced& traced, Call& call);
-  Draft draft_of(const Binding& binding, bool is_generic) const;
+  Draft draft_of(const Binding& binding, bool is_generic, bool is_wary = false) const;
   std::shared_ptr<Kernels> kernels_of(Device device, const Draft& draft);
-  std::shared_ptr<const Executable> build(const Binding& binding, bool is_generic);
+  std::shared_ptr<const Executable> build(const Binding& binding, bool is_generic, bool may_be_wary = false);
   void remember(Traced& traced, Call& call, std::shared_ptr<const Executable> executable);
 
   std::string name_;

@@ -73,6 +73,7 @@ void align_origins(const Plan& plan, Kernel& kernel) {
 }
 
 bool is_all_aligned(const Plan& plan, const Kernel& kernel) {
+  if (plan.is_wary) return false;
   for (const int dim : kernel.order) {
     const std::vector<int> buffers = buffers_along(plan, kernel, dim);
     const int wanted = widest_along(plan, buffers);

@@ -28,6 +28,7 @@ void for_each_choice(auto& choices, auto visit) {
   visit("fold_steps", choices.fold_steps);
   visit("max_work", choices.max_work);
   visit("generic", choices.generic);
+  visit("wary", choices.wary);
   visit("share_strides", choices.share_strides);
 }
 

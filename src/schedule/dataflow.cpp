@@ -20,6 +20,17 @@ std::vector<bool> find_numbers(const Problem& problem) {
   return is_number;
 }
 
+std::vector<bool> find_regions(const Problem& problem) {
+  std::vector<bool> is_region;
+  for (const Node& node : problem.graph.nodes) {
+    const bool is_logic =
+        node.kind == Kind::apply && (node.op == Op::bit_and || node.op == Op::bit_or || node.op == Op::bit_not);
+    is_region.push_back(node.kind == Kind::compare ||
+                        (is_logic && std::ranges::all_of(node.operands, [&](NodeId id) { return is_region[id]; })));
+  }
+  return is_region;
+}
+
 bool is_view(const Node& node) {
   return node.kind == Kind::shift || node.kind == Kind::restrict || node.kind == Kind::extend ||
          node.kind == Kind::hint || node.kind == Kind::within || node.kind == Kind::rename;

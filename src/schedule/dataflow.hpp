@@ -10,6 +10,7 @@
 namespace squall::schedule {
 
 std::vector<bool> find_numbers(const Problem& problem);
+std::vector<bool> find_regions(const Problem& problem);
 
 /// Whether a node only passes its operand on, perhaps from another index.
 bool is_view(const graph::Node& node);

@@ -40,8 +40,8 @@ std::int64_t step_count(Interval range, std::int64_t step) {
 }
 
 /// Returns the steps that one result should cover.
-std::int64_t shape_for_gpu(const Problem& problem, const Choices& choices, const Plan& plan, Kernel& kernel,
-                           Fold& fold) {
+std::int64_t shape_gpu_fold(const Problem& problem, const Choices& choices, const Plan& plan, Kernel& kernel,
+                            Fold& fold) {
   const int axis = fold.axis;
   const Interval range = kernel.box[axis];
   const Phase& phase = kernel.phases.front();
@@ -72,8 +72,8 @@ std::int64_t shape_for_gpu(const Problem& problem, const Choices& choices, const
   return std::max(power_of_two_below(thread_steps / wanted_threads), steps_worth_no_launch / 4);
 }
 
-std::int64_t shape_for_cpu(const Problem& problem, const Target& target, const Choices& choices, Plan& plan,
-                           Kernel& kernel, Fold& fold) {
+std::int64_t shape_cpu_fold(const Problem& problem, const Target& target, const Choices& choices, Plan& plan,
+                            Kernel& kernel, Fold& fold) {
   choose_lanes(problem, target, choices, plan, kernel);
   const int axis = fold.axis;
   const int fastest = kernel.order.front();
@@ -122,8 +122,8 @@ Kernel split_off_rest(const Problem& problem, Plan& plan, Kernel& kernel, const 
 
 std::optional<Kernel> shape_fold(const Problem& problem, const Target& target, const Choices& choices, Plan& plan,
                                  Kernel& kernel, Fold& fold) {
-  std::int64_t steps = target.is_gpu ? shape_for_gpu(problem, choices, plan, kernel, fold)
-                                     : shape_for_cpu(problem, target, choices, plan, kernel, fold);
+  std::int64_t steps = target.is_gpu ? shape_gpu_fold(problem, choices, plan, kernel, fold)
+                                     : shape_cpu_fold(problem, target, choices, plan, kernel, fold);
   if (choices.fold_steps) steps = power_of_two_below(std::max(*choices.fold_steps, 2));
   const std::int64_t most = target.is_gpu ? max_gpu_steps : max_steps;
   steps = std::min(steps, most);

@@ -67,7 +67,7 @@ std::optional<Index> IndexAlgebra::simplify(Edge edge, Index index, Interval ran
   return std::nullopt;
 }
 
-Index IndexAlgebra::remap(Edge edge, Index index, Interval range) {
+Index IndexAlgebra::remap(Edge edge, Index index, Interval range, int owner) {
   if (index.term == Index::no_term) return {Index::no_term, graph::source_index(edge, index.offset, range)};
   if (is_inside(index, range) == true) return index;
   const Term inner = terms_[index.term];
@@ -77,16 +77,17 @@ Index IndexAlgebra::remap(Edge edge, Index index, Interval range) {
   const bool knows_all = knowledge_ == Knowledge::all;
   if (const std::optional<Index> simple = knows_all ? simplify(edge, index, range) : std::nullopt) return *simple;
   return intern({inner.dim, knows_all && edge == Edge::clamp ? intersect(values(index), range) : range, edge, index,
-                 range, inner.source});
+                 range, inner.source},
+                owner);
 }
 
 Index IndexAlgebra::look_up(int source, int dim, Interval range) {
   return intern({dim, range, Edge::clamp, {}, range, source});
 }
 
-Index IndexAlgebra::intern(const Term& term) {
-  const auto [entry, is_new] = term_numbers_.try_emplace({term.dim, term.edge, term.inner, term.range, term.source},
-                                                         static_cast<int>(terms_.size()));
+Index IndexAlgebra::intern(const Term& term, int owner) {
+  const auto [entry, is_new] = term_numbers_.try_emplace(
+      {term.dim, term.edge, term.inner, term.range, term.source, owner}, static_cast<int>(terms_.size()));
   if (is_new) terms_.push_back(term);
   return {entry->second, 0};
 }

@@ -62,7 +62,8 @@ class IndexAlgebra {
   /// Nothing if that differs between the values of the variables. Shape-generic code must not depend on where the
   /// anchor is, so it gets the answer that is `usual` far from all edges, and the values that are left may be none.
   std::optional<bool> is_inside(Index index, Interval range, std::optional<bool> usual = true);
-  Index remap(graph::Edge edge, Index index, Interval range);
+  /// Terms of different owners are never shared.
+  Index remap(graph::Edge edge, Index index, Interval range, int owner = -1);
   /// The computed value `source`, as an index along `dim` inside `range`.
   Index look_up(int source, int dim, Interval range);
 
@@ -81,12 +82,12 @@ class IndexAlgebra {
   std::optional<bool> is_at_least(Index index, std::int64_t bound);
   std::optional<bool> assume_inside(Index index, Interval range, std::optional<bool> usual);
   std::optional<Index> simplify(graph::Edge edge, Index index, Interval range);
-  Index intern(const Term& term);
+  Index intern(const Term& term, int owner = -1);
 
   std::vector<Term> terms_;
   std::vector<std::optional<std::int64_t>> anchors_;
   Knowledge knowledge_;
-  std::map<std::tuple<int, graph::Edge, Index, Interval, int>, int> term_numbers_;
+  std::map<std::tuple<int, graph::Edge, Index, Interval, int, int>, int> term_numbers_;
   std::vector<Point> points_;
   std::unordered_map<Point, PointId, PointHash> point_numbers_;
 };

@@ -72,8 +72,8 @@ class PhaseOrder {
 
   /// Local memory holds whole columns, and only the block's own.
   bool can_be_local(NodeId id) const {
-    return nodes_[id].scope == 0 && nodes_[id].kind != Kind::iterate && nodes_[id].dims == stage_.dims &&
-           reach_.at(id).is_own_point(stage_.dims.without(axis_));
+    return nodes_[id].scope == 0 && nodes_[id].kind != Kind::iterate && !plan_.is_region[id] &&
+           nodes_[id].dims == stage_.dims && reach_.at(id).is_own_point(stage_.dims.without(axis_));
   }
 
   bool can_store_in_last_sweep() const {

@@ -37,8 +37,8 @@ struct Choices {
   std::optional<int> columns{}, warps{}, sweep_chunk{}, sweep_depth{}, map_words{}, l1_bytes{}, lanes{}, fold_steps{};
   /// The operations after which a kernel takes no more.
   std::optional<int> max_work{};
-  /// Whether to make shape-generic kernels, and whether arrays with equal strides share them there.
-  std::optional<bool> generic{}, share_strides{};
+  /// Whether to make shape-generic kernels, whether arrays with equal strides share them there, and `Plan::is_wary`.
+  std::optional<bool> generic{}, share_strides{}, wary{};
 };
 
 struct Buffer {
@@ -179,12 +179,16 @@ struct Plan {
   std::int64_t scratch_bytes = 0;
   /// By node: it depends on literals and number arguments alone, so the host computes it once per call.
   std::vector<bool> is_number;
+  /// By node: it is a region. Those are index arithmetic that the passes do not follow, so none may be stored.
+  std::vector<bool> is_region;
   /// By argument: the node that reads it, or -1.
   std::vector<NodeId> argument_nodes;
 
   /// The code is to serve many shapes, so no choice that shows in it may depend on a size. Each shape still gets a plan
   /// of its own, and plans share a compiled kernel only if their source is the same.
   bool is_generic = false;
+  /// Nor may one depend on how arrays compare, which is a matter of chance if their sizes vary independently.
+  bool is_wary = false;
   bool shares_strides = true;
 
   /// A size for choices that show in the code.

@@ -70,8 +70,10 @@ std::optional<Kernel> shape(const Problem& problem, const Target& target, const 
 Plan make_plan(const Problem& problem, const Target& target, const Choices& choices) {
   Plan plan;
   plan.is_generic = choices.generic.value_or(false);
-  plan.shares_strides = choices.share_strides.value_or(true);
+  plan.is_wary = plan.is_generic && choices.wary == true;
+  plan.shares_strides = choices.share_strides.value_or(!plan.is_wary);
   plan.is_number = find_numbers(problem);
+  plan.is_region = find_regions(problem);
   add_arrays(problem, plan);
   const std::vector<Stage> stages = cut_into_stages(problem, target, choices, plan);
   for (Buffer& buffer : plan.buffers) {

@@ -202,7 +202,7 @@ class StageCutter {
     if (node.kind == Kind::hint && node.hint() == Hint::store) return "the program asks for it with store";
     const bool computes = node.kind == Kind::apply || node.kind == Kind::piecewise || node.kind == Kind::take ||
                           node.kind == Kind::iterate_result;
-    if (node.scope != 0 || traits_[id].must_recompute) return "";
+    if (node.scope != 0 || traits_[id].must_recompute || plan_.is_region[id]) return "";
     if ((computes || remaps(problem_, id)) &&
         std::ranges::any_of(uses, [&](const Use& where) { return is_full(where.first); })) {
       return "one kernel for all of the program would be slow to compile";
@@ -291,6 +291,7 @@ class StageCutter {
   bool are_about_equal(const Box& a, const Box& b, DimSet dims) const {
     const Box both = hull(a, b);
     if (!plan_.is_generic) return volume(both, dims) <= 1.5 * std::min(volume(a, dims), volume(b, dims));
+    if (plan_.is_wary) return false;
     constexpr int widest_halo = 16;
     bool is_near = true;
     for (const int dim : dims)

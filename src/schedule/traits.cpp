@@ -24,7 +24,10 @@ std::vector<Traits> find_traits(const Problem& problem) {
       traits[id].is_stencil = traits[id].is_stencil || traits[operand].is_stencil;
       if (!nodes[operand].dims.empty()) displacements.insert(traits[operand].displacement);
     }
-    traits[id].is_stencil = traits[id].is_stencil || displacements.size() > 1;
+    // A table and its indices are read at different points, even if they are one field.
+    const auto varies = [&](NodeId operand) { return is_index_of(node, operand) && !nodes[operand].dims.empty(); };
+    traits[id].is_stencil =
+        traits[id].is_stencil || displacements.size() > 1 || std::ranges::any_of(node.operands, varies);
     if (!displacements.empty()) traits[id].displacement = *displacements.begin();
     if (node.kind == Kind::shift)
       traits[id].displacement += graph::mix(1, node.dim) * static_cast<std::size_t>(node.value);

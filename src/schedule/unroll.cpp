@@ -38,9 +38,9 @@ class Unroller {
         phase_(phase),
         tile_(tile),
         code_{IndexAlgebra(tile.origins, tile.anchors,
-                           !plan.is_generic ? Knowledge::all
-                           : kernel.columns ? Knowledge::halos
-                                            : Knowledge::none)},
+                           !plan.is_generic                  ? Knowledge::all
+                           : kernel.columns && !plan.is_wary ? Knowledge::halos
+                                                             : Knowledge::none)},
         indices_(code_.indices) {}
 
   Code body() && {
@@ -179,7 +179,7 @@ class Unroller {
                       node.op == Op::equal ? std::optional(false) : std::nullopt);
       case Kind::rename: return need(node.operands[0], indices_.moved(point, node.taken[0], index));
       case Kind::take: return take(node, point);
-      case Kind::iterate: return iterate(node, point);
+      case Kind::iterate: return iterate(id, point);
       case Kind::iterate_result: {
         const int first = need(node.operands[0], point);
         return first == pending ? pending : first + static_cast<int>(node.value);
@@ -216,12 +216,18 @@ class Unroller {
   }
 
   /// Returns the first of the loop's variables; the others follow it.
-  int iterate(const Node& node, PointId point) {
+  int iterate(NodeId id, PointId point) {
+    const Node& node = nodes_[id];
     for (const NodeId operand : node.operands) {
       if (nodes_[operand].scope != node.inner_scope && need(operand, point) == pending) return pending;
     }
     const graph::LoopParts parts(node);
     const std::vector<int> init = lower_all(parts.init, point);
+    // A tile may reach points that nothing needs, where the loop might never meet its test.
+    int is_needed = constant(DType::boolean, 1);
+    for (const int dim : node.dims)
+      is_needed = logic(Op::bit_and, is_needed, inside(indices_.point(point)[dim], problem_.demand[id].value()[dim]));
+    const int is_idle = logic(Op::bit_not, is_needed, -1);
     const int count = static_cast<int>(init.size());
     const int first = static_cast<int>(code_.instructions.size());
     for (const int value : init) append(Does::variable, {value, -1, -1});
@@ -230,7 +236,7 @@ class Unroller {
 
     ++loop_depth_;
     const std::size_t lowered_before = lowered_in_loops_.size();
-    const int done = lower(parts.inputs[0], point);
+    const int done = logic(Op::bit_or, is_idle, lower(parts.inputs[0], point));
     append(Does::leave, {done, -1, -1});
     const std::vector<int> next = lower_all(parts.next, point);
     for (int part = 0; part < count; ++part) append(Does::update, {first + part, next[part], done});
@@ -320,7 +326,7 @@ class Unroller {
       return add({.kind = Does::gather, .dtype = layout.dtype, .value = buffer, .at = indices_.point(point)});
     }
     for (const int dim : layout.dims) {
-      at[dim] = indices_.remap(Edge::clamp, indices_.point(point)[dim], layout.box[dim]);
+      at[dim] = indices_.remap(Edge::clamp, indices_.point(point)[dim], layout.box[dim], plan_.is_wary ? buffer : -1);
       must_stay = must_stay || (at[dim].term != Index::no_term && indices_.term(at[dim].term).source >= 0);
     }
     return add(

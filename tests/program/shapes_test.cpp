@@ -1,4 +1,6 @@
 // One program, many shapes.
+#include <random>
+
 #include "program/compiler.hpp"
 #include "runtime/disk_cache.hpp"
 #include "runtime/files.hpp"
@@ -59,6 +61,24 @@ TEST_P(Compiled, ColumnsAndReductionsServeManyShapesToo) {
         << ni << " x " << nk;
   }
   EXPECT_LE(compilations(), specialised + 4);
+}
+
+TEST_P(Compiled, ArraysWhoseSizesVaryIndependentlyNeedAHandfulToo) {
+  const auto program = jit([](std::vector<Field> fields) {
+    fields[0] = fields[0] + fields[1] * fields[2];
+    for (Field& field : fields) field = field * 2;
+    return fields;
+  });
+  std::minstd_rand random(1);
+  for (int shape = 0; shape < 200; ++shape) {
+    std::vector<Array> arrays(6);
+    for (Array& array : arrays)
+      array = random_array(DType::f64, {J.range(0, 5 + random() % 60), I.range(0, 20 + random() % 60)}, 0, device);
+    const std::vector<Array> results = program(arrays);
+    ASSERT_TRUE(follows(results[0], [](Int i, Int j, Int) { return 2 * noise(i, j, 0) * (1 + noise(i, j, 0)); }));
+    ASSERT_TRUE(follows(results[5], [](Int i, Int j, Int) { return 2 * noise(i, j, 0); }));
+  }
+  EXPECT_LE(compilations(), specialised + program::Compiler::trusting_variants + 2);
 }
 
 TEST_P(Compiled, ANumberThatMovesARegionCompilesNothing) {

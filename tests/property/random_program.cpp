@@ -263,7 +263,7 @@ class ProgramMaker {
       }
       case 0:
         return scan(
-            sweep, [](Field sum, Field a) { return 0.5 * sum + a; }, start.has(dim) ? Field(1) : start, x);
+            sweep, [](Field sum, Field a) { return 0.5 * sum + a; }, take(start, dim, first(x, dim)), x);
       case 1: return column::solve_tridiagonal(y * 0.25, abs(x) + 3, x * 0.5, x + y, dim);
       case 2: {
         using Carry = std::tuple<Field, Field, Field>;
@@ -306,6 +306,7 @@ schedule::Choices random_choices(Dice& dice) {
   if (dice.one_in(2)) choices.fold_steps = dice.pick<int>({2, 4});
   if (dice.one_in(4)) choices.max_work = dice.between(10, 60);
   choices.share_strides = !dice.one_in(4);
+  choices.wary = dice.one_in(4);
   if (dice.one_in(2)) choices.tile = {dice.pick<int>({1, 2, 4}), dice.between(1, 3), dice.between(1, 2)};
   if (dice.one_in(2)) choices.block = {dice.pick<int>({3, 8, 32}), dice.between(1, 5), dice.between(1, 3)};
   if (dice.one_in(2)) choices.max_redundancy = dice.pick<double>({0, 2, 20});

@@ -12,7 +12,7 @@
 #include <utility>
 #include <vector>
 
-#include "squall/graph/field.hpp"
+#include "squall/graph/edges.hpp"
 
 namespace squall::detail {
 
@@ -52,7 +52,7 @@ const T& take_front(std::span<const T>& items) {
 /// `walk` shows a value to a visitor, `transform` applies a function to its leaves, and `rebuild` needs only the type.
 template <class T>
 struct Structure {
-  static constexpr bool has_fields = std::is_same_v<T, Field>;
+  static constexpr bool has_fields = std::is_same_v<T, Field> || std::is_same_v<T, Region>;
   static void walk(const T& leaf, auto& visitor) { visitor.leaf(leaf); }
   static auto transform(const T& leaf, auto& function) { return function(leaf); }
   template <class Leaf>

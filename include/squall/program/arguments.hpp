@@ -19,7 +19,7 @@ struct Static {
 };
 
 /// Passes a number, or a structure of numbers, to the function as it is, so that it can drive an `if` or a loop.
-/// Each new value is traced and compiled. Strings, enums, dimensions and `std::nullopt` are always static.
+/// Each new value is traced and compiled. Strings, enums, dimensions, ranges and `std::nullopt` are always static.
 template <class T>
 Static<T> as_static(T value) {
   return {std::move(value)};
@@ -36,8 +36,8 @@ template <class T>
 concept Text = std::is_convertible_v<const T&, std::string_view>;
 
 template <class T>
-concept Fixed =
-    is_marked_static<T> || Text<T> || std::is_enum_v<T> || std::is_same_v<T, Dim> || std::is_same_v<T, std::nullopt_t>;
+concept Fixed = is_marked_static<T> || Text<T> || std::is_enum_v<T> || std::is_same_v<T, Dim> ||
+    std::is_same_v<T, Dims> || std::is_same_v<T, Range> || std::is_same_v<T, std::nullopt_t>;
 
 /// An array or a number, for the length of one call.
 struct Argument {
@@ -101,7 +101,14 @@ class Listing {
   template <class T>
   void add_fixed(const T& value) {
     if constexpr (Text<T>) {
+      if constexpr (std::is_pointer_v<T>) require_not_null(value);
       add_text(value);
+    } else if constexpr (std::is_same_v<T, Dims>) {
+      length(value.size());
+      for (const Dim dim : value) add_fixed(dim);
+    } else if constexpr (std::is_same_v<T, Range>) {
+      add_fixed(value.dim);
+      words.insert(words.end(), {value.begin, value.end});
     } else if constexpr (std::is_same_v<T, Dim>) {
       add_text(value.name());
     } else if constexpr (std::is_enum_v<T>) {
@@ -114,6 +121,7 @@ class Listing {
   }
   void add(const Argument& argument);
   void add_text(std::string_view text);
+  static void require_not_null(const char* text);
 
   std::vector<std::string> path_;
 };
@@ -128,7 +136,7 @@ struct Receive {
       return leaf.value;
     } else if constexpr (Text<T>) {
       return std::string(leaf);
-    } else if constexpr (Fixed<T>) {
+    } else if constexpr (Fixed<T> || std::is_same_v<T, Region>) {
       return leaf;
     } else if constexpr (std::is_constructible_v<Field, T>) {
       return fields.empty() ? Field(leaf) : take_front(fields);

@@ -144,10 +144,17 @@ class Program {
   template <class... Arguments>
   static auto call_on(const Function& function, const Given<Arguments...>& given, std::span<const Field> fields) {
     constexpr bool fits = std::is_invocable_v<const Function&, detail::Transformed<Arguments, detail::Receive>...>;
-    static_assert(fits, "the program's function does not take these arguments, with a Field for each array and number");
+    static_assert(fits,
+                  "the program's function must be callable as const, with a Field for each array and number, and a "
+                  "std::string for each string");
     if constexpr (fits) {
       detail::Receive receive{fields};
-      return std::apply(function, detail::Structure<Given<Arguments...>>::transform(given, receive));
+      // The result is copied while what the function received is alive, since it may refer to that.
+      const auto copied = [](const auto& result) {
+        const auto same = [](const auto& leaf) { return leaf; };
+        return detail::StructureOf<decltype(result)>::transform(result, same);
+      };
+      return copied(std::apply(function, detail::Structure<Given<Arguments...>>::transform(given, receive)));
     } else {
       return Field();
     }
