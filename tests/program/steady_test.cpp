@@ -80,7 +80,7 @@ TEST_P(Steady, ScratchMemoryCanBeSizedReleasedAndSupplied) {
   std::weak_ptr<void> supplied;
   set_scratch_allocator([&](Int bytes, const Stream& stream) {
     const auto owner = std::make_shared<Array>(empty(DType::u8, {I.range(0, bytes)}, stream.device()));
-    const std::shared_ptr<void> memory(owner, owner->data<std::uint8_t>());
+    std::shared_ptr<void> memory(owner, owner->data<std::uint8_t>());
     supplied = memory;
     return memory;
   });

@@ -174,7 +174,7 @@ class ProgramMaker {
     const Field steps = dice_.pick<Field>({5, count_, cast<int>(y * 3) % 6});
     using State = std::pair<Field, Field>;
     const auto body = [&](const State& state) {
-      const auto& [x, count] = state;
+      const Field x = state.first, count = state.second;
       if (kind == 0) return State{0.5 * x + y, count + 1};
       if (kind == 1) return State{count * 0.25, x - y};
       if (kind == 2) return State{x * 0.5 + take(table, dim, index_from(x, table, dim)), count + (x > y)};
