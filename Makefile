@@ -1,5 +1,8 @@
 # Thin wrappers over the CMake presets.
 JOBS ?= $(shell nproc)
+PYTHON ?= python3
+export PYTHON
+VENV := $(CURDIR)/build/venv/bin
 # Passed through the environment, so that the shell never parses a file's name.
 override FILE := $(value FILE)
 override VARIABLE := $(value VARIABLE)
@@ -8,7 +11,7 @@ export FILE VARIABLE
 export CCACHE_BASEDIR ?= $(CURDIR)
 export CCACHE_NOHASHDIR ?= true
 
-.PHONY: all setup configure demo test bench bench-gridtools lint checked
+.PHONY: all setup configure environment python demo test bench bench-gridtools bench-peers lint checked check-install
 
 all: configure
 	cmake --build --preset release -j $(JOBS)
@@ -19,28 +22,46 @@ setup:
 configure: setup
 	cmake --preset release
 
+environment: setup
+	scripts/install-python test
+
+python: environment
+	cmake --preset release -DSQUALL_PYTHON=ON -DPython_EXECUTABLE="$(VENV)/python"
+	cmake --build --preset release -j $(JOBS)
+
 demo: configure
 	cmake --build --preset release -j $(JOBS) --target smooth
 	build/bin/smooth --output build/demo $${FILE:+-- "$$FILE" $${VARIABLE:+"$$VARIABLE"}}
 
-test: all
+test: python
 	ctest --preset release -j $(JOBS)
+	PYTHONPATH="$(CURDIR)/build/python" "$(VENV)/python" -m pytest -q -n $(JOBS)
 
 bench: all
 	build/bin/squall bench
 
-bench-gridtools: setup
-	scripts/install-packages peers
-	python3 -m pip install --quiet --upgrade --target build/peers gridtools-cpp==2.3.9
+bench-gridtools: environment
+	"$(VENV)/python" -m pip install --quiet --upgrade --target build/peers gridtools-cpp==2.3.9
 	cmake --preset release -DSQUALL_GRIDTOOLS_INCLUDE="$(CURDIR)/build/peers/gridtools_cpp/data/include"
 	cmake --build --preset release -j $(JOBS) --target squall-gridtools
 	build/bin/squall-gridtools bench
 
-lint: configure
+bench-peers: python
+	scripts/install-python peers
+	PYTHONPATH="$(CURDIR)/build/python" "$(VENV)/python" bench/peers/compare.py
+	PYTHONPATH="$(CURDIR)/build/python" "$(VENV)/python" bench/peers/latency.py
+
+lint: python
 	scripts/install-packages lint
+	scripts/install-python lint
 	scripts/lint $(JOBS)
 
-checked: setup
-	cmake --preset checked
+checked: environment
+	cmake --preset checked -DSQUALL_PYTHON=ON -DPython_EXECUTABLE="$(VENV)/python"
 	cmake --build --preset checked -j $(JOBS)
 	ctest --preset checked -j $(JOBS)
+	scripts/sanitized-python -m pytest -q -n $(JOBS)
+
+check-install: python
+	scripts/install-packages consumer
+	scripts/check-install $(JOBS)

@@ -56,13 +56,17 @@ void add_gpus(Report& report) {
     report.json["why_no_gpu"] = runtime::gpu::why_unavailable();
     report.text += fmt::format("gpu       none: {}\n", runtime::gpu::why_unavailable());
   }
-  try {
-    report.json["gpu_compiler"] = runtime::gpu::compiler_version();
-    report.text += fmt::format("CUDA      {}\n", runtime::gpu::compiler_version());
-  } catch (const CompileError& error) {
-    report.json["gpu_compiler"] = nullptr;
-    report.text += fmt::format("CUDA      {}\n", error.what());
-  }
+  const auto add_library = [&](const char* key, std::string (*version_of)()) {
+    try {
+      report.json[key] = version_of();
+      report.text += fmt::format("CUDA      {}\n", version_of());
+    } catch (const Error& error) {
+      report.json[key] = nullptr;
+      report.text += fmt::format("CUDA      {}\n", error.what());
+    }
+  };
+  add_library("gpu_compiler", runtime::gpu::compiler_version);
+  if (runtime::gpu::cuda_major_version() > 0) add_library("gpu_fft", runtime::gpu::fft_version);
 }
 
 Report cache_report() {

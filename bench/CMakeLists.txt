@@ -12,8 +12,10 @@ add_library(squall_bench STATIC command.cpp "${CMAKE_CURRENT_BINARY_DIR}/commit.
 add_dependencies(squall_bench squall_commit)
 target_link_libraries(squall_bench PUBLIC squall_workloads squall_internals CLI11::CLI11 nlohmann_json::nlohmann_json)
 
-add_executable(squall-sweep sweep.cpp)
-target_link_libraries(squall-sweep PRIVATE squall_bench)
+if(SQUALL_TOOLS)
+  add_executable(squall-sweep sweep.cpp)
+  target_link_libraries(squall-sweep PRIVATE squall_bench)
+endif()
 
 if(SQUALL_GRIDTOOLS_INCLUDE)
   add_subdirectory(gridtools)

@@ -25,25 +25,52 @@ endforeach()
 # For the library itself, and for the project's own tools and tests.
 add_library(squall_internals INTERFACE)
 target_include_directories(squall_internals INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}")
-target_link_libraries(squall_internals INTERFACE fmt::fmt)
+# A wheel should not need the libfmt of the machine that built it.
+target_link_libraries(squall_internals INTERFACE $<IF:$<BOOL:${SKBUILD}>,fmt::fmt-header-only,fmt::fmt>)
 
-add_library(squall STATIC ${sources} ${gpu_sources})
-add_library(squall::squall ALIAS squall)
-target_include_directories(squall PUBLIC "${PROJECT_SOURCE_DIR}/include")
-target_include_directories(squall SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}")
-target_compile_features(squall PUBLIC cxx_std_20)
-target_link_libraries(squall PRIVATE squall_internals OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
+# Makes the static library `name`, which this build and add_subdirectory use. For installing it makes `name`_shared from
+# the same objects, so that users of the package need none of the dependencies, and no CUDA toolkit, to link it.
+function(squall_add_library name exported_name)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "BASE" "SOURCES;INCLUDES;LIBRARIES")
+  add_library(${name}_objects OBJECT ${arg_SOURCES})
+  target_include_directories(${name}_objects PRIVATE "${PROJECT_SOURCE_DIR}/include")
+  target_include_directories(${name}_objects SYSTEM PRIVATE ${arg_INCLUDES})
+  target_link_libraries(${name}_objects PRIVATE squall_internals ${arg_LIBRARIES})
+
+  set(suffixes "")
+  add_library(${name} STATIC $<TARGET_OBJECTS:${name}_objects>)
+  add_library(squall::${exported_name} ALIAS ${name})
+  if(SQUALL_INSTALL)
+    list(APPEND suffixes _shared)
+    add_library(${name}_shared SHARED $<TARGET_OBJECTS:${name}_objects>)
+    # Programs are source compatible from release to release, but must be compiled again.
+    set_target_properties(${name}_shared PROPERTIES OUTPUT_NAME ${name} EXPORT_NAME ${exported_name}
+                          VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+                          INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
+    # The application may link a CUDA runtime of its own.
+    target_link_options(${name}_shared PRIVATE LINKER:--exclude-libs,ALL)
+  endif()
+  foreach(suffix "" ${suffixes})
+    target_include_directories(${name}${suffix} INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
+    target_compile_features(${name}${suffix} INTERFACE cxx_std_20)
+    target_link_libraries(${name}${suffix} PRIVATE squall_internals ${arg_LIBRARIES})
+    if(arg_BASE)
+      target_link_libraries(${name}${suffix} PUBLIC ${arg_BASE}${suffix})
+    endif()
+  endforeach()
+endfunction()
+
+set(libraries OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
 set_source_files_properties(runtime/system.cpp PROPERTIES COMPILE_DEFINITIONS SQUALL_VERSION="${PROJECT_VERSION}")
 if(SQUALL_HAS_CUDA)
-  target_link_libraries(squall PRIVATE CUDA::cudart_static)
-  set_source_files_properties(runtime/cuda/nvrtc.cpp PROPERTIES COMPILE_DEFINITIONS
+  list(APPEND libraries CUDA::cudart_static)
+  set_source_files_properties(runtime/cuda/library.cpp PROPERTIES COMPILE_DEFINITIONS
                               SQUALL_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
 endif()
+squall_add_library(squall squall SOURCES ${sources} ${gpu_sources} INCLUDES "${XXHASH_INCLUDE_DIR}" LIBRARIES ${libraries})
 
 if(SQUALL_HAS_IO)
   file(GLOB io_sources CONFIGURE_DEPENDS io/*.cpp)
-  add_library(squall_io STATIC ${io_sources})
-  add_library(squall::io ALIAS squall_io)
-  target_include_directories(squall_io SYSTEM PRIVATE "${NETCDF_INCLUDE_DIR}" "${STB_INCLUDE_DIR}")
-  target_link_libraries(squall_io PUBLIC squall PRIVATE squall_internals PNG::PNG "${NETCDF_LIBRARY}")
+  squall_add_library(squall_io io BASE squall SOURCES ${io_sources} INCLUDES "${NETCDF_INCLUDE_DIR}" "${STB_INCLUDE_DIR}"
+                     LIBRARIES PNG::PNG "${NETCDF_LIBRARY}")
 endif()

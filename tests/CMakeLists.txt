@@ -1,7 +1,7 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-set(folders support core runtime graph schedule codegen program column errors property)
+set(folders support core runtime graph schedule codegen program column errors property docs)
 set(libraries squall squall_internals GTest::gtest GTest::gmock)
 if(SQUALL_TOOLS)
   list(APPEND folders bench examples)
@@ -14,11 +14,14 @@ endif()
 list(TRANSFORM folders APPEND /*.cpp)
 file(GLOB sources CONFIGURE_DEPENDS ${folders})
 if(NOT SQUALL_HAS_IO)
-  list(FILTER sources EXCLUDE REGEX "/examples/examples_test\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/(examples/examples|docs/files)_test\\.cpp$")
 endif()
+
+include(docs/extract.cmake)
 
 add_executable(squall_tests ${sources})
 target_include_directories(squall_tests PRIVATE .)
+target_include_directories(squall_tests SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/snippets")
 # Optimising the tests takes longer than it saves.
 target_compile_options(squall_tests PRIVATE -O0)
 target_link_libraries(squall_tests PRIVATE ${libraries})

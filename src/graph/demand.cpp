@@ -29,7 +29,12 @@ class DemandInference {
   Demand run() && {
     for (std::size_t output = 0; output < outputs_.size(); ++output) require(graph_.outputs[output], outputs_[output]);
     for (NodeId id = graph_.node_count(); id-- > 0;) {
-      if (std::optional<Box>& box = demand_[id]) pass_on(id, *box);
+      try {
+        if (std::optional<Box>& box = demand_[id]) pass_on(id, *box);
+      } catch (const RangeError& error) {
+        const Node& node = graph_.nodes[id];
+        throw RangeError(error.what() + graph_.mention(node));
+      }
     }
     // An argument that is too small is the likelier cause, and easier to act on, so it is reported first.
     if (!short_scan_.empty()) throw RangeError(short_scan_);
@@ -50,7 +55,7 @@ class DemandInference {
     const Box own = graph_.own_box(id);
     Box box = needed;
     switch (node.kind) {
-      case Kind::argument: check_argument(node, box, own); return;
+      case Kind::argument: check_argument(id, box, own); return;
       case Kind::shift: box[node.dim] = box[node.dim].shifted(node.value); break;
       case Kind::restrict:
         if (!own[node.dim].contains(box[node.dim])) {
@@ -83,7 +88,8 @@ class DemandInference {
         return require(node.operands[0], box);
       case Kind::scan:
         if (!own[node.dim].contains(box[node.dim])) {
-          short_scan_ = too_small("the result of a scan", node.dim, box[node.dim], own[node.dim]);
+          short_scan_ =
+              too_small("the result of a scan", node.dim, box[node.dim], own[node.dim]) + graph_.mention(node);
         }
         box[node.dim] = needed[node.dim] = hull(box[node.dim], own[node.dim]);
         break;
@@ -111,14 +117,36 @@ class DemandInference {
     throw RangeError(fmt::format("cannot {} a field that is empty along {}", action, graph_.dims[dim].name()));
   }
 
-  void check_argument(const Node& node, const Box& read, const Box& given) const {
+  /// Names the shift nearest to `source` through which it is read beyond `given`.
+  std::string blame(NodeId source, int dim, Interval read, Interval given) const {
+    const bool is_below = read.begin < given.begin;
+    // The index at which each node leads to the read that is farthest out.
+    std::vector<std::optional<std::int64_t>> leading(graph_.nodes.size());
+    leading[source] = is_below ? read.begin : read.end - 1;
+    for (NodeId id = source + 1; id < graph_.node_count(); ++id) {
+      const Node& node = graph_.nodes[id];
+      if (!demand_[id] || (node.kind == Kind::extend && node.dim == dim)) continue;
+      const std::int64_t offset = node.kind == Kind::shift && node.dim == dim ? node.value : 0;
+      for (const NodeId operand : node.operands) {
+        if (!leading[operand] || !(*demand_[id])[dim].contains(Interval{0, 1}.shifted(*leading[operand] - offset)))
+          continue;
+        if (is_below ? offset < 0 : offset > 0) return graph_.mention(node, "It is read");
+        leading[id] = *leading[operand] - offset;
+      }
+    }
+    return "";
+  }
+
+  void check_argument(NodeId id, const Box& read, const Box& given) const {
+    const Node& node = graph_.nodes[id];
     for (const int dim : node.dims) {
       if (given[dim].contains(read[dim])) continue;
       const std::int64_t halo = std::max(given[dim].begin - read[dim].begin, read[dim].end - given[dim].end);
       const std::string what = "argument " + graph_.parameters[node.value].name;
       throw RangeError(
-          fmt::format("{}\nGive it {} more {} on each short side, or extend it with periodic, clamp, mirror or pad.",
-                      too_small(what, dim, read[dim], given[dim]), halo, halo == 1 ? "point" : "points"));
+          fmt::format("{}\nGive it {} more {} on each short side, or extend it with periodic, clamp, mirror or pad.{}",
+                      too_small(what, dim, read[dim], given[dim]), halo, halo == 1 ? "point" : "points",
+                      blame(id, dim, read[dim], given[dim])));
     }
   }
 

@@ -39,6 +39,12 @@ enum class Kind : std::uint8_t {
 enum class Edge : std::uint8_t { periodic, clamp, pad, mirror_cell, mirror_face };
 enum class Hint : std::uint8_t { none, store, recompute };
 
+/// Where the user wrote a node: a position in `Graph::origins`, or -1. Equal nodes keep the first one's.
+struct Origin {
+  int number = -1;
+  bool operator==(const Origin&) const { return true; }
+};
+
 struct Node {
   Kind kind = Kind::constant;
   DType dtype = DType::f64;
@@ -61,6 +67,7 @@ struct Node {
   DimSet dims{};
   std::vector<NodeId> operands{};
   std::vector<int> taken{};
+  Origin origin{};
 
   Edge edge() const { return static_cast<Edge>(value); }
   Hint hint() const { return static_cast<Hint>(value); }
@@ -100,6 +107,13 @@ struct Graph {
   std::vector<NodeId> outputs;
   /// The dtype of each result of the function.
   std::vector<DType> results;
+  /// Lines of the user's code, if the host language can tell them.
+  std::vector<std::string> origins;
+
+  /// A line to end a message with, or nothing if the node's origin is not known.
+  std::string mention(const Node& node, std::string_view role = "This is") const {
+    return node.origin.number < 0 ? "" : "\n" + std::string(role) + " at " + origins[node.origin.number];
+  }
 
   /// The number of a dimension in this graph, or -1.
   int number_of(Dim dim) const {

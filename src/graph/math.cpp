@@ -33,7 +33,7 @@ void refuse_f16(std::string_view name, DType dtype) {
 
 void refuse_bools(std::string_view name, DType dtype) {
   if (dtype != DType::boolean) return;
-  throw TraceError(fmt::format("{} is not defined on bools. Cast them to a number, or use ^ and !.", name));
+  throw TraceError(fmt::format("{} is not defined on bools. Cast them to a number, or use ^ and ~.", name));
 }
 
 Field apply_as(Type type, Op op, Operands operands) {

@@ -151,7 +151,11 @@ BoundGraph infer_ranges(const Graph& graph, std::span<const Box> arguments, cons
   bound.extents.reserve(bound.nodes.size());
   for (Node& node : bound.nodes) {
     fold_constant(bound, node, numbers);
-    bound.extents.push_back(extent_of(bound, node, arguments));
+    try {
+      bound.extents.push_back(extent_of(bound, node, arguments));
+    } catch (const RangeError& error) {
+      throw RangeError(error.what() + bound.mention(node));
+    }
   }
   return bound;
 }

@@ -117,6 +117,8 @@ Tracer& Tracer::current() {
   return *innermost;
 }
 
+bool Tracer::is_tracing() { return innermost != nullptr; }
+
 NodeId Tracer::id_of(const Field& field) {
   if (field.trace_ == Field::literal) {
     const auto [dtype, bits, imaginary_bits] = field.number_;
@@ -202,18 +204,28 @@ Field Tracer::intern(const Node& node) {
   const auto [entry, is_new] = known_.try_emplace(node, graph_.node_count());
   if (is_new) {
     if (graph_.node_count() == max_nodes) {
-      throw TraceError(fmt::format(
-          "a program has at most {} operations. C++ loops are unrolled as they are traced: use iterate or scan, or "
-          "call a smaller program many times.",
-          max_nodes));
+      throw TraceError(
+          fmt::format("a program has at most {} operations. Ordinary loops are unrolled as they are traced: use "
+                      "iterate or scan, or "
+                      "call a smaller program many times.",
+                      max_nodes));
     }
     const bool from_symbols = node.kind == Kind::apply && !is_library_function(node.op, node.dtype) &&
                               std::ranges::all_of(node.operands, [&](NodeId id) { return is_symbolic_[id]; });
     is_symbolic_.push_back(node.kind == Kind::constant || node.kind == Kind::range_end ||
                            (node.kind == Kind::argument && node.weak) || from_symbols);
     graph_.nodes.push_back(node);
+    graph_.nodes.back().origin = origin_of(node);
   }
   return field_of(entry->second);
+}
+
+Origin Tracer::origin_of(const Node& node) {
+  const bool has_ranges = node.dim >= 0 || node.kind == Kind::piecewise || node.kind == Kind::take;
+  if (locate_ == nullptr || !has_ranges) return {};
+  const auto [entry, is_new] = origins_.try_emplace(locate_(), graph_.origins.size());
+  if (is_new) graph_.origins.push_back(entry->first);
+  return {entry->first.empty() ? -1 : entry->second};
 }
 
 Field Tracer::field_of(NodeId id) const {

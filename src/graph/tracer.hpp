@@ -26,6 +26,11 @@ class Tracer {
   /// Throws TraceError if nothing is being traced.
   static Tracer& current();
 
+  static bool is_tracing();
+
+  /// Makes the nodes that can cause a range error remember what `locate` says when they are recorded.
+  void set_locator(std::string (*locate)()) { locate_ = locate; }
+
   /// Throws TraceError unless the field is a literal or belongs to this trace.
   NodeId id_of(const Field& field);
   Node node_of(const Field& field) { return graph_.nodes[id_of(field)]; }
@@ -85,6 +90,7 @@ class Tracer {
   };
   bool has_open_dtype(const Field& field);
   Field field_of(NodeId id) const;
+  Origin origin_of(const Node& node);
 
   Tracer* outer_;
   std::uint64_t serial_;
@@ -93,6 +99,8 @@ class Tracer {
   std::vector<bool> is_symbolic_;
   std::vector<int> open_scopes_;
   int scope_count_ = 0;
+  std::string (*locate_)() = nullptr;
+  std::unordered_map<std::string, int> origins_;
 };
 
 }  // namespace squall::graph

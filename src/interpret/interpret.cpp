@@ -3,6 +3,7 @@
 #include <cstring>
 #include <map>
 
+#include "core/interrupt.hpp"
 #include "graph/edge_rules.hpp"
 #include "graph/regions.hpp"
 
@@ -90,6 +91,7 @@ class Interpreter {
     const std::vector<std::vector<NodeId>> done_after = last_uses();
     for (NodeId id = 0; id < graph_.node_count(); ++id) {
       const Node& node = graph_.nodes[id];
+      core::check_interrupt();
       const std::optional<Box>& box = problem_.demand[id];
       if (box && node.scope == 0 && node.inner_scope != 0) {
         run_loop(node, *box);

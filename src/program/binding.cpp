@@ -97,7 +97,7 @@ void check_output(const Trace& trace, const Call& call, std::size_t output, cons
   }
   for (std::size_t earlier = 0; earlier < output; ++earlier) {
     if (core::overlap_of(*call.outputs()[earlier].array, array) == Overlap::none) continue;
-    throw ArgumentError(fmt::format("outputs {} and {} overlap", earlier + 1, output + 1));
+    throw ArgumentError(fmt::format("{} and {} overlap", trace.output_names[earlier], name));
   }
 }
 
@@ -114,7 +114,7 @@ NewArray describe_result(const graph::BoundGraph& graph, const Call& call, std::
     const int number = graph.number_of(dim);
     if (!result.dims.has(number) || std::ranges::count(ranges, dim, &Range::dim) > 0) return;
     if (!box[number].finite()) {
-      throw RangeError(fmt::format("{} has no bounds along {}. Restrict it, or pass an output with into.",
+      throw RangeError(fmt::format("{} has no bounds along {}. Restrict it, or give the call an output.",
                                    output_name(graph, output, "result"), dim.name()));
     }
     ranges.push_back({dim, box[number].begin, box[number].end});
@@ -200,8 +200,8 @@ Trace trace_request(const detail::Request& request, const std::vector<std::strin
   check_structure(trace, call);
   const detail::Listing& outputs = call.memory->outputs;
   for (std::size_t n = 0; n < outputs.leaves.size(); ++n) {
-    trace.output_names.push_back(outputs.outline.keys.empty() ? output_name(trace.graph, n, "output")
-                                                              : "output " + outputs.paths[n]);
+    const bool is_named = outputs.paths[n].find_first_not_of("[]0123456789") != std::string::npos;
+    trace.output_names.push_back(is_named ? "output " + outputs.paths[n] : output_name(trace.graph, n, "output"));
   }
   return trace;
 }

@@ -10,7 +10,6 @@
 #include "core/shape.hpp"
 #include "core/strided.hpp"
 #include "graph/op.hpp"
-#include "runtime/allocate.hpp"
 #include "runtime/gpu.hpp"
 #include "squall/core/error.hpp"
 #include "squall/graph/math.hpp"
@@ -99,11 +98,11 @@ void copy_matching(const Array& destination, const Array& source) {
     // Only dense memory crosses the bus. It is in the host's order, so that any transposing falls to the GPU.
     const Array& model = source.device().is_gpu() ? destination : source;
     const bool must_pack = !is_apart || !is_dense_like(source, model);
-    const Array packed = runtime::empty_like(model, must_pack ? source.device() : destination.device());
+    const Array packed = empty_like(model, must_pack ? source.device() : destination.device());
     copy_matching(packed, source);
     if (packed.device() == destination.device() || is_dense_like(destination, packed))
       return copy_matching(destination, packed);
-    const Array arrived = runtime::empty_like(packed, destination.device());
+    const Array arrived = empty_like(packed, destination.device());
     copy_bytes(arrived, packed);
     copy_matching(destination, arrived);
   }
@@ -142,7 +141,7 @@ void detail::fill(const Array& destination, Number value) {
 Array Array::to(Device device) const {
   require_assigned(*this);
   if (device == device_) return *this;
-  Array result = runtime::empty_like(*this, device);
+  Array result = empty_like(*this, device);
   copy(result, *this);
   return result;
 }

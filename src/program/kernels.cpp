@@ -1,8 +1,6 @@
 #include "program/kernels.hpp"
 
-#include <atomic>
-#include <future>
-
+#include "core/interrupt.hpp"
 #include "runtime/build.hpp"
 #include "schedule/schedule.hpp"
 
@@ -31,22 +29,13 @@ std::vector<Unit> build_units(Device device, const codegen::Source& source) {
       units.push_back({kernel, kernel});
     ++units.back().end;
   }
-  std::atomic<std::size_t> taken{0};
-  const auto build = [&] {
-    for (std::size_t next = taken++; next < units.size(); next = taken++) {
-      Unit& unit = units[next];
-      const std::string text = source.text.substr(0, start_of(0)) +
-                               source.text.substr(start_of(unit.first), start_of(unit.end) - start_of(unit.first));
-      unit.binary = device.is_gpu() ? runtime::build_for_gpu(text, runtime::gpu::properties(device).architecture)
-                                    : runtime::build_for_cpu(text);
-    }
-  };
-  std::vector<std::future<void>> others;
-  for (int n = 1; n < std::min<std::int64_t>({std::ssize(units), runtime::cpu::thread_count(), max_compilers}); ++n) {
-    others.push_back(std::async(std::launch::async, build));
-  }
-  build();
-  for (std::future<void>& other : others) other.get();
+  core::run_side_by_side(units.size(), std::min(runtime::cpu::thread_count(), max_compilers), [&](std::size_t number) {
+    Unit& unit = units[number];
+    const std::string text = source.text.substr(0, start_of(0)) +
+                             source.text.substr(start_of(unit.first), start_of(unit.end) - start_of(unit.first));
+    unit.binary = device.is_gpu() ? runtime::build_for_gpu(text, runtime::gpu::properties(device).architecture)
+                                  : runtime::build_for_cpu(text);
+  });
   return units;
 }
 

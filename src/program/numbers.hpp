@@ -23,6 +23,8 @@ class Numbers {
     bool must_fit;
     std::array<int, 3> operands;
     graph::Value value;
+    /// The arguments that a number which must fit comes from, for the message.
+    std::string sources{};
   };
   std::vector<Step> steps_;
 };

@@ -3,15 +3,15 @@
 #include <fmt/format.h>
 
 #include <chrono>
-#include <future>
 #include <set>
 
+#include "core/interrupt.hpp"
 #include "program/executable.hpp"
-#include "runtime/allocate.hpp"
 #include "runtime/disk_cache.hpp"
 #include "schedule/choices.hpp"
 #include "squall/core/error.hpp"
 #include "squall/program/copy.hpp"
+#include "squall/runtime/arrays.hpp"
 
 namespace squall::program {
 namespace {
@@ -32,7 +32,7 @@ class Stopwatch {
   Stopwatch(Device device, const detail::Request& request, const Executable& usual)
       : device_(device), call_(request), results_(usual.allocate_results()) {
     for (const detail::Argument& output : call_.outputs())
-      copy(originals_.emplace_back(runtime::empty_like(*output.array, device)), *output.array);
+      copy(originals_.emplace_back(empty_like(*output.array, device)), *output.array);
     call_.add_results(results_);
   }
 
@@ -97,13 +97,13 @@ std::pair<Tuning, Draft> find_fastest(std::string_view name, const Binding& bind
       Draft draft(name, binding, schedule::parse_choices(change, best.choices));
       if (tried.insert(draft.source.text).second) drafts.push_back(std::move(draft));
     }
-    std::vector<std::future<Executable>> builds;
-    builds.reserve(drafts.size());
-    for (const Draft& draft : drafts) builds.push_back(std::async(std::launch::async, build, std::cref(draft)));
-    for (const auto& building : builds) building.wait();
+    std::vector<std::optional<Executable>> builds(drafts.size());
+    core::run_side_by_side(drafts.size(), static_cast<int>(drafts.size()),
+                           [&](std::size_t n) { builds[n] = build(drafts[n]); });
     for (std::size_t n = 0; n < drafts.size(); ++n) {
+      core::check_interrupt();
       try {
-        const Executable candidate = builds[n].get();
+        const Executable& candidate = *builds[n];
         ++tuning.candidates;
         const auto is_faster = [&](double ms) { return ms < tuning.best_ms * (1 - least_gain); };
         if (!is_faster(stopwatch.time(candidate))) continue;

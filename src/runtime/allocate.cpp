@@ -64,7 +64,10 @@ Array runtime::allocate_dense(DType dtype, std::span<const Range> ranges, std::s
                                  ranges, strides);
 }
 
-Array runtime::empty_like(const Array& model, Device device) {
+Array empty_like(const Array& model) { return empty_like(model, model.device()); }
+
+Array empty_like(const Array& model, Device device) {
+  if (core::ArrayAccess::memory(model) == nullptr) throw ArgumentError("empty_like: the Array was never assigned");
   std::vector<Range> ranges;
   for (const std::size_t axis : core::memory_order(model)) ranges.push_back(model.ranges()[axis]);
   return empty(model.dtype(), ranges, device).transposed(core::dims_of(model.ranges()));
@@ -84,7 +87,8 @@ Array empty(DType dtype, const std::vector<Range>& ranges, Device device, Paddin
 
 Array detail::borrow(const void* data, DType dtype, bool read_only, const std::vector<Range>& ranges,
                      const Borrow& how) {
-  const bool is_empty = core::check_ranges(ranges) == 0;
+  const std::int64_t count = core::check_ranges(ranges);
+  const bool is_empty = count == 0;
   const std::vector<std::int64_t> strides = how.strides.empty() ? core::dense_strides(ranges) : how.strides;
   core::check_strides(ranges, strides);
   if (data == nullptr && !is_empty) throw ArgumentError("cannot make an array of a null pointer");
@@ -96,9 +100,10 @@ Array detail::borrow(const void* data, DType dtype, bool read_only, const std::v
     throw ArgumentError(
         fmt::format("the pointer is on {}, but was said to be on {}", owner->name(), how.device.name()));
   }
-  std::shared_ptr<core::Memory> memory = how.device.is_gpu()
-                                             ? runtime::gpu::borrow(how.device, is_empty ? nullptr : data, how.owner)
-                                             : std::make_shared<HostMemory>(how.owner);
+  const auto lingering_bytes = how.drops_owner_later ? std::optional(count * size_of(dtype)) : std::nullopt;
+  std::shared_ptr<core::Memory> memory =
+      how.device.is_gpu() ? runtime::gpu::borrow(how.device, is_empty ? nullptr : data, how.owner, lingering_bytes)
+                          : std::make_shared<HostMemory>(how.owner);
   return core::ArrayAccess::make({std::move(memory), static_cast<std::byte*>(const_cast<void*>(data))}, how.device,
                                  dtype, read_only, ranges, strides);
 }

@@ -13,7 +13,4 @@ core::Allocation allocate(Device device, std::int64_t bytes);
 /// A new array with the given strides, which are those of some dense order.
 Array allocate_dense(DType dtype, std::span<const Range> ranges, std::span<const std::int64_t> strides, Device device);
 
-/// A new dense array with the dtype, ranges and memory order of `model`.
-Array empty_like(const Array& model, Device device);
-
 }  // namespace squall::runtime

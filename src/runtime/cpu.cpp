@@ -3,9 +3,12 @@
 #include <omp.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <fstream>
+#include <utility>
 
 #include "core/fork.hpp"
+#include "core/interrupt.hpp"
 
 namespace squall::runtime::cpu {
 namespace {
@@ -41,6 +44,45 @@ Properties detect() {
   return found;
 }
 
+/// Cuts each thread's tasks into pieces, between which the calling thread looks for an interrupt.
+class Pacer {
+ public:
+  void run(std::int64_t begin, std::int64_t end, bool is_caller, const auto& run_piece) {
+    if (!is_interruptible_ || end - begin == 1) return run_piece(begin, end);
+    const Clock::time_point start = Clock::now();
+    Clock::time_point before = start;
+    for (std::int64_t piece = 1; begin < end && !is_stopped_;) {
+      run_piece(begin, std::min(end, begin + piece));
+      begin += piece;
+      const Clock::time_point now = Clock::now();
+      if (now - std::exchange(before, now) < short_piece) piece *= 8;
+      if (is_caller && now - start > patience) look();
+    }
+  }
+
+  void rethrow() const {
+    if (interrupt_) std::rethrow_exception(interrupt_);
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  static constexpr std::chrono::milliseconds short_piece{10}, patience{1000};
+
+  /// Nothing may be thrown out of a parallel region.
+  void look() {
+    try {
+      core::check_interrupt();
+    } catch (...) {
+      interrupt_ = std::current_exception();
+      is_stopped_ = true;
+    }
+  }
+
+  const bool is_interruptible_ = core::is_interruptible();
+  std::atomic<bool> is_stopped_{false};
+  std::exception_ptr interrupt_;
+};
+
 }  // namespace
 
 const Properties& properties() {
@@ -52,17 +94,20 @@ int thread_count() { return core::has_lost_threads() ? 1 : omp_get_max_threads()
 
 void run_tasks(Kernel kernel, const std::int64_t* parameters, std::int64_t tasks, int threads, std::byte* local,
                std::int64_t local_bytes) {
-  if (threads == 1 || core::has_lost_threads()) {
-    kernel(parameters, 0, tasks, local);
-    return;
-  }
+  Pacer pacer;
   // One run of neighbouring tasks for each thread keeps halos in its cache, and pages on the node that touched them.
+  const auto run_share = [&](std::int64_t thread, std::int64_t team) {
+    pacer.run(
+        tasks * thread / team, tasks * (thread + 1) / team, thread == 0,
+        [&](std::int64_t begin, std::int64_t end) { kernel(parameters, begin, end, local + thread * local_bytes); });
+  };
+  if (threads == 1 || core::has_lost_threads()) {
+    run_share(0, 1);
+  } else {
 #pragma omp parallel num_threads(threads)
-  {
-    const std::int64_t thread = omp_get_thread_num();
-    const std::int64_t team = omp_get_num_threads();
-    kernel(parameters, tasks * thread / team, tasks * (thread + 1) / team, local + thread * local_bytes);
+    run_share(omp_get_thread_num(), omp_get_num_threads());
   }
+  pacer.rethrow();
 }
 
 }  // namespace squall::runtime::cpu

@@ -28,6 +28,7 @@ int thread_count();
 using Kernel = void (*)(const std::int64_t* parameters, std::int64_t begin, std::int64_t end, std::byte* local);
 
 /// Runs all tasks on up to `threads` threads. Thread t gets the memory at `local + t * local_bytes`.
+/// An interrupt leaves tasks undone, so it is heeded only once the kernel has run for a second.
 void run_tasks(Kernel kernel, const std::int64_t* parameters, std::int64_t tasks, int threads, std::byte* local,
                std::int64_t local_bytes);
 

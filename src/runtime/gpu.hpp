@@ -35,7 +35,7 @@ class Queue {
  public:
   /// Creates a stream, and destroys it in the end.
   explicit Queue(Device device);
-  Queue(Device device, void* borrowed_handle);
+  Queue(Device device, void* borrowed_handle, std::shared_ptr<const void> owner = {});
   ~Queue();  // NOLINT(performance-trivially-destructible): trivial only without CUDA
   Queue(const Queue&) = delete;
   Queue& operator=(const Queue&) = delete;
@@ -54,11 +54,15 @@ class Queue {
   Device device_;
   void* handle_ = nullptr;
   bool owned_ = false;
+  std::shared_ptr<const void> owner_;
   std::atomic<bool> is_abandoned_{false};
 };
 
 /// The queue that this thread's work on `device` goes to.
 const std::shared_ptr<Queue>& current_queue(Device device);
+
+/// Makes work queued on `later` from now on wait for the work on `earlier` so far.
+void order(const Queue& earlier, const Queue& later);
 
 /// Whether work on the queue goes into a CUDA graph instead of running.
 bool is_capturing(const Queue& queue);
@@ -75,7 +79,10 @@ core::Allocation allocate(Device device, std::int64_t bytes);
 /// Allocates while the current queue is capturing, and adds nothing to the graph.
 core::Allocation allocate_for_graph(Device device, std::int64_t bytes);
 /// Throws ArgumentError if `data` is in host memory that the GPU cannot reach.
-std::shared_ptr<core::Memory> borrow(Device device, const void* data, const std::shared_ptr<const void>& owner);
+/// The memory's end waits for its kernels, unless `lingering_bytes` says how much `owner` holds while it is kept for
+/// them.
+std::shared_ptr<core::Memory> borrow(Device device, const void* data, const std::shared_ptr<const void>& owner,
+                                     std::optional<std::int64_t> lingering_bytes = {});
 
 /// The GPU whose own memory holds `data`. It does not start CUDA, so it finds none until a GPU has been asked for.
 std::optional<Device> owner_of(const void* data);
@@ -87,6 +94,13 @@ void copy_bytes(Device device, void* destination, const void* source, std::int64
 /// `prepare` is queued before each, untimed.
 std::vector<double> time_on_device(Device device, int samples, const std::function<void()>& prepare,
                                    const std::function<void()>& work);
+
+/// That of the toolkit that the library was built with, or 0.
+int cuda_major_version();
+/// NVRTC and cuFFT are looked for there before the loader's path.
+void add_library_folder(const std::string& folder);
+/// "cuFFT 12.0". Throws DeviceError, with the reason, if it cannot be loaded.
+std::string fft_version();
 
 /// Whether NVRTC can be loaded.
 bool has_compiler();

@@ -54,7 +54,7 @@ Stream::Stream(Device device) : Stream(device, device.is_gpu() ? std::make_share
   if (queue_) in_use_ = {nullptr, [queue = queue_](void*) { queue->abandon(); }};
 }
 
-Stream Stream::borrow(void* handle, Device device) {
+Stream Stream::borrow(void* handle, Device device, std::shared_ptr<const void> owner) {
   if (!device.is_gpu()) return {device, nullptr};
   const auto number = reinterpret_cast<std::uintptr_t>(handle);
   if (number == per_thread_stream) {
@@ -62,13 +62,19 @@ Stream Stream::borrow(void* handle, Device device) {
         "cannot borrow cudaStreamPerThread: it is a different stream in each thread, so an array could not tell which "
         "one used it last. Give each thread a Stream of its own.");
   }
-  return {device, std::make_shared<Queue>(device, number == legacy_stream ? nullptr : handle)};
+  return {device, std::make_shared<Queue>(device, number == legacy_stream ? nullptr : handle, std::move(owner))};
 }
 
 void* Stream::handle() const { return queue_ ? queue_->handle() : nullptr; }
 
 void Stream::synchronize() const {
   if (queue_) queue_->synchronize();
+}
+
+void Stream::wait_for(const Stream& other) const {
+  if (!other.queue_) return;
+  if (!queue_ || device_ != other.device_) return other.synchronize();
+  if (handle() != other.handle()) runtime::gpu::order(*other.queue_, *queue_);
 }
 
 StreamScope::StreamScope(Stream stream) : stream_(std::move(stream)) { scopes.push_back(&stream_); }

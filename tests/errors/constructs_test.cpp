@@ -164,7 +164,7 @@ TEST_F(WrongConstructs, Dtypes) {
 TEST_F(WrongConstructs, NumbersAreCheckedAtEveryCall) {
   const auto add = jit("add", [](Field f, Field n) { return cast(f, u8) + n; });
   (void)add(u, 255);
-  EXPECT_TRUE(throws<ArgumentError>("add: the number 256 does not fit u8", [&] { add(u, 256); }));
+  EXPECT_TRUE(throws<ArgumentError>("add: argument 2: the number 256 does not fit u8", [&] { add(u, 256); }));
   refuses<ArgumentError>("the number 900 does not fit i8", [](Field f) { return cast(f, i8) + 100 * size(f, I); });
 
   const auto head = jit("head", {"u", "n"}, [](Field f, Field n) { return f[I.range(0, n)]; });

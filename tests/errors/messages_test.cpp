@@ -129,7 +129,7 @@ TEST_F(Errors, Outputs) {
   const auto both = jit([](Field f) { return std::pair{f, -f}; });
   const Array a = empty(DType::f32, ranges_of(u)), b = empty(DType::f32, ranges_of(u));
   both.into({a, b}, u);
-  EXPECT_EQ(message_of<ArgumentError>([&] { both.into({a, a}, u); }), "program: outputs 1 and 2 overlap");
+  EXPECT_EQ(message_of<ArgumentError>([&] { both.into({a, a}, u); }), "program: output 1 and output 2 overlap");
 }
 
 TEST_F(Errors, Arrays) {

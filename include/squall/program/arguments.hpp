@@ -74,6 +74,10 @@ class Listing {
     if (wants_names) path_.push_back('[' + std::to_string(position) + ']');
   }
   void enter(const std::string& key);
+  /// Enters a part that messages call `step`, such as `.rho`. It is no part of the outline or of the words.
+  void enter_as(std::string step) {
+    if (wants_names) path_.push_back(std::move(step));
+  }
   void leave() {
     if (wants_names) path_.pop_back();
   }

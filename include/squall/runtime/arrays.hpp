@@ -18,6 +18,10 @@ enum class Padding {
 /// A new array with unset elements. The last dimension is the fastest in memory.
 Array empty(DType dtype, const std::vector<Range>& ranges, Device device = {}, Padding padding = Padding::none);
 
+/// A new dense array with the dtype, ranges and memory order of `model`, on its device or on another.
+Array empty_like(const Array& model);
+Array empty_like(const Array& model, Device device);
+
 /// Describes memory that the caller owns.
 struct Borrow {
   /// In elements, one for each dimension, of any sign. If empty, the memory is dense with the last dimension fastest.
@@ -25,6 +29,9 @@ struct Borrow {
   Device device{};
   /// Kept alive as long as the array is used.
   std::shared_ptr<const void> owner{};
+  /// On a GPU, the array's last handle waits for its kernels and then drops `owner`. If this is set it does not wait,
+  /// and `owner` is dropped once they are done, on any thread.
+  bool drops_owner_later = false;
 };
 
 namespace detail {

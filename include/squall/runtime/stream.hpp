@@ -19,15 +19,17 @@ class Stream {
   /// A new stream that does not synchronise with CUDA's default one.
   explicit Stream(Device device);
 
-  /// The caller's `cudaStream_t`. It must outlive the arrays and programs used on it.
+  /// The caller's `cudaStream_t`. It must outlive the arrays and programs used on it, which keep `owner` alive.
   /// `cudaStreamLegacy` is the null stream. `cudaStreamPerThread` is an ArgumentError.
-  static Stream borrow(void* handle, Device device);
+  static Stream borrow(void* handle, Device device, std::shared_ptr<const void> owner = {});
 
   Device device() const { return device_; }
   /// The `cudaStream_t`.
   void* handle() const;
   /// Waits for all work queued so far.
   void synchronize() const;
+  /// Makes work queued from now on wait for what `other` holds so far. On one GPU, the host does not wait.
+  void wait_for(const Stream& other) const;
 
  private:
   friend struct runtime::StreamAccess;

@@ -68,6 +68,13 @@ void clean_up(const std::shared_ptr<Queue>& queue, std::function<void()> action)
 /// Runs what was postponed on `living` and on the streams that cannot have been destroyed, if their captures are over.
 void resume_cleanups(const Queue& living);
 
+/// Keeps `owner` until the work now on the queue is done, without waiting. False if it cannot. For use in `clean_up`.
+bool release_later(const Queue& queue, const std::shared_ptr<const void>& owner, std::int64_t bytes);
+/// Drops those owners whose work is done.
+void release_finished();
+/// Waits until the owners that are kept are few and small enough.
+void limit_releases(Device device);
+
 inline cudaStream_t stream_of(const Queue& queue) { return static_cast<cudaStream_t>(queue.handle()); }
 
 using Event = std::shared_ptr<CUevent_st>;

@@ -59,7 +59,7 @@ bool is_capturing(const Queue& queue) {
 void refuse_during_capture(const Queue& queue, std::string_view action) {
   if (!is_held_by_capture(queue)) return;
   throw DeviceError(fmt::format(
-      "cannot {} {}. Make arrays and copy to and from the CPU outside the capture, and call programs with `into`.",
+      "cannot {} {}. Make arrays and copy to and from the CPU outside the capture, and give programs their outputs.",
       action,
       queue.handle() != nullptr ? "while the stream is being captured in a CUDA graph"
                                 : "on the default stream while a blocking stream is being captured in a CUDA graph"));

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "core/fork.hpp"
+#include "core/interrupt.hpp"
 #include "core/shape.hpp"
 #include "runtime/cuda/calls.hpp"
 #include "squall/core/error.hpp"
@@ -26,30 +27,6 @@ bool follows_default_stream(const Queue& queue) {
   unsigned flags = 0;
   check(cudaStreamGetFlags(stream_of(queue), &flags), "inspecting a stream");
   return (flags & cudaStreamNonBlocking) == 0;
-}
-
-/// Makes work queued on `later` from now on wait for the work on `earlier` so far. An event cannot cross the edge of a
-/// capture: it would invalidate the capture, or draw the other stream into it.
-void order(const Queue& earlier, const Queue& later) {
-  const RelaxedScope scope(later.device());
-  if (later.handle() == nullptr) refuse_during_capture(later, "use an array");
-  const bool is_captured = is_held_by_capture(later);
-  if (!is_held_by_capture(earlier)) {
-    if (is_captured) return check(cudaStreamSynchronize(stream_of(earlier)), "waiting for an array's last stream");
-  } else if (earlier.handle() == nullptr) {
-    // The default stream must not be touched while a blocking stream captures, but blocking streams wait for it anyway.
-    if (follows_default_stream(later)) return;
-    throw DeviceError(
-        "an array was last used on the default stream, which cannot be waited for while a blocking stream is being "
-        "captured in a CUDA graph. Use the array on this stream before the capture, or capture a non-blocking stream.");
-  } else if (!is_captured || capture_id(earlier) != capture_id(later)) {
-    throw DeviceError(
-        "an array was last used on a stream that is being captured in a CUDA graph, and this stream is not part of "
-        "that capture. Use the array on the capturing stream, or after the capture has ended.");
-  }
-  const Event event = make_event(cudaEventDisableTiming);
-  check(cudaEventRecord(event.get(), stream_of(earlier)), "ordering two streams");
-  check(cudaStreamWaitEvent(stream_of(later), event.get()), "ordering two streams");
 }
 
 /// Memory that remembers the last stream to use it, so that only a change of stream costs an event.
@@ -134,20 +111,46 @@ class OwnedMemory final : public OrderedMemory {
 
 class BorrowedMemory final : public OrderedMemory {
  public:
-  BorrowedMemory(Device device, std::shared_ptr<const void> owner) : OrderedMemory(device), owner_(std::move(owner)) {}
+  BorrowedMemory(Device device, std::shared_ptr<const void> owner, std::optional<std::int64_t> lingering_bytes)
+      : OrderedMemory(device), owner_(std::move(owner)), lingering_bytes_(lingering_bytes) {}
 
   ~BorrowedMemory() override {
     if (!owner_) return;
     // The owner may free the memory at once, so kernels that use it have to finish first.
-    clean_up(last_queue(),
-             [owner = std::move(owner_), stream = stream_of(*last_queue())] { ignore(cudaStreamSynchronize(stream)); });
+    clean_up(last_queue(), [owner = std::move(owner_), queue = last_queue(), bytes = lingering_bytes_] {
+      if (!bytes || !release_later(*queue, owner, *bytes)) ignore(cudaStreamSynchronize(stream_of(*queue)));
+    });
   }
 
  private:
   std::shared_ptr<const void> owner_;
+  std::optional<std::int64_t> lingering_bytes_;
 };
 
 }  // namespace
+
+// An event cannot cross the edge of a capture: it would invalidate the capture, or draw the other stream into it.
+void order(const Queue& earlier, const Queue& later) {
+  const RelaxedScope scope(later.device());
+  if (later.handle() == nullptr) refuse_during_capture(later, "use an array");
+  const bool is_captured = is_held_by_capture(later);
+  if (!is_held_by_capture(earlier)) {
+    if (is_captured) return check(cudaStreamSynchronize(stream_of(earlier)), "waiting for an array's last stream");
+  } else if (earlier.handle() == nullptr) {
+    // The default stream must not be touched while a blocking stream captures, but blocking streams wait for it anyway.
+    if (follows_default_stream(later)) return;
+    throw DeviceError(
+        "an array was last used on the default stream, which cannot be waited for while a blocking stream is being "
+        "captured in a CUDA graph. Use the array on this stream before the capture, or capture a non-blocking stream.");
+  } else if (!is_captured || capture_id(earlier) != capture_id(later)) {
+    throw DeviceError(
+        "an array was last used on a stream that is being captured in a CUDA graph, and this stream is not part of "
+        "that capture. Use the array on the capturing stream, or after the capture has ended.");
+  }
+  const Event event = make_event(cudaEventDisableTiming);
+  check(cudaEventRecord(event.get(), stream_of(earlier)), "ordering two streams");
+  check(cudaStreamWaitEvent(stream_of(later), event.get()), "ordering two streams");
+}
 
 core::Allocation allocate(Device device, std::int64_t bytes) {
   const auto memory = std::make_shared<OwnedMemory>(device, bytes, false);
@@ -159,8 +162,10 @@ core::Allocation allocate_for_graph(Device device, std::int64_t bytes) {
   return {memory, memory->data()};
 }
 
-std::shared_ptr<core::Memory> borrow(Device device, const void* data, const std::shared_ptr<const void>& owner) {
+std::shared_ptr<core::Memory> borrow(Device device, const void* data, const std::shared_ptr<const void>& owner,
+                                     std::optional<std::int64_t> lingering_bytes) {
   (void)properties(device);
+  if (lingering_bytes) limit_releases(device);
   if (data != nullptr) {
     const RelaxedScope scope(device);
     cudaPointerAttributes found{};
@@ -169,15 +174,19 @@ std::shared_ptr<core::Memory> borrow(Device device, const void* data, const std:
       throw ArgumentError(fmt::format("the pointer is to host memory, but was said to be on {}", device.name()));
     }
   }
-  return std::make_shared<BorrowedMemory>(device, owner);
+  return std::make_shared<BorrowedMemory>(device, owner, lingering_bytes);
 }
 
 void copy_bytes(Device device, void* destination, const void* source, std::int64_t bytes, bool wait) {
   const Queue& queue = *current_queue(device);
   const RelaxedScope scope(device);
   if (wait) refuse_during_capture(queue, "copy between devices");
+  // An interrupt may end the wait for earlier work, but not that for the copy, whose memory could then be freed.
+  if (wait && core::is_interruptible()) queue.synchronize();
   check(cudaMemcpyAsync(destination, source, bytes, cudaMemcpyDefault, stream_of(queue)), "copying memory");
-  if (wait) queue.synchronize();
+  if (!wait) return;
+  check(cudaStreamSynchronize(stream_of(queue)), "copying memory");
+  resume_cleanups(queue);
 }
 
 }  // namespace squall::runtime::gpu

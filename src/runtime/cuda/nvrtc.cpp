@@ -1,48 +1,52 @@
 // NVRTC is a hundred megabytes, so it is loaded only when a kernel is missing from the cache.
-#include <cuda_runtime_api.h>
-#include <dlfcn.h>
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <nvrtc.h>
 
 #include "core/fork.hpp"
-#include "runtime/environment.hpp"
+#include "core/interrupt.hpp"
+#include "runtime/cuda/library.hpp"
 #include "runtime/gpu.hpp"
 #include "squall/core/error.hpp"
 
 namespace squall::runtime::gpu {
 namespace {
 
-void* open_nvrtc() {
-  const std::string name = fmt::format("libnvrtc.so.{}", CUDART_VERSION / 1000);
-  std::vector<std::string> candidates{name};
-  for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
-    if (const auto root = environment(variable)) candidates.push_back(fmt::format("{}/lib64/{}", *root, name));
-  }
-  candidates.push_back(fmt::format("{}/{}", SQUALL_CUDA_LIBRARY_DIR, name));
-  const core::ForkDelay delay;  // a child must not inherit a half-loaded library
-  for (const std::string& candidate : candidates) {
-    if (void* library = dlopen(candidate.c_str(), RTLD_NOW | RTLD_LOCAL)) return library;
-  }
-  throw CompileError(
-      fmt::format("GPU kernels are compiled by NVRTC, but it was not found as {}. Install the CUDA "
-                  "toolkit, or set CUDA_HOME to it.",
-                  fmt::join(candidates, " or ")));
-}
-
-/// A failure is not remembered, so that setting CUDA_HOME can still help.
-void* nvrtc() {
-  return core::made_once([] { return open_nvrtc(); });
-}
-
 template <class Function>
-Function* find(const char* name) {
-  void* symbol = dlsym(nvrtc(), name);
+Function* find(const SharedLibrary& library, const char* name) {
+  void* symbol = library.symbol(name);
   if (symbol == nullptr) throw CompileError(fmt::format("the NVRTC that was found lacks {}", name));
   return reinterpret_cast<Function*>(symbol);
 }
 
-#define SQUALL_NVRTC(function) find<decltype(function)>(#function)
+std::string version_of(const SharedLibrary& library) {
+  int major = 0;
+  int minor = 0;
+  (void)find<decltype(nvrtcVersion)>(library, "nvrtcVersion")(&major, &minor);
+  return fmt::format("{}.{}", major, minor);
+}
+
+/// A failure is not remembered, so that setting CUDA_HOME can still help.
+const SharedLibrary& nvrtc() {
+  return core::made_once([] {
+    SharedLibrary library("NVRTC", fmt::format("libnvrtc.so.{}", cuda_major_version()));
+    if (!library.is_loaded()) throw CompileError("GPU kernels are compiled by NVRTC, but " + library.problem());
+    library.load_neighbour("libnvrtc-builtins.so." + version_of(library));
+    return library;
+  });
+}
+
+/// NVRTC's callback, which cancels the compilation once it has put an interrupt in `pending`.
+int notice_interrupt(void* pending, void*) {
+  auto& interrupt = *static_cast<std::exception_ptr*>(pending);
+  try {
+    if (!interrupt) core::check_interrupt();
+  } catch (...) {
+    interrupt = std::current_exception();
+  }
+  return interrupt ? 1 : 0;
+}
+
+#define SQUALL_NVRTC(function) find<decltype(function)>(nvrtc(), #function)
 
 void check(nvrtcResult status) {
   if (status != NVRTC_SUCCESS) {
@@ -54,18 +58,13 @@ void check(nvrtcResult status) {
 
 bool has_compiler() {
   try {
-    return nvrtc() != nullptr;
+    return nvrtc().is_loaded();
   } catch (const CompileError&) {
     return false;
   }
 }
 
-std::string compiler_version() {
-  int major = 0;
-  int minor = 0;
-  check(SQUALL_NVRTC(nvrtcVersion)(&major, &minor));
-  return fmt::format("NVRTC {}.{}", major, minor);
-}
+std::string compiler_version() { return "NVRTC " + version_of(nvrtc()); }
 
 std::string compile(const std::string& source, const std::vector<std::string>& options) {
   nvrtcProgram program = nullptr;
@@ -76,8 +75,13 @@ std::string compile(const std::string& source, const std::vector<std::string>& o
   words.reserve(options.size());
   for (const std::string& option : options) words.push_back(option.c_str());
 
+  std::exception_ptr interrupt;
+  if (core::is_interruptible() && nvrtc().symbol("nvrtcSetFlowCallback") != nullptr)
+    check(SQUALL_NVRTC(nvrtcSetFlowCallback)(program, notice_interrupt, &interrupt));
+  const nvrtcResult status = SQUALL_NVRTC(nvrtcCompileProgram)(program, static_cast<int>(words.size()), words.data());
+  if (interrupt) std::rethrow_exception(interrupt);
   std::size_t size = 0;
-  if (SQUALL_NVRTC(nvrtcCompileProgram)(program, static_cast<int>(words.size()), words.data()) != NVRTC_SUCCESS) {
+  if (status != NVRTC_SUCCESS) {
     check(SQUALL_NVRTC(nvrtcGetProgramLogSize)(program, &size));
     std::string log(size, '\0');
     check(SQUALL_NVRTC(nvrtcGetProgramLog)(program, log.data()));

@@ -1,6 +1,23 @@
+#include <thread>
+
+#include "core/interrupt.hpp"
 #include "runtime/cuda/calls.hpp"
 
 namespace squall::runtime::gpu {
+namespace {
+
+/// CUDA's own wait cannot be interrupted. Like it, this one spins, but a long wait sleeps between looks.
+void poll_until_idle(const Queue& queue) {
+  using namespace std::chrono_literals;
+  const auto start = std::chrono::steady_clock::now();
+  while (cudaStreamQuery(stream_of(queue)) == cudaErrorNotReady) {
+    if (std::chrono::steady_clock::now() - start < core::InterruptScope::period) continue;
+    core::check_interrupt();
+    std::this_thread::sleep_for(50us);
+  }
+}
+
+}  // namespace
 
 Queue::Queue(Device device) : device_(device), owned_(true) {
   (void)properties(device);
@@ -10,7 +27,8 @@ Queue::Queue(Device device) : device_(device), owned_(true) {
   handle_ = stream;
 }
 
-Queue::Queue(Device device, void* borrowed_handle) : device_(device), handle_(borrowed_handle) {
+Queue::Queue(Device device, void* borrowed_handle, std::shared_ptr<const void> owner)
+    : device_(device), handle_(borrowed_handle), owner_(std::move(owner)) {
   (void)properties(device);
 }
 
@@ -24,7 +42,9 @@ void Queue::synchronize() const {
   const RelaxedScope scope(device_);
   refuse_during_capture(*this, "wait for the GPU");
   resume_cleanups(*this);
+  if (core::is_interruptible()) poll_until_idle(*this);
   check(cudaStreamSynchronize(stream_of(*this)), "waiting for a stream");
+  release_finished();
 }
 
 Event make_event(unsigned flags) {

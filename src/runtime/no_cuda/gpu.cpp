@@ -14,23 +14,33 @@ std::string why_unavailable() { return "this build of Squall was made without th
 const Properties& properties(Device device) { refuse(device); }
 
 Queue::Queue(Device device) { refuse(device); }
-Queue::Queue(Device device, void*) { refuse(device); }
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the real one keeps it
+Queue::Queue(Device device, void*, std::shared_ptr<const void>) { refuse(device); }
 Queue::~Queue() = default;
 void Queue::synchronize() const { refuse(device_); }
 
+void order(const Queue& earlier, const Queue&) { refuse(earlier.device()); }
 bool is_capturing(const Queue&) { return false; }
 std::function<void()> capture(Device device, const std::function<void()>&) { refuse(device); }
 void outside_capture(Device device, const std::function<void()>&) { refuse(device); }
 
 core::Allocation allocate(Device device, std::int64_t) { refuse(device); }
 core::Allocation allocate_for_graph(Device device, std::int64_t) { refuse(device); }
-std::shared_ptr<core::Memory> borrow(Device device, const void*, const std::shared_ptr<const void>&) { refuse(device); }
+std::shared_ptr<core::Memory> borrow(Device device, const void*, const std::shared_ptr<const void>&,
+                                     std::optional<std::int64_t>) {
+  refuse(device);
+}
+
 std::optional<Device> owner_of(const void*) { return std::nullopt; }
 void copy_bytes(Device device, void*, const void*, std::int64_t, bool) { refuse(device); }
 
 std::vector<double> time_on_device(Device device, int, const std::function<void()>&, const std::function<void()>&) {
   refuse(device);
 }
+
+int cuda_major_version() { return 0; }
+void add_library_folder(const std::string&) {}
+std::string fft_version() { throw DeviceError(why_unavailable()); }
 
 bool has_compiler() { return false; }
 std::string compiler_version() { throw CompileError(why_unavailable()); }

@@ -1,0 +1,22 @@
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+set(libraries squall_shared)
+set(left_out "")
+if(SQUALL_HAS_IO)
+  list(APPEND libraries squall_io_shared)
+else()
+  set(left_out PATTERN io EXCLUDE)
+endif()
+install(TARGETS ${libraries} EXPORT SquallTargets INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/squall" TYPE INCLUDE ${left_out})
+if(SQUALL_TOOLS)
+  install(TARGETS squall_command)
+endif()
+
+set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/Squall")
+install(EXPORT SquallTargets NAMESPACE squall:: DESTINATION "${package_dir}")
+configure_package_config_file(cmake/SquallConfig.cmake.in SquallConfig.cmake INSTALL_DESTINATION "${package_dir}")
+write_basic_package_version_file(SquallConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES "${PROJECT_BINARY_DIR}/SquallConfig.cmake" "${PROJECT_BINARY_DIR}/SquallConfigVersion.cmake"
+        DESTINATION "${package_dir}")

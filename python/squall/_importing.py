@@ -1,0 +1,237 @@
+"""`asarray`: other libraries' arrays as Squall's, without a copy."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import math
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, cast
+
+import numpy as np
+
+from squall import _core, _dtypes, _streams, _xarray
+from squall._core import Dim, Range
+from squall._errors import ArgumentError
+
+if TYPE_CHECKING:
+    from squall._array import Array
+
+# DLPack's numbers for devices, and its names for kinds of dtype.
+DLPACK_CPU, DLPACK_CUDA, _DLPACK_PINNED, _DLPACK_MANAGED = 1, 2, 3, 13
+_DLPACK_KINDS = {0: "int", 1: "uint", 2: "float", 4: "bfloat", 5: "complex", 6: "bool"}
+_DLPACK_DTYPES: dict[tuple[int, ...], np.dtype[Any]] = {
+    (code, 8 * dtype.itemsize, 1): dtype
+    for dtype in _dtypes.ALL
+    for code, kind in _DLPACK_KINDS.items()
+    if dtype.name.rstrip("0123456789") == kind
+}
+
+
+@dataclasses.dataclass
+class _Memory:
+    address: int
+    dtype: np.dtype[Any]
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    """In elements. Empty if the memory is dense."""
+    is_read_only: bool
+    owner: object
+    device: str = "cpu"
+    library: int = 0
+
+
+def dims(names: str | Iterable[str]) -> tuple[Dim, ...]:
+    """Make a tuple of dimensions from names between spaces or commas: `I, J, K = dims("i j k")`."""
+    return tuple(map(Dim, names.replace(",", " ").split() if isinstance(names, str) else names))
+
+
+def asarray(data: Any, dims: Dim | Range | str | Sequence[Dim | Range | str] | None = None) -> Array:
+    """Name the dimensions of an array of NumPy, CuPy, PyTorch, JAX or xarray, without a copy.
+
+    Anything else with DLPack, the CUDA array interface or NumPy's protocols works too. The result shares the memory,
+    with any strides, and keeps it alive until the kernels that use it are done.
+
+    Host data that is big-endian, unaligned, or computed on request is copied. That copy is read-only, so that no result
+    is lost in it. An array with masked values is refused.
+
+    Args:
+        data: The array. A number or nested lists make a new one.
+        dims: For each axis a Dim, a name, or a Range that gives its indices, as in `I.range(-2, n + 2)` for a halo. One
+            string holds names between spaces. A DataArray or an Array has its own, which these only put in order.
+    """
+    wanted = None if dims is None else _axes_of(dims)
+    if isinstance(data, _core.Handle):
+        return _arranged(cast("Array", data), wanted)
+    if not _xarray.is_data_array(data):
+        return _borrow(_memory_of(data), wanted)
+    given = {_dim_of(axis).name: axis for axis in wanted or ()}
+    array = _borrow(_memory_of(data.data), [given.get(name) or Dim(name) for name in _xarray.names_of(data)])
+    array._labels = _xarray.Labels.of(data, array.ranges)
+    return _arranged(array, wanted)
+
+
+def _axes_of(given: Any) -> list[Dim | Range]:
+    if isinstance(given, str):
+        return list(dims(given))
+    axes = list(given) if isinstance(given, tuple | list) else [given]
+    if not all(isinstance(axis, Dim | Range | str) for axis in axes):
+        raise TypeError(f"dims must be a tuple of dimensions, names or ranges, such as (J, I), but is {given!r}")
+    return [Dim(axis) if isinstance(axis, str) else axis for axis in axes]
+
+
+def _dim_of(axis: Dim | Range) -> Dim:
+    return axis.dim if isinstance(axis, Range) else axis
+
+
+def _arranged(array: Array, axes: list[Dim | Range] | None) -> Array:
+    if axes is None:
+        return array
+    if len(axes) != array.ndim or not all(axis in array.ranges or axis in array.dims for axis in axes):
+        raise ArgumentError(
+            f"{array!r} has dimensions of its own, which dims can only put in order, but dims is {axes}"
+        )
+    return array.transposed([_dim_of(axis) for axis in axes])
+
+
+def _borrow(memory: _Memory, axes: list[Dim | Range] | None) -> Array:
+    if len(axes or ()) != len(memory.shape):
+        raise ArgumentError(
+            f"the array has the shape {memory.shape}, so it needs {len(memory.shape)} dimensions, but "
+            + (f"{len(axes)} were given" if axes is not None else "none were given, as in asarray(data, (J, I))")
+        )
+    ranges = []
+    for axis, size in zip(axes or (), memory.shape, strict=True):
+        ranges.append(axis if isinstance(axis, Range) else axis.range(0, size))
+        if isinstance(axis, Range) and axis.size != size:
+            raise ArgumentError(f"{axis!r} has {axis.size} indices, but the array has {size} along that axis")
+    array = _core.borrow(
+        memory.address,
+        memory.dtype,
+        ranges,
+        memory.strides,
+        memory.device,
+        memory.is_read_only,
+        memory.owner,
+        memory.library,
+    )
+    return cast("Array", array)
+
+
+def _is_instance(data: object, module: str, name: str) -> bool:
+    """Asks without importing the module."""
+    return isinstance(data, getattr(sys.modules.get(module), name, ()))
+
+
+def _memory_of(data: Any) -> _Memory:
+    if isinstance(data, np.ndarray):
+        return _from_numpy(data)
+    if _is_instance(data, "torch", "Tensor"):
+        return _from_torch(data)
+    if _is_instance(data, "cupy", "ndarray"):
+        memory = _from_interface(data.__cuda_array_interface__, data, data.dtype)
+        return dataclasses.replace(memory, device=f"gpu:{data.device.id}", library=_streams.CUPY)
+    if _is_instance(data, "jax.core", "Tracer"):
+        raise TypeError(
+            "a value that JAX is tracing has no memory. Call Squall outside jax.jit, jax.grad and jax.vmap."
+        )
+    if _is_instance(data, "jax", "Array"):
+        if data.is_deleted():
+            raise ArgumentError("the JAX array has been deleted or donated")
+        return dataclasses.replace(_from_dlpack(data), is_read_only=True)
+    if isinstance(data, np.generic):
+        return _from_numpy(np.array(data))
+    if hasattr(data, "__dlpack__") and hasattr(data, "__dlpack_device__"):
+        return _from_dlpack(data)
+    if hasattr(data, "__cuda_array_interface__"):
+        return _from_cuda_interface(data)
+    return _from_anything(data)
+
+
+def _from_anything(data: Any) -> _Memory:
+    if isinstance(data, list | tuple | int | float | complex):
+        has_masks = isinstance(data, list | tuple) and any(isinstance(part, np.ma.MaskedArray) for part in data)
+        return _from_numpy(np.ma.array(data) if has_masks else np.array(data))
+    with contextlib.suppress(TypeError):
+        return _from_numpy(np.asarray(memoryview(data)))
+    if not hasattr(data, "__array__") and not hasattr(data, "__array_interface__"):
+        raise TypeError(f"cannot make an Array of a {type(data).__name__}")
+    memory = _from_numpy(np.asanyarray(data))
+    memory.is_read_only |= not hasattr(data, "__array_interface__")
+    return memory
+
+
+def _from_numpy(data: np.ndarray[Any, Any]) -> _Memory:
+    dtype = _dtypes.ALL[_dtypes.number_of(data.dtype)]
+    if np.ma.is_masked(data):
+        raise ArgumentError(
+            f"the array has {np.count_nonzero(np.ma.getmask(data))} masked values, which would be read as data. "
+            "Replace them first, as in data.filled(numpy.nan)."
+        )
+    if data.dtype.isnative and data.flags.aligned and _has_whole_strides(data.shape, data.strides, dtype):
+        return _from_interface(data.__array_interface__, data, dtype)
+    converted = np.array(data, dtype)
+    converted.flags.writeable = False
+    return _from_interface(converted.__array_interface__, converted, dtype)
+
+
+def _has_whole_strides(shape: Sequence[int], strides: Sequence[int], dtype: np.dtype[Any]) -> bool:
+    return all(size <= 1 or stride % dtype.itemsize == 0 for size, stride in zip(shape, strides, strict=False))
+
+
+def _from_interface(interface: Mapping[str, Any], owner: object, dtype: np.dtype[Any]) -> _Memory:
+    _dtypes.number_of(dtype)
+    shape, strides = tuple(interface["shape"]), interface.get("strides") or ()
+    address, is_read_only = interface["data"]
+    if not dtype.isnative:
+        raise TypeError(f"the array is big-endian ({dtype.str}), and on a GPU. Convert it to {dtype.newbyteorder()}.")
+    if not _has_whole_strides(shape, strides, dtype):
+        raise ArgumentError(f"the array is unaligned: its strides of {strides} bytes are not whole {dtype}s. Copy it.")
+    strides = tuple(stride // dtype.itemsize for stride in strides)
+    return _Memory(address if math.prod(shape) else 0, dtype, shape, strides, bool(is_read_only), owner)
+
+
+def _from_cuda_interface(data: Any) -> _Memory:
+    interface = data.__cuda_array_interface__
+    if interface.get("mask") is not None:
+        raise ArgumentError("the array is masked, and its masked values would be read as data")
+    memory = _from_interface(interface, data, np.dtype(interface["typestr"]))
+    device = _core.gpu_holding(memory.address)
+    if interface.get("stream") is not None:
+        _streams.current_queue(device).wait_for(_streams.borrowed_queue(interface["stream"], device))
+    return dataclasses.replace(memory, device=f"gpu:{device}")
+
+
+def _from_torch(tensor: Any) -> _Memory:
+    if tensor.requires_grad:
+        raise ArgumentError("the tensor requires a gradient, which Squall would not give it. Pass tensor.detach().")
+    if tensor.is_conj() or tensor.is_neg():
+        # Its memory holds other values than it shows.
+        return dataclasses.replace(_from_torch(tensor.resolve_conj().resolve_neg()), is_read_only=True)
+    if not tensor.is_cuda:
+        return _from_dlpack(tensor)
+    with sys.modules["torch"].cuda.device(tensor.device):
+        return _from_dlpack(tensor, _streams.TORCH)
+
+
+def _from_dlpack(data: Any, library: int = 0) -> _Memory:
+    """The current stream of a `library` is followed in every call, so it need not be waited for here."""
+    try:
+        kind, index = data.__dlpack_device__()
+        if kind not in (DLPACK_CPU, DLPACK_CUDA, _DLPACK_PINNED, _DLPACK_MANAGED):
+            raise BufferError(f"it is on DLPack's device type {kind}, which is neither a CPU nor an NVIDIA GPU")
+        is_on_gpu = kind in (DLPACK_CUDA, _DLPACK_MANAGED)
+        options = {"stream": -1 if library else _streams.current_queue(index).handle or 1} if is_on_gpu else {}
+        try:
+            capsule = data.__dlpack__(max_version=(1, 1), **options)
+        except TypeError:
+            capsule = data.__dlpack__(**options)
+    except (BufferError, RuntimeError, ValueError) as error:
+        raise ArgumentError(f"cannot use this {type(data).__name__}: {error}") from error
+    tensor = _core.Tensor(capsule)
+    if tensor.dtype not in _DLPACK_DTYPES:
+        code, bits, _ = tensor.dtype
+        raise _dtypes.unsupported(getattr(data, "dtype", f"{_DLPACK_KINDS.get(code, 'float')}{bits}"))
+    dtype, device = _DLPACK_DTYPES[tensor.dtype], f"gpu:{index}" if is_on_gpu else "cpu"
+    return _Memory(tensor.address, dtype, tensor.shape, tensor.strides, tensor.is_read_only, tensor, device, library)

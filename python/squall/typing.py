@@ -1,0 +1,22 @@
+"""Types for annotating code that uses Squall."""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from squall._core import Dim, Field
+
+__all__ = ["DimLike", "DimsLike", "FieldLike", "Number"]
+
+Number: TypeAlias = bool | int | float | complex | np.number[Any] | np.bool_
+"""A number, which takes the dtype of the field that it meets."""
+
+FieldLike: TypeAlias = Field | Number
+"""An operand inside a program."""
+
+DimLike: TypeAlias = Dim | str
+"""A dimension, or its name."""
+
+DimsLike: TypeAlias = DimLike | Sequence[DimLike]
+"""One dimension, or a tuple or list of them."""

@@ -1,0 +1,89 @@
+#include "runtime/cuda/library.hpp"
+
+#include <cuda_runtime_api.h>
+#include <dlfcn.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <link.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <sstream>
+
+#include "core/fork.hpp"
+#include "runtime/environment.hpp"
+#include "runtime/gpu.hpp"
+
+namespace squall::runtime::gpu {
+namespace {
+
+constinit core::Mutex folders_mutex;
+
+std::vector<std::string>& added_folders() {
+  return core::made_once([] { return std::vector<std::string>(); });
+}
+
+std::vector<std::string> preferred_folders() {
+  std::vector<std::string> folders;
+  std::istringstream listed(environment("SQUALL_CUDA_LIBRARY_PATH").value_or(""));
+  for (std::string folder; std::getline(listed, folder, ':');) {
+    if (!folder.empty()) folders.push_back(folder);
+  }
+  const std::vector<std::string>& added = added_folders();
+  const std::lock_guard lock(folders_mutex);
+  folders.insert(folders.end(), added.begin(), added.end());
+  return folders;
+}
+
+std::vector<std::string> candidates_for(const std::string& file_name) {
+  std::vector<std::string> candidates;
+  for (const std::string& folder : preferred_folders()) candidates.push_back(fmt::format("{}/{}", folder, file_name));
+  candidates.push_back(file_name);
+  for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
+    if (const auto root = environment(variable)) candidates.push_back(fmt::format("{}/lib64/{}", *root, file_name));
+  }
+  for (const char* folder : {SQUALL_CUDA_LIBRARY_DIR, "/usr/local/cuda/lib64"}) {
+    const std::string path = fmt::format("{}/{}", folder, file_name);
+    if (std::ranges::count(candidates, path) == 0) candidates.push_back(path);
+  }
+  return candidates;
+}
+
+void* open(const std::string& path, int flags = 0) {
+  const core::ForkDelay delay;  // a child must not inherit a half-loaded library
+  return dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL | flags);
+}
+
+}  // namespace
+
+int cuda_major_version() { return CUDART_VERSION / 1000; }
+
+void add_library_folder(const std::string& folder) {
+  std::vector<std::string>& added = added_folders();
+  const std::lock_guard lock(folders_mutex);
+  added.push_back(folder);
+}
+
+SharedLibrary::SharedLibrary(std::string_view title, const std::string& file_name)
+    : handle_(open(file_name, RTLD_NOLOAD)) {
+  if (handle_ != nullptr) return;
+  const std::vector<std::string> candidates = candidates_for(file_name);
+  for (const std::string& candidate : candidates) {
+    handle_ = open(candidate);
+    if (handle_ != nullptr) return;
+  }
+  problem_ = fmt::format(
+      "{0} was not found as {1}. Install the CUDA {2} toolkit, or set CUDA_HOME to it; in Python, install "
+      "squall[cuda{2}].",
+      title, fmt::join(candidates, " or "), cuda_major_version());
+}
+
+void* SharedLibrary::symbol(const char* name) const { return dlsym(handle_, name); }
+
+void SharedLibrary::load_neighbour(const std::string& file_name) const {
+  link_map* loaded = nullptr;
+  if (dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&loaded)) != 0) return;
+  (void)open(std::filesystem::path(loaded->l_name).replace_filename(file_name));
+}
+
+}  // namespace squall::runtime::gpu
