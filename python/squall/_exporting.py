@@ -50,7 +50,8 @@ class _Loan:
 
 
 def to_capsule(array: Handle, stream: int | None, max_version: tuple[int, int] | None) -> Any:
-    if array.is_read_only and (max_version is None or max_version[0] < 1):
+    # JAX itself hands out its arrays unmarked, and some versions take them back only so.
+    if array.is_read_only and array._library != _streams.JAX and (max_version is None or max_version[0] < 1):
         raise ExportError(
             "a read-only Array needs DLPack 1.0, since earlier versions cannot mark it so. Copy it first."
         )

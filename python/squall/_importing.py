@@ -139,7 +139,7 @@ def _memory_of(data: Any) -> _Memory:
     if _is_instance(data, "jax", "Array"):
         if data.is_deleted():
             raise ArgumentError("the JAX array has been deleted or donated")
-        return dataclasses.replace(_from_dlpack(data), is_read_only=True)
+        return dataclasses.replace(_from_dlpack(data), is_read_only=True, library=_streams.JAX)
     if isinstance(data, np.generic):
         return _from_numpy(np.array(data))
     if hasattr(data, "__dlpack__") and hasattr(data, "__dlpack_device__"):

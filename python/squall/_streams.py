@@ -3,13 +3,14 @@
 import functools
 import sys
 import threading
+from collections.abc import Callable
 from typing import Any
 
 from squall import _core
 from squall._core import Queue
 
-# The libraries that have a current stream, as bits.
-TORCH, CUPY = 1, 2
+# The libraries whose memory needs special care, as bits. The first two have a current stream.
+TORCH, CUPY, JAX = 1, 2, 4
 
 # CUDA's other spellings of the default stream. The per-thread one is ordered with it by CUDA.
 _DEFAULT_HANDLES = (0, 1, 2)
@@ -97,17 +98,24 @@ def borrowed_queue(handle: int, device: int) -> Queue:
     return Queue.borrow(0 if handle in _DEFAULT_HANDLES else handle, f"gpu:{device}", None)
 
 
+_torch_handle_on: Callable[[int], int] | None = None
+
+
 def _torch_queue(device: int) -> Queue | None:
     """PyTorch's current stream, unless that is the default one."""
-    try:
-        torch = sys.modules["torch"]
-        if not torch.cuda.is_initialized():
+    global _torch_handle_on
+    if _torch_handle_on is None:
+        try:
+            torch = sys.modules["torch"]
+            if not torch.cuda.is_initialized():
+                return None
+        except (KeyError, AttributeError):
             return None
-    except (KeyError, AttributeError):
-        return None
-    # The public call builds an object, which takes as long as a launch.
-    get_handle = getattr(torch._C, "_cuda_getCurrentRawStream", None)
-    handle = get_handle(device) if get_handle else torch.cuda.current_stream(device).cuda_stream
+        # The public call builds an object, which takes as long as a launch.
+        _torch_handle_on = getattr(torch._C, "_cuda_getCurrentRawStream", None) or (
+            lambda index: torch.cuda.current_stream(index).cuda_stream
+        )
+    handle = _torch_handle_on(device)
     return None if handle in _DEFAULT_HANDLES else borrowed_queue(handle, device)
 
 
@@ -137,7 +145,7 @@ def choose(device: int, libraries: int) -> list[Queue]:
     if not scopes and not libraries:
         followed = followed_queue(device)
         return [followed] if followed else []
-    queues = [queue for queue in scopes if queue.device_index == device][-1:]
+    queues = [queue for queue in scopes if queue.device_index == device][-1:] if scopes else []
     if libraries & TORCH:
         queues.append(_torch_queue(device) or borrowed_queue(0, device))
     if libraries & CUPY:

@@ -10,7 +10,7 @@ struct Handle {
   Array array;
   /// The xarray coordinates that go with it, or null.
   nb::object labels{};
-  /// The bit, as in _streams.py, of the library whose memory it borrows, if that library has a current stream.
+  /// The library whose memory it borrows, as a bit of _streams.py, or 0.
   int library = 0;
 };
 

@@ -1,7 +1,10 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <map>
+#include <utility>
 
 #include "core/fork.hpp"
 #include "core/interrupt.hpp"
@@ -72,13 +75,54 @@ cudaMemPool_t pool_of(Device device) {
   return pool;
 }
 
+/// The last few small blocks that were freed on a default stream. CUDA's pool takes 2 microseconds to take one back and
+/// give it out again, which is half a launch. Other streams may be destroyed or captured, so they keep none.
+class SpareBlocks {
+ public:
+  struct Block {
+    std::int64_t bytes = 0;
+    void* data = nullptr;
+  };
+
+  static bool suits(const Queue& queue, std::int64_t bytes) { return queue.handle() == nullptr && bytes <= max_bytes; }
+
+  /// Null if there is none of that size.
+  void* take(std::int64_t bytes) {
+    const std::lock_guard lock(mutex_);
+    const auto found = std::ranges::find(blocks_, bytes, &Block::bytes);
+    if (found == blocks_.end()) return nullptr;
+    return std::exchange(*found, {}).data;
+  }
+
+  /// Returns the block that has to be freed in its place, if any.
+  Block keep(const Block& block) {
+    const std::lock_guard lock(mutex_);
+    const auto vacant = std::ranges::find(blocks_, nullptr, &Block::data);
+    return std::exchange(vacant != blocks_.end() ? *vacant : blocks_[next_victim_++ % blocks_.size()], block);
+  }
+
+ private:
+  /// A kernel on more than this takes longer than the host does.
+  static constexpr std::int64_t max_bytes = 8 << 20;
+
+  core::Mutex mutex_;
+  std::array<Block, 8> blocks_{};
+  std::size_t next_victim_ = 0;
+};
+
+SpareBlocks& spares_of(Device device) {
+  return core::made_once([] { return std::vector<SpareBlocks>(count()); })[device.index()];
+}
+
 class OwnedMemory final : public OrderedMemory {
  public:
-  OwnedMemory(Device device, std::int64_t bytes, bool is_for_graph) : OrderedMemory(device) {
+  OwnedMemory(Device device, std::int64_t bytes, bool is_for_graph) : OrderedMemory(device), bytes_(bytes) {
     const RelaxedScope scope(device);
     if (!is_for_graph) refuse_during_capture(*last_queue(), "allocate an array");
     resume_cleanups(*last_queue());
     if (bytes == 0) return;
+    if (SpareBlocks::suits(*last_queue(), bytes)) data_ = spares_of(device).take(bytes);
+    if (data_ != nullptr) return;
     const std::int64_t capacity = properties(device).memory_bytes;
     cudaError_t status = cudaErrorMemoryAllocation;
     if (bytes <= capacity) {
@@ -99,6 +143,8 @@ class OwnedMemory final : public OrderedMemory {
   }
 
   ~OwnedMemory() override {
+    if (data_ != nullptr && SpareBlocks::suits(*last_queue(), bytes_))
+      data_ = spares_of(last_queue()->device()).keep({bytes_, data_}).data;
     if (data_ == nullptr) return;
     clean_up(last_queue(), [data = data_, stream = stream_of(*last_queue())] { ignore(cudaFreeAsync(data, stream)); });
   }
@@ -106,6 +152,7 @@ class OwnedMemory final : public OrderedMemory {
   std::byte* data() const { return static_cast<std::byte*>(data_); }
 
  private:
+  std::int64_t bytes_;
   void* data_ = nullptr;
 };
 

@@ -1,0 +1,33 @@
+// Runs the block of docs/files.md, which extract.cmake puts in a file.
+#include "runtime/files.hpp"
+#include "squall/io/netcdf.hpp"
+#include "squall/io/plot.hpp"
+#include "support/support.hpp"
+
+namespace squall::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+class FilesPage : public testing::Test {
+ protected:
+  void SetUp() override { fs::current_path(folder_.path()); }
+  void TearDown() override { fs::current_path(previous_); }
+
+ private:
+  const fs::path previous_ = fs::current_path();
+  const runtime::TemporaryFolder folder_;
+};
+
+TEST_F(FilesPage, ReadsAndWrites) {
+  const Array field = tabulate(DType::f64, {Dim{"time"}.range(0, 2), J.range(0, 3), I.range(0, 5)},
+                               [](Int i, Int j, Int) { return i + 7 * j; });
+  io::write_netcdf("era5.nc", {{"z", field}});
+  const auto smooth = jit([](Field u) { return u / 2; });
+#include "files_1.inc"
+  EXPECT_EQ(io::read_netcdf("smooth.nc", "z").values.at<double>({1, 2, 4}), 9);
+  EXPECT_GT(fs::file_size("smooth.png"), 1000);
+}
+
+}  // namespace
+}  // namespace squall::test
