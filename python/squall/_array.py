@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import operator
+from collections.abc import Callable, Sequence
 from types import EllipsisType
 from typing import TYPE_CHECKING, Any, Literal, cast
 
@@ -19,7 +20,7 @@ from squall.typing import DimLike, Number
 if TYPE_CHECKING:
     import xarray
 
-_Ranges = Range | EllipsisType | tuple[Range | EllipsisType, ...]
+_Ranges = Range | EllipsisType | slice | tuple[Range | EllipsisType | slice, ...]
 
 
 class Array(_core.Handle):
@@ -29,7 +30,7 @@ class Array(_core.Handle):
     library's `from_dlpack` take it without a copy; their axes are in the order of `dims`, and start at 0.
     """
 
-    __slots__ = ("__weakref__",)
+    __slots__ = ("__weakref__", "_loan")
     __module__ = "squall"
 
     def __init__(self, *_: object, **__: object) -> None:
@@ -56,7 +57,7 @@ class Array(_core.Handle):
         for range_ in ranges if isinstance(ranges, tuple) else (ranges,):
             if isinstance(range_, Range):
                 view = _core.view(view, range_)
-            elif range_ is not ...:
+            elif range_ is not ... and not (isinstance(range_, slice) and range_ == slice(None)):
                 raise TypeError(
                     f"an Array is indexed with ranges, as in a[I.range(0, n)], but got {range_!r}. To index by "
                     "position, take numpy.asarray(a) or another library's from_dlpack(a)."
@@ -117,16 +118,42 @@ class Array(_core.Handle):
     def __complex__(self) -> complex:
         return complex(self.item())
 
-    def __eq__(self, other: object) -> bool:
-        if isinstance(other, int | float | complex):
-            raise TypeError("an Array has no operators. Compare its item(), or compute inside a function given to jit.")
-        return NotImplemented
+    def __index__(self) -> int:
+        return operator.index(self.item())
+
+    def __format__(self, specification: str) -> str:
+        return format(self.item(), specification) if specification else str(self)
+
+    def __str__(self) -> str:
+        return repr(self) if self.ranges else str(self.item())
+
+    def _compare(self, other: Any, relation: Callable[[Any, Any], Any]) -> Any:
+        if not isinstance(other, Array | int | float | complex):
+            return NotImplemented
+        if self.ranges or (isinstance(other, Array) and other.ranges):
+            raise TypeError("only an Array without dimensions can be compared. Use a program, or numpy.asarray.")
+        return relation(self.item(), other.item() if isinstance(other, Array) else other)
+
+    def __eq__(self, other: object) -> Any:
+        return self._compare(other, operator.eq)
+
+    def __lt__(self, other: Array | float) -> Any:
+        return self._compare(other, operator.lt)
+
+    def __le__(self, other: Array | float) -> Any:
+        return self._compare(other, operator.le)
+
+    def __gt__(self, other: Array | float) -> Any:
+        return self._compare(other, operator.gt)
+
+    def __ge__(self, other: Array | float) -> Any:
+        return self._compare(other, operator.ge)
 
     def __hash__(self) -> int:
         return id(self)
 
-    def __call__(self, *_: object) -> Any:
-        raise TypeError("an Array cannot be shifted. Pass it as an argument to a function given to jit.")
+    # Python would otherwise iterate by indexing with integers.
+    __iter__ = None
 
     def __repr__(self) -> str:
         ranges = ", ".join(f"{range_.dim.name}: [{range_.begin}, {range_.end})" for range_ in self.ranges)
@@ -152,7 +179,8 @@ class Array(_core.Handle):
     def __cuda_array_interface__(self) -> dict[str, Any]:
         if self._device_index < 0:
             raise AttributeError("an Array on the CPU has no __cuda_array_interface__")
-        return {**_exporting.interface_of(self), "stream": _exporting.settle(self).handle or 1}
+        stream, self._loan = _exporting.lend(self)
+        return {**_exporting.interface_of(self), "stream": stream}
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return (DLPACK_CPU, 0) if self._device_index < 0 else (DLPACK_CUDA, self._device_index)

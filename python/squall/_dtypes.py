@@ -35,7 +35,7 @@ def number_of(given: Any) -> int:
     if isinstance(given, np.dtype) and (number := _NUMBERS.get(given)) is not None:
         return number
     try:
-        dtype = np.dtype(given)
+        dtype = np.dtype(str(given).removeprefix("torch.") if type(given).__module__ == "torch" else given)
     except (TypeError, ValueError):
         raise TypeError(
             f"expected a dtype, such as squall.f32, numpy.float32 or 'float32', but got {given!r}"

@@ -1,7 +1,7 @@
 """Squall's arrays as other libraries', without a copy."""
 
 import contextlib
-from typing import Any
+from typing import Any, cast
 
 from squall import _core, _streams
 from squall._core import Handle, Queue
@@ -47,6 +47,16 @@ class _Loan:
             for queue in (self._queue, _streams.followed_queue(self._array._device_index)):
                 if queue:
                     queue.adopt(self._array)
+
+
+def lend(array: Handle) -> tuple[int, object]:
+    """For the CUDA array interface: the stream that consumers are taken to use, and what to keep until they let go."""
+    device = array._device_index
+    queue = _streams.followed_queue(device) or _streams.borrowed_queue(0, device)
+    queue.wait_for(settle(array))
+    # A view, since the array itself will hold the loan.
+    view = _core.transposed(array, [range_.dim for range_ in array.ranges])
+    return queue.handle or 1, _Loan(cast(Handle, view), queue.handle)
 
 
 def to_capsule(array: Handle, stream: int | None, max_version: tuple[int, int] | None) -> Any:

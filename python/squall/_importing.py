@@ -6,7 +6,7 @@ import contextlib
 import dataclasses
 import math
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -42,9 +42,15 @@ class _Memory:
     library: int = 0
 
 
-def dims(names: str | Iterable[str]) -> tuple[Dim, ...]:
+def dims(*names: str) -> tuple[Dim, ...]:
     """Make a tuple of dimensions from names between spaces or commas: `I, J, K = dims("i j k")`."""
-    return tuple(map(Dim, names.replace(",", " ").split() if isinstance(names, str) else names))
+    return tuple(map(Dim, " ".join(names).replace(",", " ").split()))
+
+
+def own_names(data: Any) -> tuple[str, ...] | None:
+    """The names of the dimensions of a variable of xarray or netCDF4."""
+    names = getattr(data, "dims", None) or getattr(data, "dimensions", None)
+    return names if isinstance(names, tuple) and all(isinstance(name, str) for name in names) else None
 
 
 def asarray(data: Any, dims: Dim | Range | str | Sequence[Dim | Range | str] | None = None) -> Array:
@@ -65,9 +71,13 @@ def asarray(data: Any, dims: Dim | Range | str | Sequence[Dim | Range | str] | N
     if isinstance(data, _core.Handle):
         return _arranged(cast("Array", data), wanted)
     if not _xarray.is_data_array(data):
-        return _borrow(_memory_of(data), wanted)
+        names = own_names(data) if wanted is None else None
+        return _borrow(_memory_of(data), _axes_of(names) if names else wanted)
     given = {_dim_of(axis).name: axis for axis in wanted or ()}
-    array = _borrow(_memory_of(data.data), [given.get(name) or Dim(name) for name in _xarray.names_of(data)])
+    is_loaded = _xarray.is_loaded(data)
+    memory = _memory_of(data.data)
+    memory.is_read_only |= not is_loaded
+    array = _borrow(memory, [given.get(name) or Dim(name) for name in _xarray.names_of(data)])
     array._labels = _xarray.Labels.of(data, array.ranges)
     return _arranged(array, wanted)
 
@@ -134,7 +144,7 @@ def _memory_of(data: Any) -> _Memory:
         return dataclasses.replace(memory, device=f"gpu:{data.device.id}", library=_streams.CUPY)
     if _is_instance(data, "jax.core", "Tracer"):
         raise TypeError(
-            "a value that JAX is tracing has no memory. Call Squall outside jax.jit, jax.grad and jax.vmap."
+            "a value that JAX is tracing has no memory. Call Squall outside jax.jit, or through jax.pure_callback."
         )
     if _is_instance(data, "jax", "Array"):
         if data.is_deleted():
@@ -151,24 +161,34 @@ def _memory_of(data: Any) -> _Memory:
 
 def _from_anything(data: Any) -> _Memory:
     if isinstance(data, list | tuple | int | float | complex):
-        has_masks = isinstance(data, list | tuple) and any(isinstance(part, np.ma.MaskedArray) for part in data)
-        return _from_numpy(np.ma.array(data) if has_masks else np.array(data))
+        values = np.array(data)
+        _refuse_masked_values(data)
+        return _from_numpy(values)
     with contextlib.suppress(TypeError):
         return _from_numpy(np.asarray(memoryview(data)))
     if not hasattr(data, "__array__") and not hasattr(data, "__array_interface__"):
         raise TypeError(f"cannot make an Array of a {type(data).__name__}")
-    memory = _from_numpy(np.asanyarray(data))
+    # Dask would drop a mask on the way to NumPy.
+    memory = _from_numpy(np.asanyarray(data.compute() if hasattr(data, "__dask_graph__") else data))
     memory.is_read_only |= not hasattr(data, "__array_interface__")
     return memory
 
 
+def _refuse_masked_values(data: Any) -> None:
+    if isinstance(data, list | tuple):
+        for part in data:
+            if not isinstance(part, int | float):
+                _refuse_masked_values(part)
+    elif _is_instance(data, "numpy.ma", "MaskedArray") and np.ma.is_masked(data):
+        raise ArgumentError(
+            f"the array has {np.count_nonzero(data.mask)} masked values, which would be read as data. Replace them "
+            "first, as in data.filled(numpy.nan)."
+        )
+
+
 def _from_numpy(data: np.ndarray[Any, Any]) -> _Memory:
     dtype = _dtypes.ALL[_dtypes.number_of(data.dtype)]
-    if np.ma.is_masked(data):
-        raise ArgumentError(
-            f"the array has {np.count_nonzero(np.ma.getmask(data))} masked values, which would be read as data. "
-            "Replace them first, as in data.filled(numpy.nan)."
-        )
+    _refuse_masked_values(data)
     if data.dtype.isnative and data.flags.aligned and _has_whole_strides(data.shape, data.strides, dtype):
         return _from_interface(data.__array_interface__, data, dtype)
     converted = np.array(data, dtype)
@@ -209,6 +229,10 @@ def _from_torch(tensor: Any) -> _Memory:
     if tensor.is_conj() or tensor.is_neg():
         # Its memory holds other values than it shows.
         return dataclasses.replace(_from_torch(tensor.resolve_conj().resolve_neg()), is_read_only=True)
+    if tensor.is_cpu:
+        # Unlike DLPack, this keeps PyTorch from moving the memory in a resize.
+        with contextlib.suppress(TypeError, RuntimeError):
+            return _from_numpy(tensor.numpy())
     if not tensor.is_cuda:
         return _from_dlpack(tensor)
     with sys.modules["torch"].cuda.device(tensor.device):

@@ -63,7 +63,7 @@ class Program(_core.Compiled):
         return self._function(*bound.args, **bound.kwargs)
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
-        return self if instance is None else types.MethodType(self, instance)
+        return self if instance is None else _Method(self, instance)
 
     def __reduce__(self) -> str | tuple[Any, ...]:
         # A decorated function has lost its name to the program, so pickle could not find it.
@@ -75,6 +75,23 @@ class Program(_core.Compiled):
 
     def __repr__(self) -> str:
         return f"<squall.Program {self._name}{self._signature}>"
+
+
+class _Method:
+    """A program that is a method, with its object."""
+
+    def __init__(self, program: Program, instance: object) -> None:
+        self.__func__, self.__self__ = program, instance
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        return self.__func__(self.__self__, *args, **kwargs)
+
+    def __getattr__(self, name: str) -> Any:
+        found = getattr(self.__func__, name)
+        return functools.partial(found, self.__self__) if name in ("explain", "source", "compile", "tune") else found
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Method, (self.__func__, self.__self__)
 
 
 def _name_of(function: object) -> str:

@@ -145,12 +145,12 @@ def choose(device: int, libraries: int) -> list[Queue]:
     if not scopes and not libraries:
         followed = followed_queue(device)
         return [followed] if followed else []
-    queues = [queue for queue in scopes if queue.device_index == device][-1:] if scopes else []
-    if libraries & TORCH:
-        queues.append(_torch_queue(device) or borrowed_queue(0, device))
+    shared = [_torch_queue(device)] if libraries & TORCH else []
     if libraries & CUPY:
-        queues.append(_cupy_queue(device) or borrowed_queue(0, device))
-    return queues or [followed_queue(device) or borrowed_queue(0, device)]
+        shared.append(_cupy_queue(device))
+    own = [queue for queue in reversed(scopes) if queue.device_index == device] if scopes else []
+    first = next(filter(None, own + shared), None) or followed_queue(device)
+    return [first, *(queue or borrowed_queue(0, device) for queue in shared if queue is not first)] if first else []
 
 
 def current_queue(device: int, libraries: int = 0) -> Queue:

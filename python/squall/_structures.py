@@ -9,13 +9,14 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from squall import _core, _xarray
+from squall import _core
 from squall._errors import ArgumentError
-from squall._importing import asarray
+from squall._importing import asarray, own_names
 
 T = TypeVar("T")
 
-INEXACT_TYPES = (float, complex, np.inexact)
+# The reals and complex numbers that an f64 or a c128 holds exactly.
+INEXACT_TYPES = (float, complex, np.float16, np.float32, np.complex64)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -77,7 +78,9 @@ class Layout:
             self.kind, self.names = int(Kind.DATACLASS), tuple(field.name for field in fields)
             self._static_names = {field.name for field in fields if field.metadata.get("static")}
 
-    def contents(self, value: object) -> list[object]:
+    def contents(self, value: Any) -> list[object]:
+        if self.kind != Kind.DATACLASS:
+            return [value[key] for key in value] if self.kind == Kind.DICT else list(value)
         try:
             return [
                 Static(getattr(value, name)) if name in self._static_names else getattr(value, name)
@@ -99,6 +102,15 @@ class Layout:
 layout_of = functools.lru_cache(maxsize=1024)(Layout)
 
 
+def container_key(value: object) -> object:
+    """A static container may hold more than its contents show, so its own equality counts too, if it can be hashed."""
+    try:
+        hash(value)
+    except TypeError:
+        return type(value)
+    return tuple if type(value) is tuple else value
+
+
 def as_builtin_number(value: Any) -> bool | int | float | complex | None:
     """None for an array."""
     if isinstance(value, np.bool_):
@@ -108,7 +120,10 @@ def as_builtin_number(value: Any) -> bool | int | float | complex | None:
     if isinstance(value, numbers.Integral):
         return int(value)
     if isinstance(value, numbers.Real):
-        return float(value)
+        try:
+            return float(value)
+        except OverflowError:
+            raise ArgumentError(f"a {type(value).__name__} is too large for an f64") from None
     if isinstance(value, numbers.Complex):
         return complex(value)
     if not _is_array(value):
@@ -136,7 +151,7 @@ def as_leaf(value: Any, is_static: bool, describe: Callable[[], str]) -> object:
             f"{describe()} is a {kind}, but must be an array, a number, a string, an enum, None, a Dim, or a tuple, "
             "list, dict, named tuple or dataclass of these. Mark anything else with squall.as_static."
         )
-    if not _xarray.is_data_array(value) and getattr(value, "ndim", None) != 0:
+    if own_names(value) is None and getattr(value, "ndim", None) != 0:
         raise TypeError(
             f"{describe()} is a {kind}, whose dimensions have no names. Name them with squall.asarray(array, (J, I)), "
             "which copies nothing."

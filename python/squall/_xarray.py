@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from squall._core import Range
+from squall._core import Dim, Range
 from squall._errors import ArgumentError
 
 
@@ -19,6 +19,11 @@ def names_of(data: Any) -> tuple[str, ...]:
     if not all(isinstance(name, str) for name in data.dims):
         raise TypeError(f"the dimensions of a DataArray must have strings as names, but are {data.dims}")
     return tuple(data.dims)
+
+
+def is_loaded(data: Any) -> bool:
+    """If not, its values are read into an array that the file's Dataset may never see again."""
+    return bool(getattr(data.variable, "_in_memory", True))
 
 
 class Coordinate:
@@ -55,6 +60,7 @@ class Labels:
         self.coordinates = coordinates
         # A time loop meets the same pairs at every step. None stands for this object, which must not keep itself alive.
         self.merged: weakref.WeakKeyDictionary[Labels, Labels | None] = weakref.WeakKeyDictionary()
+        self.restricted: dict[tuple[Dim, ...], Labels | None] = {}
 
     @staticmethod
     def of(data: Any, ranges: Sequence[Range]) -> "Labels":
@@ -74,22 +80,36 @@ def merge(first: Labels, second: Labels, describe: Callable[[], str]) -> Labels:
         old = coordinates.setdefault(name, new)
         if old is new:
             continue
+        is_old_an_index, is_new_an_index = (found is not None and name in found.spans for found in (old, new))
         if old and new and old.agrees_with(new):
             coordinates[name] = max(old, new, key=lambda coordinate: coordinate.variable.size)
-        elif old and new and name in old.spans and name in new.spans:
+        elif is_old_an_index and is_new_an_index:
             raise ArgumentError(
                 f"{describe()} has other coordinates along {name} than an earlier argument at the same indices. Squall "
                 f"matches points by index: use xarray.align, give ranges to squall.asarray, or drop_vars({name!r})."
             )
-        else:
-            coordinates[name] = None
+        elif not is_old_an_index:
+            coordinates[name] = new if is_new_an_index else None
     first.merged[second] = None if coordinates == first.coordinates else Labels(coordinates)
     return first.merged[second] or first
+
+
+def give(array: Any, labels: Labels) -> None:
+    """Give a result those coordinates that lie along its dimensions."""
+    dims = array.dims
+    if dims not in labels.restricted:
+        kept = {name: found for name, found in labels.coordinates.items() if not found or set(found.spans) <= set(dims)}
+        labels.restricted[dims] = None if kept == labels.coordinates else Labels(kept)
+    array._labels = labels.restricted[dims] or labels
 
 
 def to_data_array(values: np.ndarray[Any, Any], ranges: Sequence[Range], labels: Labels | None) -> Any:
     import xarray
 
     spans = {range_.dim.name: range(range_.begin, range_.end) for range_ in ranges}
-    parts = {name: found.on(spans) for name, found in (labels.coordinates if labels else {}).items() if found}
+    coordinates = labels.coordinates if labels else {}
+    # A scalar coordinate cannot have the name of a dimension.
+    parts = {
+        name: found.on(spans) for name, found in coordinates.items() if found and (found.spans or name not in spans)
+    }
     return xarray.DataArray(values, {name: part for name, part in parts.items() if part is not None}, tuple(spans))

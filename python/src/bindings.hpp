@@ -2,6 +2,7 @@
 #pragma once
 
 #include <nanobind/nanobind.h>
+#include <unistd.h>
 
 namespace squall::python {
 
@@ -13,7 +14,32 @@ void bind_functions(nb::module_& module);
 void bind_loops(nb::module_& module);
 void bind_streams(nb::module_& module);
 void bind_arrays(nb::module_& module);
+void bind_reports(nb::module_& module);
 void bind_programs(nb::module_& module);
+
+/// Runs a call of Python's C interface that may wait for the GIL. Before Python 3.14, a daemon thread that does so
+/// during shutdown is unwound, and our destructors would then run without the GIL. It sleeps instead, as in later
+/// versions.
+void outlast_shutdown(const auto& action) {
+  try {
+    action();
+  } catch (...) {
+    for (;;) pause();
+  }
+}
+
+/// All Python code is called through this.
+inline nb::object apply(nb::handle function, const nb::tuple& arguments) {
+  PyObject* result = nullptr;
+  outlast_shutdown([&] { result = PyObject_Call(function.ptr(), arguments.ptr(), nullptr); });
+  if (result == nullptr) throw nb::python_error();
+  return nb::steal(result);
+}
+
+template <class... Arguments>
+nb::object call(nb::handle function, Arguments&&... arguments) {
+  return python::apply(function, nb::make_tuple(std::forward<Arguments>(arguments)...));
+}
 
 /// Something that the package's Python code defines, looked up at its first use and kept for good.
 class Helper {
@@ -26,7 +52,7 @@ class Helper {
   }
   template <class... Arguments>
   nb::object operator()(Arguments&&... arguments) {
-    return get()(std::forward<Arguments>(arguments)...);
+    return call(get(), std::forward<Arguments>(arguments)...);
   }
 
  private:

@@ -36,6 +36,8 @@ Shift moved(Shift shift, const Operand& offset, int sign) {
   return shift;
 }
 
+nb::str name_of(Dim dim) { return nb::str(dim.name().data(), dim.name().size()); }
+
 nb::str describe(Dim dim) { return nb::str("Dim({!r})").format(dim.name()); }
 
 /// Gives a class the equality, hash and pickling of the tuple of its constructor's arguments.
@@ -54,6 +56,7 @@ void compare_by(nb::class_<Value>& type, nb::tuple (*arguments)(const Value&)) {
 /// Outside a program a dimension equals no integer, so that it can be looked for among other things.
 nb::object is_equal(Dim self, nb::handle other, bool wanted) {
   if (nb::isinstance<Dim>(other)) return nb::bool_((self == nb::cast<Dim>(other)) == wanted);
+  if (nb::isinstance<nb::str>(other)) return nb::bool_(name_of(self).equal(other) == wanted);
   if (!graph::Tracer::is_tracing() || !Operand::accepts(other)) return nb::not_implemented();
   const Field index = Operand{nb::borrow(other)};
   return nb::cast(RegionField(wanted ? self == index : self != index));
@@ -63,7 +66,7 @@ nb::object is_equal(Dim self, nb::handle other, bool wanted) {
 
 void bind_dims(nb::module_& module) {
   nb::class_<Dim> dim(module, "Dim",
-                      "A named dimension. Two with the same name are the same dimension.\n\n"
+                      "A named dimension. Two with the same name are the same dimension, and each equals its name.\n\n"
                       "`I + 1` is a shift. Inside a program, comparing one with an integer gives a Region.");
   nb::class_<Range> range(module, "Range", "The indices of a dimension from `begin` up to, but not including, `end`.");
   nb::class_<Shift> shift(module, "Shift", "`I + 1`, as in `u(I + 1)`.");
@@ -88,7 +91,7 @@ void bind_dims(nb::module_& module) {
           [](Dim self, const Operand& begin, const Operand& end) { return self.range(Field(begin), Field(end)); },
           "begin"_a, "end"_a, "The same inside a program, with ends computed from `first`, `last`, `size` and numbers.")
       .def("__repr__", describe)
-      .def("__hash__", [](Dim self) { return std::hash<std::string_view>()(self.name()) >> 1; })
+      .def("__hash__", [](Dim self) { return nb::hash(name_of(self)); })
       .def("__reduce__", [](Dim self) { return nb::make_tuple(nb::type<Dim>(), nb::make_tuple(self.name())); });
   for (const bool wanted : {true, false}) {
     dim.def(

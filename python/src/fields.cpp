@@ -11,7 +11,8 @@ namespace {
 
 using namespace nb::literals;
 
-Helper apply_ufunc("squall._ufuncs", "apply");
+Helper apply_ufunc("squall._numpy", "apply_ufunc");
+Helper apply_function("squall._numpy", "apply_function");
 
 Field shifted(Field field, const nb::args& shifts) {
   for (const nb::handle shift : shifts) {
@@ -106,6 +107,8 @@ void add_refusals(nb::class_<Field>& field) {
          "Use squall.where(condition, a, b) in place of if; & | ~ in place of and, or, not; and squall.min and "
          "squall.max in place of Python's. To branch on an argument, mark it static.");
   refuse("__index__", "an integer", "Mark the argument static, or loop with squall.iterate.");
+  refuse("__setitem__", "an array to assign to", "Make a new field with squall.where(condition, value, field).");
+  refuse("__iter__", "a sequence", "Reduce it with squall.sum and the like, or loop with squall.scan.");
   refuse("__float__", "a float", "Use Squall's functions, such as squall.sqrt, in place of those of math.");
   refuse("__array__", "a NumPy array", "Use Squall's functions, such as squall.where, in place of NumPy's.");
 }
@@ -133,9 +136,11 @@ void bind_fields(nb::module_& module) {
            nb::sig("def __getitem__(self, ranges: Range | FieldRange | tuple[Range | FieldRange, ...], /) -> Field"),
            "This field on part of its range.")
       .def("__repr__", describe)
+      .def("__array_function__", [](const Field&, nb::handle function, nb::handle, nb::handle args,
+                                    nb::handle kwargs) { return apply_function(function, args, kwargs); })
       .def(
           "__array_ufunc__",
-          [](const Field&, const nb::args& args, const nb::kwargs& kwargs) { return apply_ufunc(*args, **kwargs); },
+          [](const Field&, const nb::args& args, const nb::kwargs& kwargs) { return apply_ufunc(args, kwargs); },
           nb::sig("def __array_ufunc__(self, *args: typing.Any, **kwargs: typing.Any) -> typing.Any"));
   add_operators(field);
   add_refusals(field);

@@ -47,7 +47,7 @@ class Fields {
 nb::object scan(Sweep sweep, const nb::callable& body, nb::handle init, const nb::tuple& inputs) {
   const Fields carry("init", init), levels("inputs", inputs);
   const auto step = [&](const std::vector<Field>& state, const std::vector<Field>& level) {
-    return carry.from_body(body(carry.with(state), *levels.with(level)));
+    return carry.from_body(python::apply(body, nb::tuple(nb::make_tuple(carry.with(state)) + levels.with(level))));
   };
   return carry.with(detail::scan(sweep, step, carry.flat, levels.flat.leaves));
 }
@@ -55,13 +55,13 @@ nb::object scan(Sweep sweep, const nb::callable& body, nb::handle init, const nb
 nb::object iterate(const nb::callable& body, nb::handle init, const nb::callable& until, const Operand& max_steps) {
   const Fields carry("init", init);
   const auto is_done = [&](const std::vector<Field>& state) -> Field {
-    const nb::object answer = until(carry.with(state));
+    const nb::object answer = call(until, carry.with(state));
     if (!Operand::accepts(answer))
       throw TraceError(nb::str("until must return a bool field, but gave {!r}").format(answer).c_str());
     return Operand{answer};
   };
   return carry.with(
-      detail::iterate([&](const std::vector<Field>& state) { return carry.from_body(body(carry.with(state))); },
+      detail::iterate([&](const std::vector<Field>& state) { return carry.from_body(call(body, carry.with(state))); },
                       carry.flat, is_done, max_steps));
 }
 

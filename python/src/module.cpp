@@ -73,6 +73,7 @@ NB_MODULE(_core, module) {
   bind_loops(module);
   bind_arrays(module);
   bind_streams(module);
+  bind_reports(module);
   bind_programs(module);
   bind_system(module);
 }

@@ -2,10 +2,9 @@
 #include <fmt/format.h>
 
 #include <deque>
-#include <sstream>
-#include <unordered_map>
 
 #include "graph/tracer.hpp"
+#include "results.hpp"
 #include "squall/core/error.hpp"
 #include "squall/program/jit.hpp"
 #include "streams.hpp"
@@ -36,6 +35,7 @@ using Part = Tree::Part;
 
 Helper locate("squall._program", "locate");
 Helper merge_labels("squall._xarray", "merge");
+Helper give_labels("squall._xarray", "give");
 
 /// The native part of a squall.Program. What could refer back to that is in its attributes, where the collector sees
 /// it.
@@ -52,8 +52,8 @@ struct Program {
   std::vector<bool> is_static;
   /// How many parameters may be given by position, if all may be given by name.
   std::optional<std::size_t> positional_count;
-  /// The structure of each trace's results. A leaf that is a number is the argument at the position `count`.
-  std::deque<Tree> results;
+  /// For the traces of calls without outputs, whose outlines hold a position here.
+  std::deque<ResultForm> results;
   nb::str out_name{"out"};
 };
 
@@ -63,7 +63,7 @@ class Call {
       : self_(self), program_(nb::cast<Program&>(self)), out_(kwargs.get(program_.out_name, nb::none())) {
     try {
       if (!add_plain_arguments(args, kwargs)) {
-        const nb::list values(self_.attr("_bind")(args, kwargs));
+        const nb::list values(call(self_.attr("_bind"), args, kwargs));
         for (std::size_t n = 0; n < program_.parameters.size(); ++n) add_argument(n, values[n]);
       }
       if (has_outputs()) outputs_.add(out_, program_.out_name);
@@ -76,11 +76,15 @@ class Call {
   nb::object run() {
     if (is_inside_program()) return inlined();
     const detail::Results results = submit(&detail::UntypedProgram::run);
-    if (has_outputs()) return out_;
+    if (has_outputs()) {
+      for (const Part& output : outputs_.parts) {
+        if (output.kind == Kind::array) (void)labelled(output.object);
+      }
+      return out_;
+    }
     auto next = results.leaves.begin();
-    return program_.results[results.outline->lengths.front()].rebuild_first([&](const Part& leaf) {
-      return leaf.kind == Kind::number ? arguments_.parts[leaf.count].object : wrap({*next++, labels_});
-    });
+    return program_.results[results.outline->lengths.front()].build(arguments_,
+                                                                    [&] { return labelled(wrap({*next++})); });
   }
 
   template <class Result>
@@ -98,6 +102,7 @@ class Call {
         if (part.handle->labels.is_valid()) add_labels(*tree, part);
       }
     }
+    outputs_.add_equalities(arguments_);
     const OutputTree output_tree{outputs_};
     const detail::Outputs outputs(output_tree);
     const detail::Request request{this,
@@ -140,14 +145,18 @@ class Call {
     return true;
   }
 
+  /// The coordinates of an output must agree with those of the arguments, which then take their place.
   void add_labels(const Tree& tree, const Part& part) {
-    const nb::object& labels = part.handle->labels;
-    if (labels_.is_valid() && !labels_.is(labels)) {
-      labels_ =
-          merge_labels(labels_, labels, nb::cpp_function([&] { return program_.name + ": " + tree.describe(part); }));
-    } else {
-      labels_ = labels;
-    }
+    nb::object merged = part.handle->labels;
+    if (labels_.is_valid() && !labels_.is(merged))
+      merged =
+          merge_labels(labels_, merged, nb::cpp_function([&] { return program_.name + ": " + tree.describe(part); }));
+    if (&tree == &arguments_) labels_ = merged;
+  }
+
+  nb::object labelled(nb::object array) const {
+    if (labels_.is_valid()) give_labels(array, labels_);
+    return array;
   }
 
   bool is_inside_program() const {
@@ -157,62 +166,45 @@ class Call {
 
   nb::object inlined() const {
     if (has_outputs()) throw TraceError(program_.name + ": a program that is called inside another takes no 'out'");
-    return self_.attr("_apply")(arguments_.rebuild(
-        [](const Part& leaf) { return leaf.kind == Kind::field ? leaf.object : nb::cast(leaf.field()); }));
+    return call(self_.attr("_apply"), arguments_.rebuild([](const Part& leaf) {
+      return leaf.kind == Kind::field ? leaf.object : nb::cast(leaf.field());
+    }));
   }
 
   detail::Flattened trace(std::span<const Field> fields) const {
     const WithGil gil;
-    std::unordered_map<PyObject*, std::size_t> number_positions;
-    const nb::list received = arguments_.rebuild([&](const Part& leaf) {
-      nb::object field = nb::cast(detail::take_front(fields));
-      if (leaf.kind == Kind::number) number_positions[field.ptr()] = &leaf - arguments_.parts.data();
-      return field;
-    });
-    nb::list alive;  // the function may drop a field from a list, and its address be used again
-    for (const auto& [field, position] : number_positions) alive.append(nb::handle(field));
-
     graph::Tracer::current().set_locator([] {
       const WithGil locked;
       return nb::cast<std::string>(locate());
     });
+    auto next = fields.begin();
     Tree result("the result");
-    result.add(self_.attr("_apply")(received));
+    result.add(call(self_.attr("_apply"), arguments_.rebuild([&](const Part&) { return nb::cast(*next++); })));
     if (std::ranges::none_of(result.parts, &Part::is_leaf)) throw TraceError("the function returns no field");
-    return has_outputs() ? fields_for_outputs(result, number_positions) : remember(std::move(result), number_positions);
+    if (has_outputs()) return {fields_for_outputs(result, fields), {}};
+    ResultForm form(std::move(result), arguments_, fields);
+    program_.results.push_back(std::move(form));
+    return {program_.results.back().fields(), {{program_.results.size() - 1}, {}}};
   }
 
-  detail::Flattened fields_for_outputs(const Tree& result,
-                                       const std::unordered_map<PyObject*, std::size_t>& numbers) const {
+  std::vector<Field> fields_for_outputs(const Tree& result, std::span<const Field> received) const {
     const std::vector<const Part*> matched = outputs_.match(result);
     auto next = matched.begin();
-    detail::Flattened flat;
+    std::vector<Field> fields;
     for (const Part& output : outputs_.parts) {
       if (!output.is_leaf()) continue;
       const Part& leaf = **next++;
       if (output.kind == Kind::array) {
-        flat.leaves.push_back(leaf.field());
-      } else if (!numbers.contains(leaf.object.ptr())) {
-        throw ArgumentError(fmt::format("{} is a number, but must be an Array to hold {}", outputs_.describe(output),
-                                        result.describe(leaf)));
+        fields.push_back(leaf.field());
+      } else if (const auto given = number_passed_through(leaf, arguments_, received);
+                 !given || !output.has_number_of(arguments_.parts[*given])) {
+        throw ArgumentError(
+            fmt::format("{} is a number, which cannot change in place, but the function gives it a new value. "
+                        "Hold it in an Array, or call without 'out'.",
+                        outputs_.describe(output)));
       }
     }
-    return flat;
-  }
-
-  /// A number that comes back untouched stays one. As an array it would turn f32 into f64 in the next call.
-  detail::Flattened remember(Tree result, const std::unordered_map<PyObject*, std::size_t>& numbers) const {
-    detail::Flattened flat;
-    for (Part& part : result.parts) {
-      if (!part.is_leaf()) continue;
-      const auto number = numbers.find(part.object.ptr());
-      if (number == numbers.end()) flat.leaves.push_back(part.field());
-      part = number == numbers.end() ? Part{.kind = Kind::array, .end = part.end}
-                                     : Part{.kind = Kind::number, .count = number->second, .end = part.end};
-    }
-    flat.outline.lengths = {program_.results.size()};
-    program_.results.push_back(std::move(result));
-    return flat;
+    return fields;
   }
 
   nb::handle self_;
@@ -221,44 +213,9 @@ class Call {
   Tree arguments_{"argument"}, outputs_{"output"};
 };
 
-void bind_reports(nb::module_& module) {
-  const auto text = [](const Explanation& self) { return (std::ostringstream() << self).str(); };
-  nb::class_<Explanation> explanation(module, "Explanation", "What a call does, and why. Print it, or read its parts.");
-  nb::class_<Explanation::Kernel>(explanation, "Kernel", "One launch.")
-      .def_ro("name", &Explanation::Kernel::name, "As profilers show it.")
-      .def_ro("schedule", &Explanation::Kernel::schedule, "Its range, tiles and phases, in words.")
-      .def_ro("bytes_read", &Explanation::Kernel::bytes_read, "From device memory, with each element counted once.")
-      .def_ro("bytes_written", &Explanation::Kernel::bytes_written, "To device memory.")
-      .def_ro("registers", &Explanation::Kernel::registers, "Per thread; 0 on a CPU.")
-      .def_ro("spilled_bytes", &Explanation::Kernel::spilled_bytes, "Per thread; 0 on a CPU.")
-      .def_ro("local_bytes", &Explanation::Kernel::local_bytes,
-              "Shared memory per block, or a CPU thread's own memory.");
-  nb::class_<Explanation::Stored>(explanation, "Stored", "An intermediate that is kept in memory.")
-      .def_ro("name", &Explanation::Stored::name, "As it appears in the generated source, with its dtype and range.")
-      .def_ro("reason", &Explanation::Stored::reason, "Why it is not computed where it is used.");
-  explanation.def_ro("program", &Explanation::program, "The program's name.")
-      .def_ro("device", &Explanation::device, "Where the call runs.")
-      .def_ro("is_interpreted", &Explanation::is_interpreted, "Whether the interpreter runs, for want of a compiler.")
-      .def_ro("is_shape_generic", &Explanation::is_shape_generic, "Whether the kernels serve many shapes.")
-      .def_ro("kernels", &Explanation::kernels, "In the order of their launches.")
-      .def_ro("stored", &Explanation::stored, "The intermediates in scratch memory.")
-      .def_ro("scratch_bytes", &Explanation::scratch_bytes,
-              "What a call needs, besides the local memory of each CPU thread.")
-      .def("__repr__", text);
-  nb::class_<Tuning>(module, "Tuning", "What `tune` found.")
-      .def_ro("candidates", &Tuning::candidates, "How many schedules were timed.")
-      .def_ro("default_ms", &Tuning::default_ms, "The time of the schedule that Squall would have chosen.")
-      .def_ro("best_ms", &Tuning::best_ms, "The time of the schedule that is kept.")
-      .def("__repr__", [](const Tuning& self) {
-        return fmt::format("Tuning(candidates={}, default_ms={:.4g}, best_ms={:.4g})", self.candidates, self.default_ms,
-                           self.best_ms);
-      });
-}
-
 }  // namespace
 
 void bind_programs(nb::module_& module) {
-  bind_reports(module);
   nb::class_<Program> program(module, "Compiled");
   program
       .def(nb::init<std::string, const std::vector<std::string>&, std::vector<bool>, std::optional<std::size_t>>(),

@@ -19,7 +19,7 @@ void set_allocator(nb::handle function) {
   if (function.is_none()) return set_scratch_allocator({});
   set_scratch_allocator([held = hold(function)](std::int64_t bytes, const Stream& stream) -> std::shared_ptr<void> {
     const WithGil gil;
-    const nb::object block = nb::handle(static_cast<PyObject*>(held.get()))(bytes, Stream(stream));
+    const nb::object block = call(static_cast<PyObject*>(held.get()), bytes, Stream(stream));
     if (block.is_none()) return nullptr;
     return {hold(block[1]), std::bit_cast<void*>(nb::cast<std::uintptr_t>(block[0]))};
   });

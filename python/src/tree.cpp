@@ -20,6 +20,7 @@ constexpr std::size_t open_end = SIZE_MAX;
 
 Helper layout_of("squall._structures", "layout_of");
 Helper inexact_types("squall._structures", "INEXACT_TYPES");
+Helper container_key("squall._structures", "container_key");
 Helper as_leaf("squall._structures", "as_leaf");
 Helper as_builtin_number("squall._structures", "as_builtin_number");
 
@@ -43,8 +44,11 @@ std::string summary_of(const Part& part) {
 
 std::int64_t number_among(const nb::dict& seen, nb::handle value) {
   const nb::object key = PyUnicode_CheckExact(value.ptr()) ? nb::borrow(value) : nb::make_tuple(value.type(), value);
-  const nb::int_ next(seen.size());
-  PyObject* number = PyDict_SetDefault(seen.ptr(), key.ptr(), next.ptr());
+  // Hashing may let another thread run, so the size of `seen` could be given out twice.
+  static std::int64_t last_number = 0;
+  const nb::int_ next(++last_number);
+  PyObject* number = nullptr;
+  outlast_shutdown([&] { number = PyDict_SetDefault(seen.ptr(), key.ptr(), next.ptr()); });
   if (number == nullptr) throw nb::python_error();
   return PyLong_AsLongLong(number);
 }
@@ -63,6 +67,13 @@ void add_value(const nb::dict& seen, nb::handle value, std::vector<std::int64_t>
 Field Part::field() const {
   if (kind == Kind::array) refuse_captured_array();
   return kind == Kind::number ? literal(number) : nb::cast<const Field&>(object);
+}
+
+bool Part::has_number_of(const Part& other) const {
+  const auto words = [](const Part& part) {
+    return std::tuple(part.kind, part.number.dtype, part.number.bits, part.number.imaginary_bits);
+  };
+  return words(*this) == words(other);
 }
 
 void Tree::add(nb::handle value, nb::handle name, bool is_static) {
@@ -97,21 +108,15 @@ void Tree::add_part(nb::handle value, bool is_static, int depth) {
         fmt::format("{} contains itself, or is nested more than {} deep", describe(roots_.back().position), max_depth));
   }
   if (type == &PyTuple_Type || type == &PyList_Type)
-    return add_contents(type == &PyTuple_Type ? Kind::tuple : Kind::list, {}, nb::tuple(value), is_static, depth);
+    return add_container(type == &PyTuple_Type ? Kind::tuple : Kind::list, {}, value, is_static, depth);
 
   const nb::object layout = layout_of(value.type());
   switch (const auto kind = static_cast<Kind>(nb::cast<int>(layout.attr("kind")))) {
     case Kind::tuple:
     case Kind::list:
-    case Kind::named_tuple: return add_contents(kind, layout, nb::tuple(value), is_static, depth);
-    case Kind::dataclass:
-      return add_contents(kind, layout, nb::tuple(layout.attr("contents")(value)), is_static, depth);
-    case Kind::dict: {
-      const nb::tuple keys(value);
-      nb::list contents;
-      for (const nb::handle key : keys) contents.append(value[key]);
-      return add_contents(kind, keys, nb::tuple(contents), is_static, depth);
-    }
+    case Kind::dict:
+    case Kind::named_tuple:
+    case Kind::dataclass: return add_container(kind, layout, value, is_static, depth);
     case Kind::marked: return add_part(value.attr("value"), true, depth + 1);
     case Kind::number:
       return is_static ? (void)add_single(Kind::fixed, nb::borrow(value)) : add_number(as_builtin_number(value));
@@ -124,24 +129,37 @@ void Tree::add_part(nb::handle value, bool is_static, int depth) {
   }
 }
 
-void Tree::add_contents(Kind kind, nb::object object, const nb::tuple& contents, bool is_static, int depth) {
+void Tree::add_container(Kind kind, const nb::object& layout, nb::handle value, bool is_static, int depth) {
+  const std::size_t start = parts.size();
+  if (is_static) parts.push_back({.kind = Kind::fixed, .object = nb::borrow(value), .count = 1, .end = open_end});
+  const nb::tuple contents(kind < Kind::dict ? nb::borrow(value) : call(layout.attr("contents"), value));
   const std::size_t position = parts.size();
-  parts.push_back({.kind = kind, .object = std::move(object), .count = contents.size(), .end = open_end});
+  parts.push_back({.kind = kind,
+                   .object = kind == Kind::dict ? nb::tuple(value) : layout,
+                   .count = contents.size(),
+                   .end = open_end});
   for (const nb::handle content : contents) add_part(content, is_static, depth + 1);
-  parts[position].end = parts.size();
+  parts[start].end = parts[position].end = parts.size();
 }
 
-void Tree::add_words(nb::dict seen) {
+void Tree::add_words(const nb::dict& seen) {
   words_.reserve(2 * parts.size());
   for (const Part& part : parts) {
     words_.push_back(static_cast<std::int64_t>(part.count << 8 | static_cast<std::size_t>(part.kind)));
     if (part.kind == Kind::dict) {
       for (const nb::handle key : nb::borrow<nb::tuple>(part.object)) add_value(seen, key, words_);
     } else if (part.kind == Kind::fixed) {
-      add_value(seen, part.object, words_);
+      add_value(seen, part.count == 0 ? part.object : container_key(part.object), words_);
     } else if (part.kind > Kind::dict) {
       add_value(seen, part.object.attr("type"), words_);
     }
+  }
+}
+
+void Tree::add_equalities(const Tree& other) {
+  for (const Part& own : parts) {
+    if (own.kind != Kind::number) continue;
+    for (const Part& theirs : other.parts) words_.push_back(own.has_number_of(theirs) ? 1 : 0);
   }
 }
 
@@ -184,7 +202,7 @@ nb::object Tree::rebuild_part(std::size_t position, const Replace& replace) cons
     contents.append(rebuild_part(next, replace));
   if (part.kind == Kind::list) return contents;
   if (part.kind == Kind::tuple) return nb::tuple(contents);
-  if (part.kind != Kind::dict) return part.object.attr("build")(contents);
+  if (part.kind != Kind::dict) return call(part.object.attr("build"), contents);
   nb::dict dict;
   for (std::size_t n = 0; n < part.count; ++n) dict[part.object[n]] = contents[n];
   return dict;
@@ -234,8 +252,10 @@ std::string Tree::path_within(std::size_t root, std::size_t position) const {
     std::size_t inner = outer + 1, number = 0;
     for (; inner != position && parts[inner].end <= position; inner = parts[inner].end) ++number;
     const nb::object names = names_of(parts[outer]);
-    path += names.is_valid() ? nb::str(parts[outer].kind == Kind::dict ? "[{!r}]" : ".{}").format(names[number]).c_str()
-                             : fmt::format("[{}]", number);
+    if (parts[outer].kind != Kind::fixed)
+      path += names.is_valid()
+                  ? nb::str(parts[outer].kind == Kind::dict ? "[{!r}]" : ".{}").format(names[number]).c_str()
+                  : fmt::format("[{}]", number);
     outer = inner;
   }
   return path;

@@ -28,7 +28,7 @@ class Tree {
     other
   };
 
-  /// A container comes before its contents.
+  /// A container comes before its contents. A static one is `fixed`, and followed by itself taken apart, for its words.
   struct Part {
     Kind kind;
     /// A leaf or a fixed value itself, a dict's keys, or a class's `Layout`.
@@ -41,6 +41,7 @@ class Tree {
 
     bool is_leaf() const { return kind < Kind::fixed; }
     Field field() const;
+    bool has_number_of(const Part& other) const;
   };
 
   /// `noun` is what messages call each value that is added, before its name.
@@ -50,7 +51,9 @@ class Tree {
   void add(nb::handle value, nb::handle name = {}, bool is_static = false);
 
   /// Numbers the structure and the fixed values, so that equal words mean equal traces. `seen` keeps the values.
-  void add_words(nb::dict seen);
+  void add_words(const nb::dict& seen);
+  /// Adds to the words which of its numbers equal which of `other`.
+  void add_equalities(const Tree& other);
 
   /// Shows the arrays, and the numbers if `with_numbers`, to a listing. It takes the GIL only if names are wanted.
   void list(detail::Listing& listing, bool with_numbers) const;
@@ -77,7 +80,8 @@ class Tree {
   };
 
   void add_part(nb::handle value, bool is_static, int depth);
-  void add_contents(Kind kind, nb::object object, const nb::tuple& contents, bool is_static, int depth);
+  void add_container(Kind kind, const nb::object& layout, nb::handle value, bool is_static, int depth);
+
   nb::object rebuild_part(std::size_t position, const Replace& replace) const;
   void match_part(std::size_t position, const Tree& other, std::size_t other_position,
                   std::vector<const Part*>& found) const;

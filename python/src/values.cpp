@@ -52,9 +52,11 @@ DTypeLike::operator DType() const { return static_cast<DType>(nb::cast<int>(dtyp
 
 NumpyDType::NumpyDType(DType dtype) : given(all_dtypes.get()[static_cast<int>(dtype)]) {}
 
-DeviceLike::operator Device() const { return nb::str(nb::handle(given)).c_str(); }
-
-bool DimLike::accepts(nb::handle value) { return nb::isinstance<Dim>(value) || nb::isinstance<nb::str>(value); }
+DeviceLike::operator Device() const {
+  const nb::str text{nb::handle(given)};
+  std::string_view name;
+  return nb::try_cast(text, name) ? name : nb::repr(text).c_str();
+}
 
 DimLike::operator Dim() const {
   if (nb::isinstance<Dim>(given)) return nb::cast<Dim>(given);
@@ -64,12 +66,8 @@ DimLike::operator Dim() const {
   return Dim(name);
 }
 
-bool DimsLike::accepts(nb::handle value) {
-  return DimLike::accepts(value) || nb::isinstance<nb::tuple>(value) || nb::isinstance<nb::list>(value);
-}
-
 Dims DimsLike::dims() const {
-  if (DimLike::accepts(given)) return Dim(DimLike{given});
+  if (!nb::isinstance<nb::tuple>(given) && !nb::isinstance<nb::list>(given)) return Dim(DimLike{given});
   std::vector<Dim> listed;
   for (const nb::handle dim : given) listed.push_back(DimLike{nb::borrow(dim)});
   return listed;

@@ -65,13 +65,13 @@ struct DeviceLike {
 };
 
 struct DimLike {
-  static bool accepts(nb::handle value);
+  static bool accepts(nb::handle) { return true; }
   operator Dim() const;
   nb::object given;
 };
 
 struct DimsLike {
-  static bool accepts(nb::handle value);
+  static bool accepts(nb::handle) { return true; }
   Dims dims() const;
   nb::object given;
 };

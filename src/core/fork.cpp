@@ -120,18 +120,18 @@ void Mutex::unlock() {
   leave();
 }
 
-void LongMutex::lock() {
+bool LongMutex::try_lock() {
   const std::uint64_t self = thread_number();
   std::uint64_t owner = owner_;
-  if (owner == self) {
-    ++depth_;
-    return;
+  if (owner != self && (is_alive(owner) || !owner_.compare_exchange_strong(owner, self))) return false;
+  depth_ = owner == self ? depth_ + 1 : 1;
+  return true;
+}
+
+void LongMutex::lock() {
+  while (!try_lock()) {
+    if (const std::uint64_t owner = owner_; is_alive(owner)) owner_.wait(owner);
   }
-  while (is_alive(owner) || !owner_.compare_exchange_strong(owner, self)) {
-    if (is_alive(owner)) owner_.wait(owner);
-    owner = owner_;
-  }
-  depth_ = 1;
 }
 
 void LongMutex::unlock() {

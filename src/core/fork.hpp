@@ -38,6 +38,7 @@ class Mutex {
 class LongMutex {
  public:
   void lock();
+  bool try_lock();
   void unlock();
 
  private:

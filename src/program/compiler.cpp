@@ -1,9 +1,25 @@
 #include "program/compiler.hpp"
 
+#include <thread>
+
+#include "core/interrupt.hpp"
 #include "program/hooks.hpp"
 #include "program/tune.hpp"
 #include "runtime/warn.hpp"
+
 namespace squall::program {
+namespace {
+
+std::unique_lock<core::LongMutex> lock_interruptibly(core::LongMutex& mutex) {
+  if (!core::is_interruptible()) return std::unique_lock(mutex);
+  while (!mutex.try_lock()) {
+    core::check_interrupt();
+    std::this_thread::sleep_for(std::chrono::microseconds(200));
+  }
+  return {mutex, std::adopt_lock};
+}
+
+}  // namespace
 
 Hooks& hooks() {
   thread_local Hooks current;
@@ -24,7 +40,7 @@ Compiler::Traced& Compiler::traced_for(Call& call) {
     return found == traces_.end() ? nullptr : &found->second;
   };
   if (Traced* known = look_up()) return *known;
-  const std::lock_guard compiling(compile_mutex_);
+  const std::unique_lock compiling = lock_interruptibly(compile_mutex_);
   if (Traced* known = look_up()) return *known;
   Traced traced{trace_request(call.request(), parameters_)};
   const std::lock_guard lock(table_mutex_);
@@ -43,7 +59,7 @@ std::shared_ptr<const Executable> Compiler::look_up(Traced& traced, Call& call) 
 Compiler::Found Compiler::find(Call& call) {
   Traced& traced = traced_for(call);
   if (auto known = look_up(traced, call)) return {traced.trace, std::move(known)};
-  const std::lock_guard compiling(compile_mutex_);
+  const std::unique_lock compiling = lock_interruptibly(compile_mutex_);
   if (auto known = look_up(traced, call)) return {traced.trace, std::move(known)};
 
   const Binding binding = bind(traced.trace, call);
@@ -116,7 +132,7 @@ std::shared_ptr<const Executable> Compiler::build(const Binding& binding, bool i
 
 void Compiler::compile(Call& call) {
   Traced& traced = traced_for(call);
-  const std::lock_guard compiling(compile_mutex_);
+  const std::unique_lock compiling = lock_interruptibly(compile_mutex_);
   const Binding binding = bind(traced.trace, call);
   (void)build(binding, true);
   const std::shared_ptr<const Executable> known = look_up(traced, call);
@@ -125,7 +141,7 @@ void Compiler::compile(Call& call) {
 
 Tuning Compiler::tune(Call& call) {
   Traced& traced = traced_for(call);
-  const std::lock_guard compiling(compile_mutex_);
+  const std::unique_lock compiling = lock_interruptibly(compile_mutex_);
   const Binding binding = bind(traced.trace, call);
   const std::shared_ptr<const Executable> usual = build(binding, false);
   if (!usual->kernels()) return {};

@@ -140,6 +140,7 @@ def test_callables_of_every_kind_are_programs():
     x = noise(5)
     same(Model(2.0).step(place(x)), 2 * x)
     same(Model(3.0).step(place(x)), 3 * x)
+    assert Model(3.0).step.explain(place(x)).program == "step"
     same(sq.jit(Model(2.0))(place(x)), x - 2)
     same(sq.jit(functools.partial(lambda a, x: a * x, 4))(place(x)), 4 * x)
 
@@ -195,8 +196,49 @@ def test_a_program_is_inlined_in_another():
 
 def test_arrays_without_dimensions_need_no_names():
     same(sq.jit(lambda u, c: u * c)(place(noise(3)), np.array(2.0)), 2 * noise(3))
-    assert sq.jit(lambda c: c)(2.5) == 2.5
-    assert sq.jit(lambda c: c + 1)(2.5).item() == 3.5
+
+
+def test_what_comes_from_numbers_alone_stays_a_number(device):
+    @sq.jit
+    def step(z, u, time, count, dt):
+        return u + time, time + dt, count + 1, count < 1, z * 2j, 7, sq.cast(dt, sq.f64), dt * sq.size(u, I)
+
+    u = place(noise(5, dtype=np.float32), device)
+    for count in range(2):
+        u, *numbers, strong, sized = step(1 + 3j, u, 0.25, count, 0.5)
+        assert repr(numbers) == repr([0.75, count + 1, count < 1, -6 + 2j, 7])
+        assert (u.dtype, strong.dtype, sized.item()) == (sq.f32, sq.f64, 2.5)
+
+
+def test_a_total_behaves_as_a_number(device):
+    total = sq.jit(lambda u: sq.sum(u))(place(np.array([1, 2]), device))
+    assert (f"{total} {total:.1f}", list(range(total))) == ("3 3.0", [0, 1, 2])
+    assert total == 3 == total.to("cpu") and 2 < total <= 3 and total != 4 and not total > 3
+
+
+def test_a_number_in_an_output_cannot_change():
+    keep = sq.jit(lambda u, dt: (u + dt, dt))
+    u = place(noise(3))
+    keep(u, 0.5, out=(u, 0.5))
+    with pytest.raises(sq.ArgumentError, match="cannot change in place"):
+        keep(u, 0.25, out=(u, 0.5))
+    same(u, noise(3) + 0.5)
+
+
+def test_static_objects_go_in_and_come_out_as_they_are():
+    @dataclasses.dataclass(frozen=True)
+    class Grid:
+        n: int
+
+        def __post_init__(self):
+            object.__setattr__(self, "dx", 1 / self.n)
+
+    scale = sq.jit(lambda u, grid, notes: (u * grid.dx, sq.as_static(notes)), static=("grid", "notes"))
+    for n in [4, 8, 4]:
+        notes = ["a"]
+        result, returned = scale(place(noise(3)), Grid(n), notes)
+        same(result, noise(3) / n)
+        assert returned is notes
 
 
 def test_looking_inside(device):

@@ -225,7 +225,17 @@ def test_tridiagonal_matches_a_dense_solve(device):
 
 
 def test_dims_and_ranges_are_values():
-    assert sq.dims("i, j") == sq.dims(["i", "j"]) == (sq.Dim("i"), J)
+    assert sq.dims("i, j") == sq.dims("i", "j") == (sq.Dim("i"), J)
     assert len({I, sq.Dim("i"), I.range(0, 2), sq.Range("i", 0, 2), I + 1, I + 2 - 1}) == 3
-    assert K not in [1, None, "k", I]
+    assert K not in [1, None, "i", I] and "k" in {K}
     assert repr([I, I.range(-2, 3), I - 1]) == "[Dim('i'), Dim('i').range(-2, 3), Dim('i') + -1]"
+
+
+def test_numpy_code_runs_on_fields():
+    def function(a, b):
+        logic = np.logical_and(a > 0.5, b), np.logical_or(a > 0.9, False), np.logical_xor(a, b > 0.5), np.logical_not(a)
+        return np.where(a > b, a, 0), np.clip(a, 0.2, b), np.clip(a, None, 0.5), np.deg2rad(a), np.degrees(a), *logic
+
+    a, b = noise(23), noise(23, seed=1)
+    for got, wanted in zip(sq.jit(function)(place(a), place(b)), function(a, b), strict=True):
+        same(got, wanted)

@@ -30,6 +30,15 @@ def test_torch_has_every_dtype(torch, device, dtype):
         same(sq.asarray(tensor, [I][: values.ndim]), values)
 
 
+def test_a_borrowed_tensor_cannot_move(torch):
+    tensor = torch.ones(5)
+    ours = sq.asarray(tensor, I)
+    with pytest.raises(RuntimeError, match="not resizable"):
+        tensor.resize_(10**6)
+    same(ours, np.ones(5, np.float32))
+    assert sq.empty(tensor.dtype, ()).dtype == sq.f32
+
+
 def test_lazily_negated_tensors_are_not_misread(torch):
     z = noise(5, dtype=np.complex128)
     same(sq.asarray(torch.tensor(z).conj(), I), z.conj())

@@ -75,6 +75,18 @@ class Lazy:
         return self.values.copy()
 
 
+class Chunked(Lazy):
+    """Drops a mask where dask does."""
+
+    __dask_graph__ = None
+
+    def compute(self):
+        return self.values
+
+    def __array__(self, dtype=None, copy=None):
+        return np.array(self.values)
+
+
 @pytest.mark.parametrize("dtype", [np.float64, np.complex64])
 @pytest.mark.parametrize("convert", [lambda a: a.astype(a.dtype.newbyteorder()), unaligned, in_records, Lazy])
 def test_awkward_arrays_are_converted_to_read_only_copies(convert, dtype):
@@ -88,8 +100,8 @@ def test_a_masked_array_passes_only_if_nothing_is_masked():
     values = noise(5, 7)
     assert np.shares_memory(np.asarray(place(np.ma.array(values, mask=False))), values)
     holed = np.ma.array(values, mask=np.eye(5, 7))
-    for data in [holed, Lazy(holed), list(holed)]:
-        with pytest.raises(sq.ArgumentError, match="5 masked values"):
+    for data in [holed, Lazy(holed), Chunked(holed), [list(holed)]]:
+        with pytest.raises(sq.ArgumentError, match="masked values"):
             sq.asarray(data, (J, I))
 
 

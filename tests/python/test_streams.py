@@ -112,9 +112,10 @@ def test_a_consumer_waits_for_the_stream_of_a_result(library, convert):
         assert float(getattr(library.module, convert)(result)[7]) == STEPS
 
 
-def test_a_result_is_not_reused_while_its_consumer_reads_it(library):
+@pytest.mark.parametrize("convert", ["from_dlpack", "asarray"])
+def test_a_result_is_not_reused_while_its_consumer_reads_it(library, convert):
     zeros = place(np.zeros(N, np.float32), "gpu")
-    theirs = library.module.from_dlpack(increment(zeros))
+    theirs = getattr(library.module, convert)(increment(zeros))
     sq.current_stream().synchronize()
     with library.use(stream := library.new_stream()):
         library.stall()
@@ -220,6 +221,16 @@ def test_calls_are_captured_in_a_torch_graph(torch, gpu):
     graph.replay()
     graph.replay()
     np.testing.assert_array_equal(y.cpu(), slope_of(slope_of(4 * noise(11, 23))))
+
+
+def test_a_torch_graph_captures_calls_on_cupys_memory(torch, cupy):
+    theirs = cupy.zeros(N, np.float32)
+    ours = sq.asarray(theirs, I)
+    with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+        increment(ours, out=ours)
+    for _ in range(3):
+        graph.replay()
+    holds(ours, 3)
 
 
 def test_scopes_nest_and_streams_wait_for_each_other(device):

@@ -33,6 +33,25 @@ def test_threads_share_a_program_while_it_is_traced(device):
     assert len(traces) == 1
 
 
+def test_threads_keep_their_static_values_apart():
+    both_are_hashing = threading.Barrier(2)
+
+    class Option:
+        def __init__(self, value):
+            self.value, self.hashes = value, 0
+
+        def __hash__(self):
+            self.hashes += 1
+            if self.hashes == 2:  # the first only checks that it has one
+                both_are_hashing.wait(60)
+            return self.value
+
+    scale = sq.jit(lambda u, option: u * option.value, static="option")
+    with concurrent.futures.ThreadPoolExecutor(2) as pool:
+        results = pool.map(lambda value: scale(place(np.ones(1)), Option(value)).item(), [2, 3])
+    assert list(results) == [2, 3]
+
+
 def test_python_runs_while_a_kernel_does():
     """Only a thread that ran meanwhile can see the output half written."""
     values = np.zeros((256, 4096), np.float32)
@@ -101,6 +120,14 @@ def test_ctrl_c_ends_a_long_kernel_on_the_cpu():
     interrupt(setup, "slowly(u, 30000, out=u)", is_unfinished="np.asarray(u).min() == 1")
 
 
+def test_ctrl_c_ends_a_wait_for_another_threads_trace():
+    setup = (
+        "import threading, time; inside = threading.Event(); p = sq.jit(lambda u: inside.set() or time.sleep(1000)); "
+        "threading.Thread(target=p, args=[1.0], daemon=True).start(); inside.wait()"
+    )
+    interrupt(setup, "p(1.0)")
+
+
 def test_ctrl_c_ends_a_wait_for_the_gpu(gpu):
     setup = "u = place(np.zeros(9, np.float32), 'gpu'); slowly(u, 1, out=u)"
     interrupt(setup, "[slowly(u, 2**27, out=u) for _ in range(500)]; u.to('cpu')")
@@ -142,6 +169,10 @@ def test_the_interpreter_ends_cleanly_amid_work(device):
                 stored(place(noise(30, 30), {device!r}))
         for _ in range(3):
             threading.Thread(target=work, daemon=True).start()
+        def trace(*_):
+            while True:
+                time.sleep(0.001)
+        threading.Thread(target=sq.jit(lambda u: sq.scan(I, trace, 0, u)), args=[u], daemon=True).start()
         time.sleep(0.2)
     """
     assert run_python(code) == ""

@@ -83,3 +83,31 @@ def test_like_lends_coordinates(field):
 def test_dims_cannot_rename(field):
     with pytest.raises(sq.ArgumentError, match="dimensions of its own"):
         sq.asarray(field, "j i")
+
+
+def test_a_scalar_coordinate_does_not_hide_a_dimensions(field):
+    row = field.isel(lat=0)
+    for a, b in [(field, row), (row, field)]:
+        xr.testing.assert_identical(add(a, b).to_xarray().lat.variable, field.lat.variable)
+    with pytest.raises(sq.ArgumentError, match="argument 'c' has other coordinates"):
+        sq.jit(lambda a, b, c: a + b + c)(field, row, field.sortby("lat"))
+
+
+def test_a_result_forgets_the_dimensions_that_it_has_lost(field):
+    total = sq.jit(lambda u: sq.sum(u))(field)
+    moved = field.assign_coords(lon=field.lon + 1)
+    np.testing.assert_array_equal(add(moved, total).to_xarray().lon, moved.lon)
+
+
+def test_an_output_takes_the_coordinates_of_the_latest_call(field):
+    out, later = sq.empty_like(field), field.assign_coords(time=np.datetime64("2002-02-03"))
+    xr.testing.assert_identical(add(later, later, out=out).to_xarray(), later + later)
+
+
+def test_a_file_that_is_not_loaded_is_no_output(field, tmp_path):
+    field.drop_vars("time").to_dataset(name="z").to_netcdf(tmp_path / "z.nc", engine="scipy")
+    with xr.open_dataset(tmp_path / "z.nc", engine="scipy") as dataset:
+        with pytest.raises(sq.ArgumentError, match="read-only"):
+            add(dataset.z[0], 1, out=dataset.z[0])
+        add(dataset.z.load().variable, 1, out=dataset.z)
+        np.testing.assert_array_equal(dataset.z, field + 1)

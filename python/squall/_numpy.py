@@ -1,7 +1,7 @@
-"""NumPy's ufuncs on fields. NumPy's scalars also come this way when they stand left of an operator."""
+"""NumPy's functions on fields. NumPy's scalars also come this way when they stand left of an operator."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -50,19 +50,47 @@ _FUNCTIONS: dict[str, Callable[..., Field]] = {
     "negative": lambda x: -x,
     "positive": lambda x: +x,
     "invert": lambda x: ~x,
+    "fabs": _core.abs,
+    **dict.fromkeys(["deg2rad", "radians"], lambda x: x * (np.pi / 180)),
+    **dict.fromkeys(["rad2deg", "degrees"], lambda x: x * (180 / np.pi)),
+    "logical_not": lambda x: x == 0,
+    "logical_and": lambda a, b: _truth(a) & _truth(b),
+    "logical_or": lambda a, b: _truth(a) | _truth(b),
+    "logical_xor": lambda a, b: _truth(a) ^ _truth(b),
 }
 
 
-def apply(ufunc: np.ufunc, method: str, *operands: Any, **options: object) -> Any:
+def _truth(value: Any) -> Field:
+    return _core.cast(value, np.bool_)
+
+
+def _refusal(name: str) -> TraceError:
+    return TraceError(
+        f"numpy.{name} does not work on fields. Write it with Squall's functions: sum, min and max reduce along named "
+        "dimensions, scan accumulates, and periodic(u, I)(I + 1) rolls."
+    )
+
+
+def apply_function(function: Any, args: tuple[Any, ...], kwargs: dict[str, object]) -> Field:
+    if function is np.where and len(args) == 3:
+        return _core.where(*args)
+    if function is np.clip and len(args) == 3 and not kwargs:
+        field, low, high = args
+        field = field if low is None else _core.max(field, low)
+        return cast(Field, field if high is None else _core.min(field, high))
+    raise _refusal(function.__name__)
+
+
+def apply_ufunc(args: tuple[Any, ...], options: dict[str, object]) -> Any:
+    ufunc, method, *operands = args
     name = ufunc.__name__
     if method != "__call__" or options or (name not in _OPERATORS and name not in _FUNCTIONS):
-        raise TraceError(
-            f"numpy.{name}{'' if method == '__call__' else '.' + method} does not work on fields"
-            f"{' with ' + ', '.join(options) if options else ''}. Use Squall's functions, such as squall.sum."
+        raise _refusal(
+            name + ("" if method == "__call__" else f".{method}") + "".join(f" with {key}" for key in options)
         )
     # NumPy hands over its scalars as arrays when it compares.
     if name in _COMPARISONS and isinstance(operands[0], np.ndarray) and operands[0].ndim == 0:
-        operands = (operands[0][()], operands[1])
+        operands[0] = operands[0][()]
     if name in _FUNCTIONS:
         return _FUNCTIONS[name](*operands)
     side = 0 if isinstance(operands[0], Field) else 1
