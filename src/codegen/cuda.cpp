@@ -24,7 +24,8 @@ Source write_cuda(std::string_view program, const graph::Problem& problem, const
       declarations.push_back(parameter.type + parameter.qualifier + " " + parameter.name);
     starts.push_back(kernels.str().size());
     kernels.line("");
-    kernels.line("extern \"C\" __global__ void __launch_bounds__({})", kernel.max_threads);
+    kernels.line("extern \"C\" __global__ void __launch_bounds__({}{})", kernel.max_threads,
+                 kernel.min_blocks > 0 ? fmt::format(", {}", kernel.min_blocks) : "");
     kernels.open("{}({})", name, fmt::join(declarations, ", "));
     kernels.append(body);
     kernels.close();

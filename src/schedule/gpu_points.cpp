@@ -14,6 +14,11 @@ constexpr TileLimits tile_limits{
 constexpr int small_block = 128;
 
 constexpr int large_block = 512;
+constexpr int registers_per_multiprocessor = 64 << 10, max_resident_blocks = 16;
+
+/// A light tile of this many words fits in 128 registers, but left alone the compiler may take a few more, which costs
+/// a quarter of the warps. The bound gains 8% on the f64 shallow-water step; larger and costlier tiles lose by it.
+constexpr int bounded_registers = 128, min_bounded_words = 65, max_bounded_words = 96, max_bounded_cost = 1000;
 /// A thread with fewer words in flight leaves memory idle.
 constexpr int min_words_per_thread = 8;
 
@@ -121,6 +126,16 @@ bool turn_inputs(const Problem& problem, const Target& target, const Choices& ch
   return true;
 }
 
+void bound_registers(const Problem& problem, const Choices& choices, const Plan& plan, Kernel& kernel) {
+  const Phase& phase = kernel.phases.front();
+  const Code code = unroll(problem, plan, kernel, phase, interior_tile(kernel, phase));
+  const bool gains = code.loaded_words() >= min_bounded_words && code.loaded_words() <= max_bounded_words &&
+                     code.cost() <= max_bounded_cost;
+  if (!gains && !choices.registers) return;
+  const int registers = std::max(choices.registers.value_or(bounded_registers), 32);
+  kernel.min_blocks = std::clamp(registers_per_multiprocessor / registers / kernel.max_threads, 1, max_resident_blocks);
+}
+
 void choose_panel(const Target& target, const Plan& plan, Kernel& kernel) {
   if (kernel.order.size() < 3 || halo_along(plan, kernel, kernel.order[2]) == 0) return;
   const int second = kernel.order[1];
@@ -159,6 +174,7 @@ void shape_gpu_points(const Problem& problem, const Target& target, const Choice
   for (const int dim : kernel.order) kernel.threads *= kernel.block[dim];
   if (!plan.is_generic || !choices.block.empty()) kernel.max_threads = kernel.threads;
   choose_panel(target, plan, kernel);
+  bound_registers(problem, choices, plan, kernel);
 }
 
 }  // namespace squall::schedule

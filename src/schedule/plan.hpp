@@ -37,6 +37,8 @@ struct Choices {
   std::optional<int> columns{}, warps{}, sweep_chunk{}, sweep_depth{}, map_words{}, l1_bytes{}, lanes{}, fold_steps{};
   /// The operations after which a kernel takes no more.
   std::optional<int> max_work{};
+  /// The most that a thread of a GPU's point kernel may use.
+  std::optional<int> registers{};
   /// Whether to make shape-generic kernels, whether arrays with equal strides share them there, and `Plan::is_wary`.
   std::optional<bool> generic{}, share_strides{}, wary{};
 };
@@ -150,6 +152,8 @@ struct Kernel {
   int threads = 1;
   /// What the code is compiled for. In a shape-generic kernel it does not depend on the shape.
   int max_threads = 1;
+  /// How many blocks must fit a multiprocessor, which bounds the registers of a thread. 0 leaves that to the compiler.
+  int min_blocks = 0;
   /// Whether a GPU may load or store several elements at once.
   bool has_wide_accesses = true;
 

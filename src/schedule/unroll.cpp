@@ -1,5 +1,6 @@
 #include "schedule/unroll.hpp"
 
+#include "core/interrupt.hpp"
 #include "core/shape.hpp"
 #include "graph/edge_rules.hpp"
 #include "graph/regions.hpp"
@@ -218,9 +219,11 @@ class Unroller {
   /// Returns the first of the loop's variables; the others follow it.
   int iterate(NodeId id, PointId point) {
     const Node& node = nodes_[id];
-    for (const NodeId operand : node.operands) {
+    for (std::size_t& ready = ready_operands_[key_of({id, point})]; ready < node.operands.size(); ++ready) {
+      const NodeId operand = node.operands[ready];
       if (nodes_[operand].scope != node.inner_scope && need(operand, point) == pending) return pending;
     }
+    ready_operands_.erase(key_of({id, point}));
     const graph::LoopParts parts(node);
     const std::vector<int> init = lower_all(parts.init, point);
     // A tile may reach points that nothing needs, where the loop might never meet its test.
@@ -366,6 +369,8 @@ class Unroller {
   int loop_depth_ = 0;
   std::vector<std::int64_t> lowered_in_loops_;
   std::map<int, int> first_currents_;  // by the scope of an iterate
+  /// How far each waiting loop has come through its operands, of which a large body has thousands.
+  std::unordered_map<std::int64_t, std::size_t> ready_operands_;
 };
 
 }  // namespace
@@ -429,6 +434,7 @@ Tile interior_tile(const Kernel& kernel, const Phase& phase) {
 }
 
 Code unroll(const Problem& problem, const Plan& plan, const Kernel& kernel, const Phase& phase, const Tile& tile) {
+  core::check_interrupt();
   return Unroller(problem, plan, kernel, phase, tile).body();
 }
 

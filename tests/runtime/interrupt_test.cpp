@@ -1,6 +1,7 @@
 #include "core/interrupt.hpp"
 
 #include <atomic>
+#include <csignal>
 #include <thread>
 
 #include "runtime/gpu.hpp"
@@ -57,6 +58,30 @@ TEST(Interrupts, LeaveAShortKernelWhole) {
     twice.into(next, u);
   }
   EXPECT_TRUE(have_same_bits(next, twice(u)));
+}
+
+TEST(Interrupts, ReachTheApplicationsHandlerWhileNvrtcParses) {
+  if (!has_nvrtc()) GTEST_SKIP() << "needs NVRTC";
+  struct sigaction own {};
+  struct sigaction before {};
+  struct sigaction now {};
+  own.sa_handler = [](int) {};
+  sigaction(SIGINT, &own, &before);
+  std::string source =
+      "// " + std::to_string(std::chrono::system_clock::now().time_since_epoch().count()) + ", for NVRTC's cache\n";
+  for (int n = 0; n < 100'000; ++n) source += "struct Unused" + std::to_string(n) + " { int x; };";
+  int taken = 0, looks = 0;
+  const core::InterruptScope scope([&] {
+    sigaction(SIGINT, nullptr, &now);
+    taken += now.sa_handler != own.sa_handler ? 1 : 0;
+    ++looks;
+  });
+  (void)runtime::gpu::compile(source, {"--gpu-architecture=sm_90"});
+  sigaction(SIGINT, &before, &now);
+  EXPECT_GT(looks, 0);
+  EXPECT_LE(taken, 1);  // it may be taken just before a look
+  EXPECT_EQ(now.sa_handler, own.sa_handler);
+  EXPECT_EQ(now.sa_flags & SA_RESTART, 0);
 }
 
 TEST(Interrupts, LeaveNvrtcBehindAndUsable) {

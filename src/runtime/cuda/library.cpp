@@ -54,6 +54,11 @@ void* open(const std::string& path, int flags = 0) {
   return dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL | flags);
 }
 
+std::filesystem::path path_of(void* library) {
+  link_map* loaded = nullptr;
+  return dlinfo(library, RTLD_DI_LINKMAP, static_cast<void*>(&loaded)) == 0 ? loaded->l_name : "";
+}
+
 }  // namespace
 
 int cuda_major_version() { return CUDART_VERSION / 1000; }
@@ -80,10 +85,13 @@ SharedLibrary::SharedLibrary(std::string_view title, const std::string& file_nam
 
 void* SharedLibrary::symbol(const char* name) const { return dlsym(handle_, name); }
 
+bool SharedLibrary::holds(const void* address) const {
+  Dl_info found{};
+  return dladdr(address, &found) != 0 && found.dli_fname == path_of(handle_);
+}
+
 void SharedLibrary::load_neighbour(const std::string& file_name) const {
-  link_map* loaded = nullptr;
-  if (dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&loaded)) != 0) return;
-  (void)open(std::filesystem::path(loaded->l_name).replace_filename(file_name));
+  (void)open(path_of(handle_).replace_filename(file_name));
 }
 
 }  // namespace squall::runtime::gpu

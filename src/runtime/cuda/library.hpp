@@ -18,6 +18,8 @@ class SharedLibrary {
   /// Null if it has no such symbol.
   void* symbol(const char* name) const;
 
+  bool holds(const void* address) const;
+
   /// Loads another file from its folder, if there is one, so that the library finds it there by name.
   void load_neighbour(const std::string& file_name) const;
 

@@ -9,6 +9,7 @@
 #include "core/fork.hpp"
 #include "core/interrupt.hpp"
 #include "runtime/cuda/library.hpp"
+#include "runtime/cuda/signals.hpp"
 #include "runtime/gpu.hpp"
 #include "squall/core/error.hpp"
 
@@ -62,8 +63,10 @@ std::string compile_here(const std::string& source, const std::vector<std::strin
     check(SQUALL_NVRTC(nvrtcSetFlowCallback)(program, cancels, is_abandoned));
   }
 
+  const nvrtcResult status = SQUALL_NVRTC(nvrtcCompileProgram)(program, static_cast<int>(words.size()), words.data());
+  defend_signal_handlers(nvrtc());
   std::size_t size = 0;
-  if (SQUALL_NVRTC(nvrtcCompileProgram)(program, static_cast<int>(words.size()), words.data()) != NVRTC_SUCCESS) {
+  if (status != NVRTC_SUCCESS) {
     check(SQUALL_NVRTC(nvrtcGetProgramLogSize)(program, &size));
     std::string log(size, '\0');
     check(SQUALL_NVRTC(nvrtcGetProgramLog)(program, log.data()));
@@ -94,7 +97,11 @@ std::string compile_interruptibly(const std::string& source, const std::vector<s
     run();
   }).detach();
   try {
-    while (binary.wait_for(core::InterruptScope::period) != std::future_status::ready) core::check_interrupt();
+    // A signal that comes before the next look, once NVRTC has taken it over, still ends the process.
+    while (binary.wait_for(std::chrono::microseconds(100)) != std::future_status::ready) {
+      defend_signal_handlers(nvrtc());
+      core::check_interrupt();
+    }
   } catch (...) {
     *is_abandoned = true;
     (void)std::atexit(wait_for_running);  // only now, so that it comes before the destructors that NVRTC has added
@@ -116,6 +123,7 @@ bool has_compiler() {
 std::string compiler_version() { return "NVRTC " + version_of(nvrtc()); }
 
 std::string compile(const std::string& source, const std::vector<std::string>& options) {
+  defend_signal_handlers(nvrtc(), running == 0);
   return core::is_interruptible() ? compile_interruptibly(source, options) : compile_here(source, options, nullptr);
 }
 
