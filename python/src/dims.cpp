@@ -70,7 +70,8 @@ void bind_dims(nb::module_& module) {
                       "`I + 1` is a shift. Inside a program, comparing one with an integer gives a Region.");
   nb::class_<Range> range(module, "Range", "The indices of a dimension from `begin` up to, but not including, `end`.");
   nb::class_<Shift> shift(module, "Shift", "`I + 1`, as in `u(I + 1)`.");
-  nb::class_<FieldRange>(module, "FieldRange", "A range inside a program, with ends that are fields.");
+  const nb::class_<FieldRange> field_range(module, "FieldRange",
+                                           "A range inside a program, with ends that are fields.");
 
   const auto make_range = [](Dim self, const Operand& begin, const Operand& end) {
     return self.range(whole_number(begin, "the begin of a range"), whole_number(end, "the end of a range"));

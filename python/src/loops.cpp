@@ -68,7 +68,7 @@ nb::object iterate(const nb::callable& body, nb::handle init, const nb::callable
 }  // namespace
 
 void bind_loops(nb::module_& module) {
-  nb::class_<Sweep>(module, "Sweep", "The dimension and direction of a scan, as `downward` gives it.");
+  const nb::class_<Sweep> sweep(module, "Sweep", "The dimension and direction of a scan, as `downward` gives it.");
   module.def(
       "downward", [](const DimLike& dim) { return downward(dim); }, "dim"_a,
       "Makes a scan run from the last index of `dim` to the first.");
