@@ -8,7 +8,7 @@ add_custom_target(squall_commit
   BYPRODUCTS commit.cpp
   VERBATIM)
 add_library(squall_bench STATIC command.cpp "${CMAKE_CURRENT_BINARY_DIR}/commit.cpp" fresh_process.cpp
-            latency.cpp scale.cpp timing.cpp)
+            latency.cpp nufft/cases.cpp nufft/contenders.cpp nufft/measure.cpp scale.cpp timing.cpp)
 add_dependencies(squall_bench squall_commit)
 target_link_libraries(squall_bench PUBLIC squall_workloads squall_internals CLI11::CLI11 nlohmann_json::nlohmann_json)
 

@@ -11,6 +11,8 @@
 #include "commit.hpp"
 #include "fresh_process.hpp"
 #include "latency.hpp"
+#include "nufft/hooks.hpp"
+#include "nufft/measure.hpp"
 #include "program/hooks.hpp"
 #include "runtime/files.hpp"
 #include "scale.hpp"
@@ -30,6 +32,9 @@ struct Options {
   bool json = false;
   bool list = false;
   std::string in_this_process;
+  std::string finufft;
+  double upsampfac = 0;
+  bool plain_gpu = false;
 };
 
 class Benchmark {
@@ -47,6 +52,9 @@ class Benchmark {
     });
     std::vector<std::string> names(cases.size());
     std::ranges::transform(cases, names.begin(), &Case::name);
+    std::vector<NufftCase> transforms = nufft_cases();
+    std::erase_if(transforms, [&](const NufftCase& test) { return !is_chosen(test.name) || peers_of_; });
+    std::ranges::transform(transforms, std::back_inserter(names), &NufftCase::name);
     for (const char* name : {"latency/first-call", "latency/first-call-cached", "latency/repeated-call"}) {
       if (is_chosen(name) && !peers_of_) names.emplace_back(name);
     }
@@ -61,6 +69,7 @@ class Benchmark {
     show(fmt::format("{}: a copy moves {:.0f} GB/s\n{:46}{:>10}{:>9}{:>9}{:>10}", describe(device_),
                      copy_bandwidth_ / 1e9, "case", "ms", "GB/s", "of copy", "of floor"));
     for (const Case& test : cases) run_case(test);
+    for (const NufftCase& test : transforms) run_nufft(test);
     if (!peers_of_) run_latencies(), run_scales();
     if (options_.json) {
       const Json report{{"format_version", format_version},
@@ -139,6 +148,31 @@ class Benchmark {
     return result;
   }
 
+  Json nufft_outcome(const std::string& name, const NufftTimes& times, bool verified) {
+    const std::string memory =
+        device_.is_gpu() ? fmt::format("{:.1f} MiB, ", static_cast<double>(times.peak_bytes) / (1 << 20)) : "";
+    Json result = outcome(name, verified ? std::optional(times.execute_ms) : std::nullopt,
+                          fmt::format("  {:.3f} with setpts, error {:.1e}, {}{}", times.with_points_ms, times.error,
+                                      memory, times.choice));
+    result.update({{"name", name.substr(name.find_first_not_of(' '))},
+                   {"with_setpts_ms", times.with_points_ms},
+                   {"tolerance", times.tolerance},
+                   {"error", times.error},
+                   {"choice", times.choice}});
+    if (device_.is_gpu()) result["peak_bytes"] = times.peak_bytes;
+    return result;
+  }
+
+  void run_nufft(const NufftCase& test) {
+    nufft::hooks().is_plain_gpu = options_.plain_gpu;
+    const NufftReport report = measure_nufft(test, device_, options_.finufft, options_.upsampfac);
+    Json result = nufft_outcome(test.name, report.squall, report.verified);
+    if (report.peer)
+      result["peers"].push_back(nufft_outcome(device_.is_gpu() ? "  cuFINUFFT" : "  FINUFFT", *report.peer, true));
+    if (report.matched) result["at_peers_error"] = nufft_outcome("  Squall at no worse error", *report.matched, true);
+    results_.push_back(result);
+  }
+
   void run_latencies() {
     if (is_chosen("latency/first-call-cached")) {
       const FirstCalls first = time_first_calls(device_);
@@ -197,6 +231,10 @@ void add_command(CLI::App& app, const PeersOf& peers_of) {
   command->add_option("--device", options->device, "cpu, gpu or gpu:N; by default the best there is");
   command->add_flag("--json", options->json, "Report as JSON");
   command->add_flag("--list", options->list, "Print the cases' names and run nothing");
+  command->add_option("--finufft", options->finufft, "Time this libcufinufft or libfinufft beside each NUFFT case")
+      ->check(CLI::ExistingFile);
+  command->add_option("--upsampfac", options->upsampfac, "Make NUFFT cases use this upsampling");
+  command->add_flag("--plain-gpu", options->plain_gpu, "Make NUFFT cases run as on a GPU without fast tensor cores");
   command->add_option("--in-this-process", options->in_this_process)->group("");  // how the benchmark starts itself
   command->callback([options, peers_of] { Benchmark(*options, peers_of).run(); });
 }

@@ -2,6 +2,7 @@ find_package(fmt REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Threads REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_path(FFTW_INCLUDE_DIR fftw3.h REQUIRED)
 
 set(SQUALL_HAS_CUDA OFF)
 if(SQUALL_CUDA)

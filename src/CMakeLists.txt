@@ -1,5 +1,5 @@
 set(sources "")
-foreach(layer core runtime graph interpret schedule codegen program column)
+foreach(layer core runtime graph interpret schedule codegen program column nufft nufft/cpu nufft/gpu)
   file(GLOB layer_sources CONFIGURE_DEPENDS ${layer}/*.cpp)
   list(APPEND sources ${layer_sources})
 endforeach()
@@ -9,18 +9,27 @@ else()
   file(GLOB gpu_sources CONFIGURE_DEPENDS runtime/no_cuda/*.cpp)
 endif()
 
-foreach(file common.hpp cuda.cuh cpu.hpp cpu_maths.hpp)
-  get_filename_component(name ${file} NAME_WE)
-  set(input "${CMAKE_CURRENT_SOURCE_DIR}/codegen/prelude/${file}")
-  set(output "${CMAKE_CURRENT_BINARY_DIR}/embedded/${name}.cpp")
-  add_custom_command(
-    OUTPUT "${output}"
-    COMMAND "${CMAKE_COMMAND}" "-DINPUT=${input}" "-DOUTPUT=${output}" -DHEADER=codegen/prelude.hpp
-            -DNAMESPACE=squall::codegen::prelude -DNAME=${name} -P "${PROJECT_SOURCE_DIR}/cmake/embed.cmake"
-    DEPENDS "${input}" "${PROJECT_SOURCE_DIR}/cmake/embed.cmake"
-    VERBATIM)
-  list(APPEND sources "${output}")
-endforeach()
+# Makes the text of each file a constant in `namespace`, which `header` declares.
+function(squall_embed folder header namespace)
+  foreach(file ${ARGN})
+    get_filename_component(name ${file} NAME_WE)
+    set(input "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/${file}")
+    set(output "${CMAKE_CURRENT_BINARY_DIR}/embedded/${folder}/${name}.cpp")
+    add_custom_command(
+      OUTPUT "${output}"
+      COMMAND "${CMAKE_COMMAND}" "-DINPUT=${input}" "-DOUTPUT=${output}" -DHEADER=${header} -DNAMESPACE=${namespace}
+              -DNAME=${name} -P "${PROJECT_SOURCE_DIR}/cmake/embed.cmake"
+      DEPENDS "${input}" "${PROJECT_SOURCE_DIR}/cmake/embed.cmake"
+      VERBATIM)
+    list(APPEND sources "${output}")
+  endforeach()
+  set(sources ${sources} PARENT_SCOPE)
+endfunction()
+squall_embed(codegen/prelude codegen/prelude.hpp squall::codegen::prelude common.hpp cuda.cuh cpu.hpp cpu_maths.hpp)
+squall_embed(nufft/kernels nufft/kernels/text.hpp squall::nufft::text shared.hpp arguments.hpp common.cuh elements.cuh
+             sort.cuh tasks.cuh window.cuh spread.cuh interpolate.cuh interpolate_tensor.cuh fft.cuh)
+# A NUFFT promises the same bits on one kind of device only. Wide vectors never cross a call there.
+set_source_files_properties(nufft/cpu/vectors.cpp PROPERTIES COMPILE_OPTIONS "-ffp-contract=fast;-fno-math-errno;-Wno-psabi")
 
 # For the library itself, and for the project's own tools and tests.
 add_library(squall_internals INTERFACE)
@@ -67,7 +76,8 @@ if(SQUALL_HAS_CUDA)
   set_source_files_properties(runtime/cuda/library.cpp PROPERTIES COMPILE_DEFINITIONS
                               SQUALL_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
 endif()
-squall_add_library(squall squall SOURCES ${sources} ${gpu_sources} INCLUDES "${XXHASH_INCLUDE_DIR}" LIBRARIES ${libraries})
+squall_add_library(squall squall SOURCES ${sources} ${gpu_sources} INCLUDES "${XXHASH_INCLUDE_DIR}" "${FFTW_INCLUDE_DIR}"
+                   LIBRARIES ${libraries})
 
 if(SQUALL_HAS_IO)
   file(GLOB io_sources CONFIGURE_DEPENDS io/*.cpp)

@@ -10,6 +10,8 @@
 #include "squall/graph/math.hpp"
 #include "squall/graph/reduce.hpp"
 #include "squall/graph/scan.hpp"
+#include "squall/nufft/inverse.hpp"
+#include "squall/nufft/plan.hpp"
 #include "squall/program/copy.hpp"
 #include "squall/program/jit.hpp"
 #include "squall/runtime/arrays.hpp"

@@ -2,14 +2,13 @@
 
 #include <fmt/format.h>
 #include <sys/mman.h>
-#include <sys/sysinfo.h>
 
 #include <atomic>
 #include <cstdlib>
 
 #include "core/dtypes.hpp"
-#include "core/fork.hpp"
 #include "core/shape.hpp"
+#include "runtime/cpu.hpp"
 #include "runtime/gpu.hpp"
 #include "squall/core/error.hpp"
 #include "squall/runtime/arrays.hpp"
@@ -25,14 +24,6 @@ class HostMemory final : public core::Memory {
   std::shared_ptr<const void> owner_;
 };
 
-std::int64_t host_capacity() {
-  return core::made_once([] {
-    struct sysinfo machine {};
-    if (sysinfo(&machine) != 0) return core::max_index;
-    return static_cast<std::int64_t>((machine.totalram + machine.totalswap) * machine.mem_unit);
-  });
-}
-
 core::Allocation allocate_on_host(std::int64_t bytes) {
   constexpr std::int64_t huge_page = 2 << 20;
   const bool is_large = bytes >= 2 * huge_page;
@@ -42,10 +33,11 @@ core::Allocation allocate_on_host(std::int64_t bytes) {
 
   void* start = nullptr;
   // Linux may grant more than it has and kill the process at first touch, so that is refused here.
-  if (bytes > host_capacity() || posix_memalign(&start, is_large ? huge_page : runtime::allocation_alignment,
-                                                std::max<std::int64_t>(bytes + stagger, 1)) != 0) {
+  if (bytes > runtime::cpu::memory_bytes() ||
+      posix_memalign(&start, is_large ? huge_page : runtime::allocation_alignment,
+                     std::max<std::int64_t>(bytes + stagger, 1)) != 0) {
     throw MemoryError(fmt::format("cannot allocate {} on cpu, which has {} in all", core::describe_bytes(bytes),
-                                  core::describe_bytes(host_capacity())));
+                                  core::describe_bytes(runtime::cpu::memory_bytes())));
   }
   if (is_large) (void)madvise(start, bytes + stagger, MADV_HUGEPAGE);
   return {std::make_shared<HostMemory>(std::shared_ptr<void>(start, std::free)),

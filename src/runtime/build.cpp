@@ -23,10 +23,10 @@ std::string host_machine() {
 
 }  // namespace
 
-std::optional<std::string> build_for_gpu(const std::string& source, int architecture) {
+std::optional<std::string> build_for_gpu(const std::string& source, int architecture, bool fuses) {
   const std::vector<std::string> options{fmt::format("--gpu-architecture=sm_{}", architecture),
                                          "--std=c++17",
-                                         "--fmad=false",
+                                         fuses ? "--fmad=true" : "--fmad=false",
                                          "--ftz=false",
                                          "--prec-div=true",
                                          "--prec-sqrt=true",

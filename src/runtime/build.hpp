@@ -7,7 +7,8 @@
 namespace squall::runtime {
 
 /// Machine code for the GPU architecture sm_`architecture`, or nothing if it is not in the cache and there is no NVRTC.
-std::optional<std::string> build_for_gpu(const std::string& source, int architecture);
+/// Code that fuses multiplications with additions is faster, but its bits differ from a CPU's.
+std::optional<std::string> build_for_gpu(const std::string& source, int architecture, bool fuses = false);
 
 /// A shared library for this CPU, or nothing if it is not in the cache and there is no compiler.
 std::optional<std::string> build_for_cpu(const std::string& source);

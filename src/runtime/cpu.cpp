@@ -1,17 +1,22 @@
 #include "runtime/cpu.hpp"
 
 #include <omp.h>
+#include <sys/sysinfo.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <fstream>
+#include <limits>
 #include <utility>
 
 #include "core/fork.hpp"
 #include "core/interrupt.hpp"
+#include "core/shape.hpp"
 
 namespace squall::runtime::cpu {
 namespace {
+
+constinit thread_local int thread_limit = std::numeric_limits<int>::max();
 
 std::string model_name() {
   std::ifstream file("/proc/cpuinfo");
@@ -60,6 +65,15 @@ class Pacer {
     }
   }
 
+  void take_turns(std::int64_t count, bool is_caller, const auto& run_task) {
+    const bool looks = is_caller && is_interruptible_;
+    const Clock::time_point start = looks ? Clock::now() : Clock::time_point();
+    for (std::int64_t task = 0; !is_stopped_ && (task = next_task_++) < count;) {
+      run_task(task);
+      if (looks && Clock::now() - start > patience) look();
+    }
+  }
+
   void rethrow() const {
     if (interrupt_) std::rethrow_exception(interrupt_);
   }
@@ -80,6 +94,7 @@ class Pacer {
 
   const bool is_interruptible_ = core::is_interruptible();
   std::atomic<bool> is_stopped_{false};
+  std::atomic<std::int64_t> next_task_{0};
   std::exception_ptr interrupt_;
 };
 
@@ -90,7 +105,13 @@ const Properties& properties() {
 }
 
 // GNU OpenMP would wait for ever for the threads that it had before a fork.
-int thread_count() { return core::has_lost_threads() ? 1 : omp_get_max_threads(); }
+int thread_count() { return core::has_lost_threads() ? 1 : std::min(omp_get_max_threads(), thread_limit); }
+
+ThreadLimit::ThreadLimit(int threads) : outer_(thread_limit) {
+  if (threads > 0) thread_limit = std::min(threads, thread_limit);
+}
+
+ThreadLimit::~ThreadLimit() { thread_limit = outer_; }
 
 void run_tasks(Kernel kernel, const std::int64_t* parameters, std::int64_t tasks, int threads, std::byte* local,
                std::int64_t local_bytes) {
@@ -108,6 +129,28 @@ void run_tasks(Kernel kernel, const std::int64_t* parameters, std::int64_t tasks
     run_share(omp_get_thread_num(), omp_get_num_threads());
   }
   pacer.rethrow();
+}
+
+void share_out(std::int64_t count, int threads, void (*work)(const void*, std::int64_t, int), const void* context) {
+  Pacer pacer;
+  const auto run_share = [&](int thread) {
+    pacer.take_turns(count, thread == 0, [&](std::int64_t task) { work(context, task, thread); });
+  };
+  if (threads == 1 || count <= 1 || core::has_lost_threads()) {
+    run_share(0);
+  } else {
+#pragma omp parallel num_threads(threads)
+    run_share(omp_get_thread_num());
+  }
+  pacer.rethrow();
+}
+
+std::int64_t memory_bytes() {
+  return core::made_once([] {
+    struct sysinfo machine {};
+    if (sysinfo(&machine) != 0) return core::max_index;
+    return static_cast<std::int64_t>((machine.totalram + machine.totalswap) * machine.mem_unit);
+  });
 }
 
 }  // namespace squall::runtime::cpu

@@ -95,12 +95,32 @@ void copy_bytes(Device device, void* destination, const void* source, std::int64
 std::vector<double> time_on_device(Device device, int samples, const std::function<void()>& prepare,
                                    const std::function<void()>& work);
 
+/// For benchmarks: the most device memory that `work` has taken, if all that it frees goes to CUDA's default pool or to
+/// Squall's. From then on the default pool keeps what it is given back.
+std::int64_t peak_growth(Device device, const std::function<void()>& work);
+
 /// That of the toolkit that the library was built with, or 0.
 int cuda_major_version();
 /// NVRTC and cuFFT are looked for there before the loader's path.
 void add_library_folder(const std::string& folder);
 /// "cuFFT 12.0". Throws DeviceError, with the reason, if it cannot be loaded.
 std::string fft_version();
+
+/// cuFFT's transform with a positive exponent, in place, of `batch` complex arrays that follow each other.
+/// Threads may share it.
+class Fft {
+ public:
+  /// `sizes` start with the slowest axis. Rows are `pitch` elements apart.
+  Fft(Device device, DType dtype, std::vector<std::int64_t> sizes, std::int64_t pitch, std::int64_t batch);
+
+  std::int64_t work_bytes() const { return work_bytes_; }
+  void run(void* data, void* work, const Queue& queue) const;
+
+ private:
+  struct Handle;
+  std::shared_ptr<Handle> handle_;
+  std::int64_t work_bytes_ = 0;
+};
 
 /// Whether NVRTC can be loaded.
 bool has_compiler();

@@ -101,6 +101,14 @@ class SpareBlocks {
     return std::exchange(vacant != blocks_.end() ? *vacant : blocks_[next_victim_++ % blocks_.size()], block);
   }
 
+  /// Their device must be current.
+  void free_all() {
+    const std::lock_guard lock(mutex_);
+    for (Block& block : blocks_) {
+      if (block.data != nullptr) ignore(cudaFreeAsync(std::exchange(block, {}).data, nullptr));
+    }
+  }
+
  private:
   /// A kernel on more than this takes longer than the host does.
   static constexpr std::int64_t max_bytes = 8 << 20;
@@ -222,6 +230,36 @@ std::shared_ptr<core::Memory> borrow(Device device, const void* data, const std:
     }
   }
   return std::make_shared<BorrowedMemory>(device, owner, lingering_bytes);
+}
+
+std::int64_t peak_growth(Device device, const std::function<void()>& work) {
+  const DeviceScope scope(device);
+  std::array<cudaMemPool_t, 2> pools{nullptr, pool_of(device)};
+  std::uint64_t everything = ~std::uint64_t{0};
+  check(cudaDeviceGetDefaultMemPool(pools.data(), device.index()), "finding the default memory pool");
+  check(cudaMemPoolSetAttribute(pools[0], cudaMemPoolAttrReleaseThreshold, &everything), "configuring a memory pool");
+  // What is in use outside the pools, and in them at the most since this was last asked.
+  const auto in_use = [&] {
+    check(cudaDeviceSynchronize(), "measuring memory");
+    std::size_t available = 0;
+    std::size_t total = 0;
+    check(cudaMemGetInfo(&available, &total), "measuring memory");
+    std::uint64_t bytes = total - available;
+    for (cudaMemPool_t pool : pools) {
+      std::uint64_t reserved = 0, used = 0, highest = 0, reset = 0;
+      check(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrReservedMemCurrent, &reserved), "measuring memory");
+      check(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &used), "measuring memory");
+      check(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemHigh, &highest), "measuring memory");
+      check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrUsedMemHigh, &reset), "measuring memory");
+      bytes += std::max(used, highest) - reserved;
+    }
+    return static_cast<std::int64_t>(bytes);
+  };
+  spares_of(device).free_all();
+  (void)in_use();
+  const std::int64_t before = in_use();
+  work();
+  return in_use() - before;
 }
 
 void copy_bytes(Device device, void* destination, const void* source, std::int64_t bytes, bool wait) {

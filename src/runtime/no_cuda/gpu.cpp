@@ -38,9 +38,15 @@ std::vector<double> time_on_device(Device device, int, const std::function<void(
   refuse(device);
 }
 
+std::int64_t peak_growth(Device device, const std::function<void()>&) { refuse(device); }
+
 int cuda_major_version() { return 0; }
 void add_library_folder(const std::string&) {}
 std::string fft_version() { throw DeviceError(why_unavailable()); }
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the real one changes it
+Fft::Fft(Device device, DType, std::vector<std::int64_t>, std::int64_t, std::int64_t) { refuse(device); }
+void Fft::run(void*, void*, const Queue& queue) const { refuse(queue.device()); }
 
 bool has_compiler() { return false; }
 std::string compiler_version() { throw CompileError(why_unavailable()); }

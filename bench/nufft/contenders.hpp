@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+
+#include "nufft/cases.hpp"
+
+namespace squall::bench {
+
+/// One library's plan for a case.
+class Contender {
+ public:
+  virtual ~Contender() = default;
+  virtual void set_points() = 0;
+  virtual void execute() = 0;
+  virtual std::string describe() const = 0;
+};
+
+std::unique_ptr<Contender> plan_with_squall(const NufftCase& test, const NufftData& data, double tolerance,
+                                            double upsampling);
+
+/// The values of cuFINUFFT's `gpu_method` that apply, or 0 alone for the CPU.
+std::vector<int> finufft_methods(const NufftCase& test, Device device);
+
+/// `library` is the path of libcufinufft or libfinufft, as the data's device needs. Throws FileError if it is not, and
+/// ArgumentError if the library refuses the method.
+std::unique_ptr<Contender> plan_with_finufft(const std::string& library, const NufftCase& test, const NufftData& data,
+                                             int method);
+
+}  // namespace squall::bench

@@ -1,0 +1,132 @@
+// Sorts points into bins by a stable radix sort, so that their order, and with it every sum, is the same on every run.
+
+/// A thread for each point. One that is not finite gets the key after the last.
+KERNEL(element_threads) make_keys(const MakeKeys a) {
+  const long point = thread_number();
+  if (point >= a.count) return;
+  const Bins& bins = a.bins;
+  const int side = Bins::patch_side(bins.dims), farthest = (Bins::reach(bins.dims, bins.width) - 1) * side;
+  int cell[3] = {};
+  bool is_valid = true;
+#pragma unroll
+  for (int axis = 0; axis < 3; ++axis) {
+    if (axis >= bins.dims) continue;
+    const double x = a.axes.along[axis].value<Real>(point);
+    is_valid = is_valid && is_finite(x);
+    cell[axis] = int(a.axes.along[axis].place(x, bins.width, word_fraction_bits).cell);
+  }
+  const bool is_far_x = (cell[0] & (side - 1)) + bins.width > farthest, is_far_y = cell[1] % 8 + bins.width > farthest;
+  unsigned key = cell[0] / 16 * 2u + is_far_x;
+  if (bins.dims == 2) key = (unsigned(cell[0] / 16) * bins.layers + cell[1]) * 2 + is_far_x;
+  if (bins.dims == 3) {
+    key = (unsigned(cell[1] / 8 * bins.patches_x + cell[0] / 8) * bins.layers + cell[2]) * 4 +
+          (is_far_y ? 3 - is_far_x : is_far_x);
+  }
+  a.keyed[point] = {is_valid ? key : bins.keys(), unsigned(point)};
+}
+
+INLINE unsigned digit_of(const SortPass& a, KeyedPoint item) { return item.key >> a.shift & ((1u << a.bits) - 1); }
+
+/// A block for each stretch of points.
+KERNEL(sort_threads) count_digits(const SortPass a) {
+  __shared__ unsigned counts[sort_threads];
+  counts[threadIdx.x] = 0;
+  __syncthreads();
+  const unsigned first = blockIdx.x * a.per_block, end = min(a.count, first + a.per_block);
+#pragma unroll 8
+  for (unsigned item = first + threadIdx.x; item < end; item += sort_threads)
+    atomicAdd(&counts[digit_of(a, a.from[item])], 1);
+  __syncthreads();
+  a.histograms[blockIdx.x * sort_threads + threadIdx.x] = counts[threadIdx.x];
+}
+
+/// The same blocks. Thread d keeps the place where the block's next point with digit d goes.
+KERNEL(sort_threads) move_by_digit(const SortPass a) {
+  constexpr int warps = sort_threads / 32;
+  __shared__ unsigned places[warps][sort_threads], warp_totals[warps];
+  const int warp = threadIdx.x / 32;
+  unsigned total = 0, next = 0;
+#pragma unroll 16
+  for (unsigned block = 0; block < gridDim.x; ++block) {
+    const unsigned count = a.histograms[block * sort_threads + threadIdx.x];
+    total += count, next += block < blockIdx.x ? count : 0;
+  }
+  const unsigned running = running_total(total);
+  if (lane_number() == 31) warp_totals[warp] = running;
+  __syncthreads();
+  next += running - total;
+  for (int earlier = 0; earlier < warp; ++earlier) next += warp_totals[earlier];
+
+  const unsigned first = blockIdx.x * a.per_block, end = min(a.count, first + a.per_block);
+  for (unsigned round = first; round < end; round += sort_threads * sort_items) {
+    const unsigned own = round + warp * 32 * sort_items + lane_number();
+    KeyedPoint items[sort_items];
+    unsigned ranks[sort_items];
+#pragma unroll
+    for (int n = 0; n < sort_items; ++n) items[n] = a.from[min(own + 32 * n, end - 1)];
+    __syncwarp();  // the last round has read this warp's places
+    for (int digit = lane_number(); digit < sort_threads; digit += 32) places[warp][digit] = 0;
+#pragma unroll
+    for (int n = 0; n < sort_items; ++n) {
+      const unsigned digit = digit_of(a, items[n]);
+      unsigned alike = __ballot_sync(whole_warp, own + 32 * n < end);
+#pragma unroll
+      for (int bit = 0; bit < 8; ++bit) {
+        const unsigned ones = __ballot_sync(whole_warp, digit >> bit & 1);
+        alike &= digit >> bit & 1 ? ones : ~ones;
+      }
+      __syncwarp();
+      ranks[n] = places[warp][digit] + __popc(alike & lanes_below());
+      __syncwarp();
+      if (alike >> lane_number() == 1) places[warp][digit] = ranks[n] + 1;
+    }
+    __syncthreads();  // each warp has counted
+#pragma unroll
+    for (int other = 0; other < warps; ++other) {
+      const unsigned count = places[other][threadIdx.x];
+      places[other][threadIdx.x] = next;
+      next += count;
+    }
+    __syncthreads();  // the counts have become places
+#pragma unroll
+    for (int n = 0; n < sort_items; ++n) {
+      if (own + 32 * n < end) a.to[places[warp][digit_of(a, items[n])] + ranks[n]] = items[n];
+    }
+  }
+}
+
+/// A thread for each key and for each point.
+KERNEL(element_threads) index_keys(const IndexKeys a) {
+  const long number = thread_number();
+  if (number < a.count) a.order[number] = a.sorted[number].point;
+  if (number > a.keys) return;
+  unsigned low = 0, high = a.count;
+  while (low < high) {
+    const unsigned middle = low + (high - low) / 2;
+    if (a.sorted[middle].key < number) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  a.starts[number] = low;
+}
+
+/// A thread for each sorted point.
+KERNEL(element_threads) pack_points(const PackPoints a) {
+  const long rank = thread_number();
+  if (rank >= a.points.count) return;
+  const long point = a.points.order[rank];
+  double x[3] = {};
+#pragma unroll
+  for (int axis = 0; axis < 3; ++axis) {
+    if (axis < a.points.bins.dims) x[axis] = a.axes.along[axis].value<Real>(point);
+  }
+#pragma unroll
+  for (int axis = 0; axis < 3; ++axis) {
+    if (axis >= a.points.bins.dims) continue;
+    const Place place = a.axes.along[axis].place(x[axis], a.points.bins.width, word_fraction_bits);
+    static_cast<Word*>(const_cast<void*>(a.points.words[axis]))[rank] =
+        Word(place.cell) << word_fraction_bits | Word(place.fraction >> (64 - word_fraction_bits));
+  }
+}

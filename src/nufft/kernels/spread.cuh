@@ -1,0 +1,307 @@
+// grid[cell] = sum over points of strength * weight, without atomics and without clearing the grid.
+// A warp takes a piece of a column. It walks up the layers with one window's depth of them in registers, and writes
+// each cell once. What is left in the registers at the end is its carry, which a second kernel adds in a fixed order.
+// A lane holds two cells that are neighbours along x. Below 3-D, four points are spread at once by 8 lanes each.
+
+constexpr int depth = dims == 1 ? 1 : width;
+constexpr int reach = Bins::reach(dims, width), neighbours = dims == 3 ? reach * reach : reach;
+constexpr int patch_cells = dims == 3 ? 64 : 16;
+/// Each layer's points are padded to whole steps.
+constexpr int step_points = uses_tensor_cores ? 8 : dims == 3 ? 2 : 4;
+/// Single-precision sums move to double precision after this many points of one layer, which bounds their rounding.
+constexpr int crowd = uses_tensor_cores ? 256 : dims == 3 ? 128 : 512;
+
+// A staged point, in reals.
+constexpr int at_y = patch_side, at_layers = at_y + (dims == 3 ? patch_side : 0);
+constexpr int at_strengths = at_layers + (dims == 1 ? 0 : depth + depth % 2);
+constexpr int staged_reals = odd_chunks(at_strengths + 2 * vectors);
+using StagedTail = Chunks<at_strengths - at_layers + 2 * vectors>;
+
+struct alignas(16) Workspace {
+  Real staged[32][staged_reals];
+  /// For 32 layers, the points from each neighbour as one list: where they end in it, and what to add to get a point.
+  unsigned ends[neighbours][32], offsets[neighbours][32];
+};
+static_assert(sizeof(Workspace) * spread_warps == shared_bytes, "the host must reserve the workspaces");
+
+/// The layers that points can still reach. Each has the real parts of a lane's two cells, then the imaginary parts.
+struct Sums {
+  Real layers[vectors][depth][4] = {};
+
+  /// Spreads the step's points, of which `staged` is the first.
+  INLINE void add(const Real* staged) {
+    const int lane = lane_number();
+    if constexpr (uses_tensor_cores) {
+      const Real *first = staged + lane % 4 * 2 * staged_reals, *second = first + staged_reals;
+      const Real x0 = first[lane / 4], x1 = second[lane / 4], y0 = first[at_y + lane / 4], y1 = second[at_y + lane / 4];
+      const StagedTail tail0 = *reinterpret_cast<const StagedTail*>(first + at_layers);
+      const StagedTail tail1 = *reinterpret_cast<const StagedTail*>(second + at_layers);
+#pragma unroll
+      for (int vector = 0; vector < vectors; ++vector) {
+        const int re = at_strengths - at_layers + 2 * vector;
+        const Real rows[4] = {y0 * tail0.at[re], y0 * tail0.at[re + 1], y1 * tail1.at[re], y1 * tail1.at[re + 1]};
+#pragma unroll
+        for (int layer = 0; layer < depth; ++layer)
+          multiply_add(layers[vector][layer], rows, x0 * tail0.at[layer], x1 * tail1.at[layer]);
+      }
+    } else if constexpr (dims == 3) {
+#pragma unroll
+      for (int point = 0; point < step_points; ++point) {
+        const Real* own = staged + point * staged_reals;
+        add_point(own, reinterpret_cast<const Cell*>(own)[lane % 4] * own[at_y + lane / 4]);
+      }
+    } else {
+      const Real* own = staged + lane / 8 * staged_reals;
+      add_point(own, reinterpret_cast<const Cell*>(own)[lane % 8]);
+    }
+  }
+
+  /// `pair` has the weights of the lane's two cells.
+  INLINE void add_point(const Real* own, Cell pair) {
+    const StagedTail tail = *reinterpret_cast<const StagedTail*>(own + at_layers);
+#pragma unroll
+    for (int vector = 0; vector < vectors; ++vector) {
+      const Real re = tail.at[at_strengths - at_layers + 2 * vector],
+                 im = tail.at[at_strengths - at_layers + 2 * vector + 1];
+      const Real parts[4] = {re * pair.re, re * pair.im, im * pair.re, im * pair.im};
+#pragma unroll
+      for (int layer = 0; layer < depth; ++layer) {
+#pragma unroll
+        for (int part = 0; part < 4; ++part)
+          layers[vector][layer][part] += dims == 1 ? parts[part] : parts[part] * tail.at[layer];
+      }
+    }
+  }
+};
+
+/// Sums of crowded layers. They are indexed at run time, so they lie in local memory and take no registers.
+struct Overflow {
+  double layers[is_single ? depth : 1][vectors][4];
+};
+
+/// The first of the lane's reals in a patch whose rows are `pitch` cells apart.
+INLINE long lane_offset(long pitch) {
+  const int lane = lane_number();
+  return dims == 3 ? 2 * (lane / 4 * pitch + lane % 4 * 2) : lane % 8 * 4 + lane / 8;
+}
+
+INLINE void store(Real* target, const Real (&parts)[4]) {
+  if constexpr (dims == 3) {
+    *reinterpret_cast<Chunks<4>*>(target) = {{parts[0], parts[2], parts[1], parts[3]}};
+  } else {
+    // The four groups of lanes add up, and each is left with one of the four parts.
+    const bool is_second_cell = lane_number() & 16, is_imaginary = lane_number() & 8;
+    const Real re =
+        (is_second_cell ? parts[1] : parts[0]) + __shfl_xor_sync(whole_warp, is_second_cell ? parts[0] : parts[1], 16);
+    const Real im =
+        (is_second_cell ? parts[3] : parts[2]) + __shfl_xor_sync(whole_warp, is_second_cell ? parts[2] : parts[3], 16);
+    *target = (is_imaginary ? im : re) + __shfl_xor_sync(whole_warp, is_imaginary ? re : im, 8);
+  }
+}
+
+/// A lane's point in a batch of 32.
+struct Slot {
+  Word words[dims];
+  unsigned point, index;
+  /// Its layer among the 32, then its patch's distance along x and y, a byte each. Negative for padding.
+  int where;
+};
+
+KERNEL(32 * spread_warps) spread(const Exchange a, const Window window) {
+  const Bins& bins = a.points.bins;
+  const int lane = lane_number(), groups = (a.vectors + vectors - 1) / vectors;
+  const unsigned task = blockIdx.x / groups * spread_warps + threadIdx.x / 32;
+  if (task >= a.task_count) return;
+  const int first_vector = blockIdx.x % groups * vectors,
+            own_vectors = vectors == 1 ? 1 : min(vectors, a.vectors - first_vector);
+  const Piece piece = static_cast<const Piece*>(a.tasks)[task];
+  Workspace& space = reinterpret_cast<Workspace*>(dynamic_shared)[threadIdx.x / 32];
+  const Cell* strengths = static_cast<const Cell*>(a.values) + long(first_vector) * a.points.count;
+
+  Sums sums;
+  Overflow overflow;
+  int layer = piece.first_layer, overflow_end = 0, points_in_layer = 0;
+  Real* target = static_cast<Real*>(a.grids) + lane_offset(a.points.grid.pitch) +
+                 2 * (first_vector * a.points.grid.cells() + layer * layer_stride(a.points.grid) +
+                      corner_y(bins, piece.column) * a.points.grid.pitch + corner_x(bins, piece.column));
+
+  const auto finish_layer = [&](long vector_stride, long stride) {
+#pragma unroll
+    for (int vector = 0; vector < vectors; ++vector) {
+      auto& layers = sums.layers[vector];
+      if (is_single && layer < overflow_end) {
+#pragma unroll
+        for (int part = 0; part < 4; ++part) layers[0][part] += Real(overflow.layers[layer % depth][vector][part]);
+      }
+      if (vector < own_vectors) store(target + 2 * vector * vector_stride, layers[0]);
+#pragma unroll
+      for (int n = 0; n < 4 * depth; ++n)
+        layers[n / 4][n % 4] = n / 4 + 1 < depth ? layers[(n / 4 + 1) % depth][n % 4] : 0;
+    }
+    ++layer, target += 2 * stride, points_in_layer = 0;
+  };
+  const auto advance_to = [&](int wanted) {
+#pragma unroll 1
+    while (layer < wanted) finish_layer(a.points.grid.cells(), layer_stride(a.points.grid));
+  };
+  const auto relieve = [&] {
+#pragma unroll
+    for (int above = 0; above < depth; ++above) {
+#pragma unroll
+      for (int n = 0; n < 4 * vectors; ++n) {
+        double& kept = overflow.layers[(layer + above) % depth][n / 4][n % 4];
+        kept = (layer + above < overflow_end ? kept : 0) + sums.layers[n / 4][above][n % 4];
+        sums.layers[n / 4][above][n % 4] = 0;
+      }
+    }
+    overflow_end = layer + depth, points_in_layer = 0;
+  };
+
+  for (int base = piece.first_layer; base < piece.end_layer + (piece.end_point > 0); base += 32) {
+    // Each lane lists one layer.
+    const int listed = min(base + lane, bins.layers - 1);
+    unsigned end = 0;
+    __syncwarp();
+#pragma unroll
+    for (int n = 0; n < neighbours; ++n) {
+      const Span span =
+          touching(a.points.starts + neighbour_key(bins, dims, piece.column, listed, n % reach, n / reach), dims,
+                   n % reach == reach - 1, n / reach == reach - 1);
+      space.offsets[n][lane] = span.first - end;
+      space.ends[n][lane] = end += span.end - span.first;
+    }
+    __syncwarp();
+    if (base + lane >= piece.end_layer) end = base + lane == piece.end_layer ? piece.end_point : 0;
+    const unsigned first = base + lane == piece.first_layer ? piece.first_point : 0;
+    const unsigned own_steps = (end - first + step_points - 1) / step_points, steps_through = running_total(own_steps);
+    const unsigned steps = __shfl_sync(whole_warp, steps_through, 31),
+                   shift = first - (steps_through - own_steps) * step_points;
+
+    const auto find_slot = [&](unsigned first_step) {
+      const unsigned step = first_step + lane / step_points;
+      int row = 0;
+#pragma unroll
+      for (int half = 16; half > 0; half /= 2)
+        row += __shfl_sync(whole_warp, steps_through, row + half - 1) <= step ? half : 0;
+      const unsigned position = first_step * step_points + lane + __shfl_sync(whole_warp, shift, row);
+      const unsigned row_end = __shfl_sync(whole_warp, end, row);
+      Slot slot{};
+      slot.where = -1;
+      if (step >= steps || position >= row_end) return slot;
+      int from = 0;
+#pragma unroll
+      for (int n = 0; n + 1 < neighbours; ++n) from += position >= space.ends[n][row];
+      slot.where = row | from % reach * patch_side << 8 | from / reach * patch_side << 16;
+      slot.point = position + space.offsets[from][row];
+      slot.index = a.points.order[slot.point];
+#pragma unroll
+      for (int axis = 0; axis < dims; ++axis) slot.words[axis] = word_of(a, axis, slot.point);
+      return slot;
+    };
+    const auto load_strengths = [&](const Slot& slot, Cell(&values)[vectors]) {
+#pragma unroll
+      for (int vector = 0; vector < vectors; ++vector)
+        values[vector] =
+            slot.where >= 0 && vector < own_vectors ? strengths[long(vector) * a.points.count + slot.index] : Cell{};
+    };
+
+    // A point's record is loaded two batches ahead, and its strength, which lies anywhere, one batch ahead.
+    constexpr unsigned batch_steps = 32 / step_points;
+    if (steps == 0) continue;
+    Slot slot = find_slot(0), next = find_slot(batch_steps);
+    Cell values[vectors];
+    load_strengths(slot, values);
+    for (unsigned done = 0; done < steps; done += batch_steps) {
+      Real* staged = space.staged[lane];
+      __syncwarp();  // the last batch has been read
+      stage_weights<patch_side>(window, slot.words[0], cell_of(slot.words[0]) % patch_side - (slot.where >> 8 & 255),
+                                staged);
+      if constexpr (dims == 3)
+        stage_weights<patch_side>(window, slot.words[1], cell_of(slot.words[1]) % patch_side - (slot.where >> 16 & 255),
+                                  staged + at_y);
+      StagedTail tail{};
+      if constexpr (dims > 1) evaluate(window, slot.words[dims - 1], reinterpret_cast<Real(&)[width]>(tail.at));
+#pragma unroll
+      for (int vector = 0; vector < vectors; ++vector) {
+        const Cell value =
+            a.factors != nullptr && slot.where >= 0 ? values[vector] * factor_of(a, slot.point) : values[vector];
+        tail.at[at_strengths - at_layers + 2 * vector] = value.re,
+                                               tail.at[at_strengths - at_layers + 2 * vector + 1] = value.im;
+      }
+      *reinterpret_cast<StagedTail*>(staged + at_layers) = tail;
+      const int own_layer = base + (slot.where & 255);
+      slot = next;
+      load_strengths(slot, values);
+      next = find_slot(done + 2 * batch_steps);
+      __syncwarp();  // the batch is staged
+
+      // The steps of one layer run without a look at the layers.
+      const int slots = min(steps - done, batch_steps) * step_points;
+      for (int at = 0; at < slots;) {
+        advance_to(__shfl_sync(whole_warp, own_layer, at));
+        const int stop = 32 - __clz(__ballot_sync(whole_warp, own_layer == layer));
+        if (is_single && (points_in_layer += stop - at) > crowd) relieve();
+#pragma unroll 1
+        for (; at < stop; at += step_points) sums.add(space.staged[at]);
+      }
+    }
+  }
+  advance_to(piece.end_layer);
+  target = static_cast<Real*>(a.carries) + 2 * (long(task) * a.vectors + first_vector) * depth * patch_cells +
+           lane_offset(patch_side);
+#pragma unroll 1
+  for (int above = 0; above < depth; ++above) finish_layer(depth * patch_cells, patch_cells);
+}
+
+/// A thread for each cell of each carry. That of the last piece to reach a cell adds up all that do.
+KERNEL(element_threads) add_carries(const Exchange a) {
+  const Bins& bins = a.points.bins;
+  const Piece* pieces = static_cast<const Piece*>(a.tasks);
+  const int cell = threadIdx.x % patch_cells;
+  const long number = thread_number() / patch_cells;
+  const int above = number % depth, vector = number / depth % a.vectors;
+  const long task = number / depth / a.vectors;
+  if (task >= a.task_count) return;
+  const Piece piece = pieces[task];
+  // A column's last piece ends at layer 0 of the next period, and so comes before the first.
+  const int layer = (piece.end_layer == bins.layers ? 0 : piece.end_layer) + above;
+  const auto first_where = [&](auto is_reached) {
+    long low = 0, high = a.task_count;
+    while (low < high) {
+      const long middle = (low + high) / 2;
+      if (is_reached(pieces[middle])) {
+        high = middle;
+      } else {
+        low = middle + 1;
+      }
+    }
+    return low;
+  };
+  const auto first_of = [&](int column) {
+    return first_where([&](const Piece& other) { return other.column >= column; });
+  };
+  const bool is_last = piece.end_layer == bins.layers;
+  if (pieces[is_last ? first_of(piece.column) : task + 1].end_layer <= layer) return;
+
+  double re = 0, im = 0;
+  const auto add_from = [&](long last, int at) {
+    const auto is_reached = [&](const Piece& other) {
+      return other.column > piece.column || (other.column == piece.column && other.end_layer > at - depth);
+    };
+    const long first = last == 0 || !is_reached(pieces[last - 1]) ? last : first_where(is_reached);
+    if (!is_reached(pieces[last])) return;
+#pragma unroll 8
+    for (long other = first; other <= last; ++other) {
+      const Cell carried = static_cast<const Cell*>(
+          a.carries)[((other * a.vectors + vector) * depth + at - pieces[other].end_layer) * patch_cells + cell];
+      re += carried.re, im += carried.im;
+    }
+  };
+  if (!is_last) add_from(task, layer);
+  if (layer < depth) add_from(is_last ? task : first_of(piece.column + 1) - 1, layer + bins.layers);
+  const Grid& grid = a.points.grid;
+  Cell& sum = static_cast<Cell*>(a.grids)[vector * grid.cells() + layer * layer_stride(grid) +
+                                          (corner_y(bins, piece.column) + cell / patch_side) * grid.pitch +
+                                          corner_x(bins, piece.column) + cell % patch_side];
+  sum = {Real(sum.re + re), Real(sum.im + im)};
+}

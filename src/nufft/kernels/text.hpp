@@ -1,0 +1,11 @@
+// The text of the files in this folder, which the build embeds.
+#pragma once
+
+#include <string_view>
+
+namespace squall::nufft::text {
+
+extern const std::string_view shared, arguments, common, elements, sort, tasks, window, spread, interpolate,
+    interpolate_tensor, fft;
+
+}  // namespace squall::nufft::text

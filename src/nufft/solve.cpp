@@ -1,0 +1,87 @@
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "core/fork.hpp"
+#include "core/interrupt.hpp"
+#include "graph/op.hpp"
+#include "nufft/linear_map.hpp"
+#include "squall/graph/math.hpp"
+#include "squall/graph/reduce.hpp"
+#include "squall/nufft/inverse.hpp"
+#include "squall/program/copy.hpp"
+#include "squall/program/jit.hpp"
+#include "squall/runtime/arrays.hpp"
+
+namespace squall::nufft {
+namespace {
+
+/// The real part of the inner product, summed in f64.
+double dot(const Array& a, const Array& b) {
+  const auto& program = core::made_once([] {
+    return jit("dot", [](Field x, Field y) {
+      const DType wide = graph::is_complex(x.dtype()) ? DType::c128 : DType::f64;
+      return sum(real(conj(cast(x, wide)) * cast(y, wide)));
+    });
+  });
+  return program(a, b).item<double>();
+}
+
+/// out = a + factor b
+void combine(const Array& out, const Array& a, double factor, const Array& b) {
+  const auto& program =
+      core::made_once([] { return jit("combine", [](Field x, Field scale, Field y) { return x + scale * y; }); });
+  program.into(out, a, factor, b);
+}
+
+void check(const Operator& op, const Array& rhs, const SolveOptions& options) {
+  if (!op) throw ArgumentError("solve: the operator is empty");
+  if (!is_given(rhs) || rhs.dtype() < DType::f32) throw ArgumentError("solve: rhs must hold f32, f64, c64 or c128");
+  if (!(options.regularisation >= 0) || !(options.tolerance >= 0) || options.max_iterations < 0)
+    throw ArgumentError("solve: regularisation, tolerance and max_iterations must be numbers that are not negative");
+}
+
+}  // namespace
+
+Solution solve(const Operator& op, const Array& rhs, const SolveOptions& options) {
+  check(op, rhs, options);
+  const auto fresh = [&] { return empty(rhs.dtype(), {rhs.ranges().begin(), rhs.ranges().end()}, rhs.device()); };
+  const Array x = fresh(), residual = fresh(), direction = fresh(), image = fresh();
+  const Array penalty = options.regulariser && options.regularisation > 0 ? fresh() : Array();
+  const auto apply = [&](const Array& vector) {
+    op(vector, image);
+    if (is_given(penalty)) options.regulariser(vector, penalty);
+    if (options.regularisation > 0) combine(image, image, options.regularisation, is_given(penalty) ? penalty : vector);
+  };
+
+  const double goal = dot(rhs, rhs);
+  if (!std::isfinite(goal)) throw ArgumentError("solve: rhs is not finite");
+  copy(residual, rhs);
+  fill(x, 0);
+  if (goal == 0) return {x, 0, 0, true};
+  if (is_given(options.start)) {
+    copy(x, options.start);
+    apply(x);
+    combine(residual, residual, -1, image);
+  }
+  copy(direction, residual);
+  double square = dot(residual, residual);
+  const auto has_converged = [&] { return square <= options.tolerance * options.tolerance * goal; };
+  int iterations = 0;
+  for (; iterations < options.max_iterations && !has_converged(); ++iterations) {
+    core::check_interrupt();
+    apply(direction);
+    const double curvature = dot(direction, image);
+    if (!std::isfinite(curvature))
+      throw ArgumentError(fmt::format("solve: the operator's result is not finite in iteration {}", iterations + 1));
+    // Rounding can make a singular operator slightly indefinite. No further step would help then.
+    if (curvature <= 0) break;
+    combine(x, x, square / curvature, direction);
+    combine(residual, residual, -square / curvature, image);
+    const double before = std::exchange(square, dot(residual, residual));
+    combine(direction, residual, square / before, direction);
+  }
+  return {x, iterations, std::sqrt(square / goal), has_converged()};
+}
+
+}  // namespace squall::nufft
