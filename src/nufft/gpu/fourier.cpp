@@ -127,8 +127,7 @@ class PrunedFourier final : public Fourier {
     for (const auto& [radix, span, places, twiddles] : own.stages) {
       const int step = pass.stage_count == 0 ? span + 1 : span;
       pass.stages[pass.stage_count++] = {radix, pass.length / radix, step,
-                                         reinterpret_cast<const unsigned*>(tables_ + places),
-                                         span > 1 ? tables_ + twiddles : nullptr};
+                                         reinterpret_cast<const unsigned*>(tables_ + places), tables_ + twiddles};
     }
     pass.slots = reinterpret_cast<const int*>(tables_ + own.slots[sign > 0 ? 1 : 0]);
     pass.rows = reinterpret_cast<const int*>(tables_ + own.rows[sign > 0 ? 1 : 0]);

@@ -49,6 +49,12 @@ INLINE void transform(Cell (&x)[8]) {
   for (int bin = 0; bin < 4; ++bin) x[bin] = even[bin] + odd[bin], x[bin + 4] = even[bin] - odd[bin];
 }
 
+/// Leaves the first cache to the tables.
+INLINE Cell load_once(const Cell* from) {
+  const auto pair = __ldcg(reinterpret_cast<const Choose<is_single, float2, double2>::Type*>(from));
+  return {pair.x, pair.y};
+}
+
 /// The side of a stage that is in the grid and not in shared memory, if any.
 enum class Outside { none, cells, modes };
 
@@ -60,7 +66,7 @@ struct Line {
   Cell* outside;
 };
 
-template <int Radix, bool ToModes, Outside Side>
+template <int Radix, bool ToModes, Outside Side, bool IsLast>
 INLINE void run_stage(const FftPass& a, const FftStage& stage, const Line& line) {
   if (Side != Outside::none && line.outside == nullptr) return;
   constexpr bool reads_outside = Side == (ToModes ? Outside::cells : Outside::modes);
@@ -77,13 +83,13 @@ INLINE void run_stage(const FftPass& a, const FftStage& stage, const Line& line)
     for (int n = 0; n < Radix; ++n) {
       outside[n] = Side == Outside::modes ? a.slots[butterfly * Radix + n] : butterfly + n * stage.butterflies;
       if (reads_outside) {
-        x[n] = Side == Outside::cells || outside[n] >= 0 ? line.outside[outside[n] * a.stride] : Cell{};
+        x[n] = Side == Outside::cells || outside[n] >= 0 ? load_once(line.outside + outside[n] * a.stride) : Cell{};
       } else {
         x[n] = rows[n * step];
       }
     }
     if (ToModes) transform(x);
-    if (Side != Outside::modes && stage.twiddles != nullptr) {
+    if (!IsLast) {
 #pragma unroll
       for (int n = 1; n < Radix; ++n) x[n] = x[n] * static_cast<const Cell*>(stage.twiddles)[(place >> 16) + n - 1];
     }
@@ -99,16 +105,16 @@ INLINE void run_stage(const FftPass& a, const FftStage& stage, const Line& line)
   }
 }
 
-template <bool ToModes, Outside Side>
+template <bool ToModes, Outside Side, bool IsLast = Side == Outside::modes>
 INLINE void run_stage(const FftPass& a, int number, const Line& line) {
   const FftStage& stage = a.stages[number];
   switch (stage.radix) {
-    case 2: return run_stage<2, ToModes, Side>(a, stage, line);
-    case 3: return run_stage<3, ToModes, Side>(a, stage, line);
-    case 4: return run_stage<4, ToModes, Side>(a, stage, line);
-    case 5: return run_stage<5, ToModes, Side>(a, stage, line);
-    case 6: return run_stage<6, ToModes, Side>(a, stage, line);
-    default: return run_stage<8, ToModes, Side>(a, stage, line);
+    case 2: return run_stage<2, ToModes, Side, IsLast>(a, stage, line);
+    case 3: return run_stage<3, ToModes, Side, IsLast>(a, stage, line);
+    case 4: return run_stage<4, ToModes, Side, IsLast>(a, stage, line);
+    case 5: return run_stage<5, ToModes, Side, IsLast>(a, stage, line);
+    case 6: return run_stage<6, ToModes, Side, IsLast>(a, stage, line);
+    default: return run_stage<8, ToModes, Side, IsLast>(a, stage, line);
   }
 }
 
@@ -152,7 +158,7 @@ INLINE void transform_rows(const FftPass& a) {
       for (int n = 0; n < 8; ++n) {
         if (n >= a.stages[0].radix) continue;
         Cell &inside = rows[(first + n * a.stages[0].step) * pitch], &outside = cells[first + n * stretch];
-        (ToModes ? inside : outside) = ToModes ? outside : inside;
+        (ToModes ? inside : outside) = ToModes ? load_once(&outside) : inside;
       }
     }
   };
@@ -172,9 +178,12 @@ INLINE void transform_rows(const FftPass& a) {
     move_modes();
   }
   __syncthreads();
-  for (int stage = 0; stage < a.stage_count; ++stage) {
-    run_stage<ToModes, Outside::none>(a, ToModes ? stage : a.stage_count - 1 - stage,
-                                      {shared + (threadIdx.x & (lines - 1)), pitch, nullptr});
+  const Line line{shared + (threadIdx.x & (lines - 1)), pitch, nullptr};
+  const int last = a.stage_count - 1;
+  for (int step = 0; step <= last; ++step) {
+    const int number = ToModes ? step : last - step;
+    number == last ? run_stage<ToModes, Outside::none, true>(a, number, line)
+                   : run_stage<ToModes, Outside::none>(a, number, line);
     __syncthreads();
   }
   ToModes ? move_modes() : move_cells();

@@ -18,13 +18,6 @@ struct Layer {
   Cell cells[2][4];
 };
 
-/// The compiler would move a plain load down to its first use.
-INLINE Cell load_now(const Cell* from) {
-  Cell cell;
-  asm volatile("ld.global.nc.v2.f64 {%0, %1}, [%2];" : "=d"(cell.re), "=d"(cell.im) : "l"(from));
-  return cell;
-}
-
 KERNEL(128) interpolate(const Exchange a, const Window window) {
   const Bins& bins = a.points.bins;
   const Grid& grid = a.points.grid;
@@ -43,7 +36,8 @@ KERNEL(128) interpolate(const Exchange a, const Window window) {
     const Cell* plane = cells + wrap(tile.first_layer + layer, bins.layers) * layer_stride(grid);
     Layer loaded;
 #pragma unroll
-    for (int n = 0; n < 8; ++n) loaded.cells[n / 4][n % 4] = load_now(plane + (rows[n / 4] + columns[n % 4]));
+    for (int n = 0; n < 8; ++n) loaded.cells[n / 4][n % 4] = plane[rows[n / 4] + columns[n % 4]];
+    __syncwarp();  // keeps the compiler from moving the loads down to their use
     return loaded;
   };
 
