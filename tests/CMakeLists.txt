@@ -29,7 +29,7 @@ if(SQUALL_TOOLS)
   add_dependencies(squall_tests squall_command model-examples)
   target_include_directories(squall_tests PRIVATE ../examples)
   if(SQUALL_HAS_IO)
-    add_dependencies(squall_tests diffuse smooth)
+    add_dependencies(squall_tests diffuse mri smooth)
   endif()
 endif()
 

@@ -1,4 +1,4 @@
-"""Stencils, column solves and reductions at the memory limit of a GPU or CPU.
+"""Stencils, column solves, reductions and non-uniform FFTs at the limit of a GPU or CPU.
 
     import squall as sq
     I, J = sq.dims("i j")
@@ -13,7 +13,7 @@
 `data` may be an array of NumPy, CuPy, PyTorch or JAX. The program runs where it lives.
 """
 
-from squall import _libraries, column, typing
+from squall import _libraries, column, nufft, typing
 from squall._array import Array, copy, empty, empty_like, fill
 from squall._core import (
     Dim,
@@ -195,6 +195,7 @@ __all__ = [
     "max",
     "min",
     "mirror",
+    "nufft",
     "pad",
     "periodic",
     "pow",

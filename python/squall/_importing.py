@@ -82,6 +82,12 @@ def asarray(data: Any, dims: Dim | Range | str | Sequence[Dim | Range | str] | N
     return _arranged(array, wanted)
 
 
+def by_position(data: Any, axes: Sequence[Dim | Range]) -> Array:
+    """`asarray` with the first of `axes`, as many as are needed, whatever names the data has."""
+    memory = _memory_of(data)
+    return _borrow(memory, list(axes[: len(memory.shape)]))
+
+
 def _axes_of(given: Any) -> list[Dim | Range]:
     if isinstance(given, str):
         return list(dims(given))

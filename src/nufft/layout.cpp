@@ -10,6 +10,7 @@
 #include "nufft/costs.hpp"
 #include "nufft/hooks.hpp"
 #include "nufft/kernels/arguments.hpp"
+#include "nufft/lengths.hpp"
 #include "runtime/cpu.hpp"
 #include "runtime/gpu.hpp"
 
@@ -30,8 +31,10 @@ constexpr double small_cells = 1 << 22;
 constexpr double max_length = 2e9;
 
 struct Choice {
-  int width;
-  double upsampling;
+  int width = 0;
+  double upsampling = 0;
+  /// Of each length. A longer FFT with fewer odd factors can be the faster.
+  std::int64_t max_odd_factor = std::numeric_limits<std::int64_t>::max();
 };
 
 /// One spreading or interpolation, and the error that it may have.
@@ -90,20 +93,10 @@ std::vector<Choice> choices_for(const Request& request, const Accuracy& accuracy
     const std::optional<double> upsampling = accuracy.coarsest(width);
     if (upsampling && *upsampling < choices.back().upsampling) choices.push_back({width, *upsampling});
   }
-  return choices;
-}
-
-/// The least multiple of `step` from `least` on whose prime factors are 2, 3 and 5.
-std::int64_t smooth_length(std::int64_t least, std::int64_t step) {
-  std::int64_t best = std::numeric_limits<std::int64_t>::max();
-  for (std::int64_t fives = step; fives < 5 * std::max(least, step); fives *= 5) {
-    for (std::int64_t threes = fives; threes < 3 * std::max(least, step); threes *= 3) {
-      std::int64_t length = threes;
-      while (length < least) length *= 2;
-      best = std::min(best, length);
-    }
+  for (std::size_t number = 1, count = choices.size(); number < count; ++number) {
+    for (const int factor : {1, 9}) choices.push_back({choices[number].width, choices[number].upsampling, factor});
   }
-  return best;
+  return choices;
 }
 
 enum class Use : std::uint8_t { fft, dense };
@@ -122,7 +115,8 @@ std::optional<Layout> make_layout(const Request& request, const Machine& machine
     const std::int64_t step = has_patches ? gpu::Bins::patch_side(request.dims) : 2;
     const auto length =
         std::max<std::int64_t>({static_cast<std::int64_t>(std::ceil(least[axis])), 2 * choice.width, 2 * step, 16});
-    layout.grid.size[axis] = use == Use::fft ? smooth_length(length, step) : core::round_up(length, step);
+    layout.grid.size[axis] =
+        use == Use::fft ? smooth_length(length, step, choice.max_odd_factor) : core::round_up(length, step);
   }
   if (machine.is_gpu && request.dims == 3) {
     const bool has_f64 = !request.is_single && machine.has_f64_products;
@@ -131,9 +125,9 @@ std::optional<Layout> make_layout(const Request& request, const Machine& machine
     layout.interpolates_by_products = has_f64 && choice.width >= 8 && choice.width <= 13;
   }
   // Rows that lie a power of two apart would share cache sets or banks.
-  const bool pads =
-      use == Use::fft && request.dims > 1 &&
-      (machine.is_gpu ? layout.interpolates_by_products && has_pruned_fft(layout.grid) : layout.grid.size[0] % 32 == 0);
+  const bool pads = use == Use::fft && request.dims > 1 &&
+                    (machine.is_gpu ? layout.interpolates_by_products && has_pruned_fft(machine, layout)
+                                    : layout.grid.size[0] % 32 == 0);
   layout.grid.pitch = layout.grid.size[0] + (pads ? 64 / layout.cell_bytes() : 0);
   return layout;
 }
@@ -200,7 +194,7 @@ Machine machine_of(Device device) {
   const runtime::gpu::Properties& gpu = runtime::gpu::properties(device);
   if (hooks().is_plain_gpu) {
     constexpr std::int64_t least_shared_bytes = 64 << 10;
-    return {true, false, false, gpu.multiprocessors, least_shared_bytes, gpu.memory_bytes};
+    return {true, false, false, gpu.multiprocessors, least_shared_bytes, gpu.l2_bytes, gpu.memory_bytes};
   }
   // On other GPUs, three TF32 products or one in FP64 are no faster than plain multiply-adds.
   return {.is_gpu = true,
@@ -208,6 +202,7 @@ Machine machine_of(Device device) {
           .has_f64_products = gpu.architecture == 90,
           .multiprocessors = gpu.multiprocessors,
           .shared_bytes = gpu.shared_bytes_per_block,
+          .l2_bytes = gpu.l2_bytes,
           .memory_bytes = gpu.memory_bytes};
 }
 
@@ -259,6 +254,7 @@ NestedLayouts choose_nested_layouts(const Request& request, const Machine& machi
   outer_request.upsampling = 0;
   for (const Choice outer_choice :
        choices_for(outer_request, outer_accuracy(request), wants_only_narrowest || request.upsampling != 0)) {
+    if (outer_choice.max_odd_factor != Choice().max_odd_factor) continue;  // that grid has no FFT
     const std::optional<Layout> outer =
         make_layout(request, machine, outer_choice, outer_lengths(outer_choice), Use::dense);
     if (!outer) continue;
@@ -287,10 +283,9 @@ Layout layout_for_fft(const Request& request, const Machine& machine, const Size
   return *layout;
 }
 
-bool has_pruned_fft(const Grid& grid) {
-  // Lines of 32 bytes a row then leave room for two blocks, even in 100 KB.
-  constexpr long max_length_in_shared_memory = 1280;
-  return std::ranges::max(grid.size) <= max_length_in_shared_memory;
+bool has_pruned_fft(const Machine& machine, const Layout& layout) {
+  // A block needs rows of 32 bytes, with a cell of padding.
+  return (std::ranges::max(layout.grid.size) + 9) * (32 + layout.cell_bytes()) + 1024 <= machine.shared_bytes;
 }
 
 int vectors_in_flight(const Request& request, const Machine& machine, std::int64_t grid_bytes) {

@@ -13,7 +13,7 @@ struct Machine {
   bool is_gpu = false;
   bool has_tf32_products = false, has_f64_products = false;
   int multiprocessors = 1;
-  std::int64_t shared_bytes = 0, memory_bytes = 0;
+  std::int64_t shared_bytes = 0, l2_bytes = 0, memory_bytes = 0;
 };
 
 Machine machine_of(Device device);
@@ -51,7 +51,7 @@ NestedLayouts choose_nested_layouts(const Request& request, const Machine& machi
 Layout layout_for_fft(const Request& request, const Machine& machine, const Sizes& least);
 
 /// Whether a GPU's lines of this grid fit in shared memory, which pruned FFTs need.
-bool has_pruned_fft(const Grid& grid);
+bool has_pruned_fft(const Machine& machine, const Layout& layout);
 
 /// How many vectors are on grids at once.
 int vectors_in_flight(const Request& request, const Machine& machine, std::int64_t grid_bytes);

@@ -9,6 +9,15 @@ namespace fs = std::filesystem;
 
 const fs::path era_interim = "../shared/data/fields/eraint_uvz.nc";
 
+TEST(Mri, ReconstructsThePhantomOnTheBestDevice) {
+  const runtime::TemporaryFolder folder;
+  const auto [succeeded, text] =
+      run_tool("mri", {"--size", "48", "--coils", "4", "--spokes", "40", "--output", folder.path() / "head.png"});
+  ASSERT_TRUE(succeeded) << text;
+  EXPECT_LT(std::stod(text.substr(text.find("error") + 6)), 0.25);
+  EXPECT_TRUE(fs::exists(folder.path() / "head.png"));
+}
+
 class Smooth : public testing::Test {
  protected:
   Array smoothed(const fs::path& file, const std::string& variable, const std::string& device = "cpu") {

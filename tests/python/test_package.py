@@ -58,7 +58,19 @@ def test_nvidias_wheels_come_before_a_toolkit(tmp_path):
 
 def test_everything_public_has_a_docstring():
     public = {name: getattr(sq, name) for name in sq.__all__}
-    for owner in [sq.Array, sq.Program, sq.Stream, sq.Field, sq.Dim, sq.Range, sq.Explanation, sq.Tuning, sq.column]:
+    for owner in [
+        sq.Array,
+        sq.Program,
+        sq.Stream,
+        sq.Field,
+        sq.Dim,
+        sq.Range,
+        sq.Explanation,
+        sq.Tuning,
+        sq.column,
+        sq.nufft,
+        sq.nufft.Plan,
+    ]:
         public |= {f"{owner}.{name}": getattr(owner, name) for name in dir(owner) if not name.startswith("_")}
     # The docstring of a native function starts with its signature.
     texts = {name: re.sub(r"(?m)^\w+\(.*->.*$", "", inspect.getdoc(value) or "") for name, value in public.items()}

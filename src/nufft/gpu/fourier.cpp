@@ -6,22 +6,10 @@
 #include "nufft/gpu/code.hpp"
 #include "nufft/gpu/steps.hpp"
 #include "nufft/kernels/arguments.hpp"
+#include "nufft/lengths.hpp"
 
 namespace squall::nufft::gpu {
 namespace {
-
-/// The fewest stages, with the largest first. There are at least two.
-std::vector<int> radices_of(int length) {
-  std::vector<int> radices;
-  const auto take = [&](int radix) { radices.push_back(radix), length /= radix; };
-  while (length % 8 == 0) take(8);
-  while (length % 5 == 0) take(5);
-  if (length % 4 == 0) take(4);
-  if (length % 6 == 0) take(6);
-  while (length % 3 == 0) take(3);
-  if (length == 2) take(2);
-  return radices;
-}
 
 /// The tables of all passes, gathered on the host for one upload. Until then, pointers into them are offsets.
 class Tables {
@@ -146,19 +134,23 @@ class PrunedFourier final : public Fourier {
     kernels_.launch(name, shape, &pass);
   }
 
-  /// Takes rows of 128 bytes, or down to 32 if that is needed for three blocks on each multiprocessor.
+  /// Takes rows of 128 bytes, or down to 32 if several blocks must fit on a multiprocessor or the device is not full.
   runtime::gpu::Launch choose_shape(FftPass& pass, int axis) const {
-    constexpr int blocks_per_multiprocessor = 3;
+    const int blocks_per_multiprocessor = axis == 0 ? 6 : 3;
+    const std::int64_t rows = modes_[1].count * modes_[2].count * pass.vectors;
     runtime::gpu::Launch shape;
     for (pass.line_bits = layout_.is_single ? 4 : 3;; --pass.line_bits) {
       const std::int64_t lines = 1 << pass.line_bits;
-      shape.shared_bytes = (pass.length + pass.stages[0].radix) * (lines + (axis == 0 ? 1 : 0)) * layout_.cell_bytes();
-      shape.blocks = axis == 0 ? core::divide_up(modes_[1].count * modes_[2].count * pass.vectors, lines)
+      shape.shared_bytes =
+          (pass.length + pass.stages[0].radix) * (axis == 0 ? lines | 1 : lines) * layout_.cell_bytes();
+      shape.blocks = axis == 0 ? core::divide_up(rows, lines)
                                : core::divide_up(pass.grid.size[0], lines) * pass.sheets * pass.vectors;
-      shape.threads = static_cast<int>(
-          std::clamp<std::int64_t>(core::round_up(pass.stages[0].butterflies * lines, 32), 64, fft_threads));
+      // Each thread has two butterflies of a stage, or one if blocks are few.
+      const bool fills = shape.blocks >= 2 * machine_.multiprocessors;
+      shape.threads = static_cast<int>(std::clamp<std::int64_t>(
+          core::round_up(pass.length * lines / (fills ? 16 : 8), 32), 64, max_fft_threads(layout_.cell_bytes() / 2)));
       const bool fits = shape.shared_bytes <= machine_.shared_bytes / blocks_per_multiprocessor - 1024;
-      if ((fits && shape.blocks >= 2 * machine_.multiprocessors) || lines * layout_.cell_bytes() == 32) return shape;
+      if ((fits && fills) || lines == 1 || (lines * layout_.cell_bytes() <= 32 && (axis > 0 || fills))) return shape;
     }
   }
 
@@ -211,7 +203,7 @@ class WholeFourier final : public Fourier {
 }  // namespace
 
 std::unique_ptr<Fourier> plan_fft(Device device, const Layout& layout, const ModeAxes& modes, int vectors) {
-  if (has_pruned_fft(layout.grid)) return std::make_unique<PrunedFourier>(device, layout, modes);
+  if (has_pruned_fft(machine_of(device), layout)) return std::make_unique<PrunedFourier>(device, layout, modes);
   return std::make_unique<WholeFourier>(device, layout, modes, vectors);
 }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 #include "core/shape.hpp"
 #include "nufft/gpu/code.hpp"
@@ -68,8 +69,9 @@ class GpuPoints final : public Points {
   }
 
   void spread(const void* values, Factors factors, void* grids, int vectors, std::byte* scratch) const override {
-    const Exchange arguments{points_, pieces_,        counts_.pieces,     vectors, const_cast<void*>(values),
-                             grids,   factors.values, factors.conjugates, scratch};
+    const Exchange arguments{points_,      pieces_,        counts_.pieces,     vectors, const_cast<void*>(values),
+                             grids,        factors.values, factors.conjugates, scratch, 0,
+                             points_.count};
     const Kernels& kernels = Kernels::of(device_, spreading_);
     const std::int64_t blocks = divide_up(counts_.pieces, spread_warps) * divide_up(vectors, spreading_.vectors);
     kernels.launch("spread", {blocks, 32 * spread_warps, shared_bytes_of(spreading_)}, &arguments,
@@ -78,17 +80,41 @@ class GpuPoints final : public Points {
   }
 
   void interpolate(const void* grids, Factors factors, void* values, int vectors, std::byte*) const override {
-    const Exchange arguments{
-        points_, tiles_, counts_.tiles, vectors, values, const_cast<void*>(grids), factors.values, factors.conjugates,
-        nullptr};
+    Exchange arguments{points_,
+                       tiles_,
+                       counts_.tiles,
+                       vectors,
+                       values,
+                       const_cast<void*>(grids),
+                       factors.values,
+                       factors.conjugates,
+                       nullptr,
+                       0,
+                       0};
     const runtime::gpu::Launch shape{
         counts_.tiles * divide_up(vectors, interpolation_.vectors),
         interpolation_.uses_tensor_cores ? 128 : interpolation_threads,
         interpolation_.uses_shared_tile ? tile_bytes(interpolation_, tile_layers_) : shared_bytes_of(interpolation_)};
-    Kernels::of(device_, interpolation_).launch("interpolate", shape, &arguments, coefficients_.data());
+    const Kernels& kernels = Kernels::of(device_, interpolation_);
+    for (std::int64_t pass = 1, passes = interpolation_passes(); pass <= passes; ++pass) {
+      arguments.first_index = std::exchange(arguments.end_index, static_cast<unsigned>(points_.count * pass / passes));
+      kernels.launch("interpolate", shape, &arguments, coefficients_.data());
+    }
   }
 
  private:
+  /// Results go anywhere in the caller's array, and each that misses L2 costs a read and a write of device memory.
+  /// Where the sums themselves are cheap, it is faster to go over the tiles once for each part of the array that L2 can
+  /// hold.
+  std::int64_t interpolation_passes() const {
+    constexpr std::int64_t most_passes = 4;
+    const std::int64_t bytes = points_.count * cell_bytes_ * interpolation_.vectors;
+    const std::int64_t passes = divide_up(bytes, machine_.l2_bytes * 3 / 4);
+    const bool is_cheap = points_.bins.dims == 2 && interpolation_.uses_shared_tile && interpolation_.is_single &&
+                          points_.grid.cells() <= points_.count;
+    return is_cheap && bytes > 2 * machine_.l2_bytes && passes <= most_passes ? passes : 1;
+  }
+
   std::int64_t carried_cells(int vectors) const {
     const Bins& bins = points_.bins;
     return std::int64_t{counts_.pieces} * vectors * (bins.dims == 1 ? 1 : bins.width) * (bins.dims == 3 ? 64 : 16);
@@ -102,7 +128,7 @@ class GpuPoints final : public Points {
     {
       // Each block reads all blocks' histograms, so they are few.
       const std::int64_t per_block =
-          core::round_up(divide_up(std::max(count, 1U), 4 * machine_.multiprocessors), sort_threads * sort_items);
+          core::round_up(divide_up(std::max(count, 1U), 3 * machine_.multiprocessors), sort_threads * sort_items);
       const runtime::gpu::Launch shape{divide_up(count, per_block), sort_threads};
       Holding temporary(device_);
       KeyedPoint* other = allocate<KeyedPoint>(temporary, count + shape.blocks * sort_threads / 2);
@@ -129,7 +155,7 @@ class GpuPoints final : public Points {
 
   /// Pieces are as long as they can be while they still fill the device several times over, since each has a carry.
   void size_pieces(PlanTasks& plan, int vectors) const {
-    constexpr std::int64_t pieces_per_multiprocessor = 96, least_work = 256, most_work = 16384;
+    constexpr std::int64_t pieces_per_multiprocessor = 64, least_work = 128, most_work = 16384;
     const Bins& bins = points_.bins;
     const int reach = Bins::reach(bins.dims, bins.width);
     plan.layer_work = 8;
@@ -152,7 +178,7 @@ class GpuPoints final : public Points {
     const int wanted = static_cast<int>(
         std::clamp<double>(plan.tile_points / 2.0 / points_per_layer, 1, std::min(most_layers, bins.layers)));
     plan.tile_layers = wanted;
-    for (int blocks = 4; blocks > 0 && interpolation_.uses_shared_tile; --blocks) {
+    for (int blocks = 5; blocks > 0 && interpolation_.uses_shared_tile; --blocks) {
       const std::int64_t room = machine_.shared_bytes / blocks - tile_list_bytes;
       for (plan.tile_layers = wanted; plan.tile_layers > 1 && tile_bytes(interpolation_, plan.tile_layers) > room;)
         --plan.tile_layers;
@@ -176,8 +202,8 @@ class GpuPoints final : public Points {
     general_.launch("count_tasks", {2, scan_threads}, &plan);
     runtime::gpu::copy_bytes(device_, &counts_, plan.counts, sizeof counts_, true);
     if (counts_.finite_points != points_.count) return false;
-    static_assert(sizeof(Piece) == sizeof(Tile));
-    pieces_ = plan.pieces = allocate<Piece>(holding, std::int64_t{counts_.pieces} + counts_.tiles);
+    pieces_ = plan.pieces = reinterpret_cast<Piece*>(
+        holding.allocate(static_cast<std::int64_t>(counts_.pieces * sizeof(Piece) + counts_.tiles * sizeof(Tile))));
     tiles_ = plan.tiles = reinterpret_cast<Tile*>(plan.pieces + counts_.pieces);
     general_.launch("list_tasks", for_elements(std::max(counts_.pieces, counts_.tiles)), &plan);
     return true;

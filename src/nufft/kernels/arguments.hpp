@@ -45,6 +45,8 @@ struct SortedPoints {
 struct Piece {
   int column, first_layer, end_layer;
   unsigned first_point, end_point;
+  /// All pieces of the column.
+  unsigned first_piece, last_piece;
 };
 
 /// A block's share of interpolation: some of the points that belong to a column, and the layers that they read.
@@ -64,7 +66,7 @@ struct MakeKeys {
   KeyedPoint* keyed;
 };
 
-constexpr int sort_threads = 256, sort_items = 8;
+constexpr int sort_threads = 256, sort_items = 16;
 
 struct SortPass {
   const KeyedPoint* from;
@@ -128,9 +130,13 @@ struct Exchange {
   bool conjugates;
   /// What each piece has spread beyond its last layer.
   void* carries;
+  /// Interpolation takes only the points with these indices.
+  unsigned first_index, end_index;
 };
 
-constexpr int max_fft_stages = 8, fft_threads = 256;
+constexpr int max_fft_stages = 8;
+/// As many as have enough registers.
+constexpr int max_fft_threads(int real_bytes) { return real_bytes == 4 ? 1024 : 768; }
 
 struct FftStage {
   int radix, butterflies;

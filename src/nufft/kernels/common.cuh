@@ -16,7 +16,8 @@ using Word = Choose<is_single, unsigned, unsigned long>::Type;
 constexpr int word_fraction_bits = fraction_bits(sizeof(Real));
 constexpr unsigned whole_warp = ~0u;
 
-#define KERNEL(threads) extern "C" __global__ void __launch_bounds__(threads)
+/// Takes the threads of a block, and perhaps the blocks that must fit on a multiprocessor.
+#define KERNEL(...) extern "C" __global__ void __launch_bounds__(__VA_ARGS__)
 #define INLINE __device__ __forceinline__
 
 extern __shared__ __align__(16) unsigned char dynamic_shared[];

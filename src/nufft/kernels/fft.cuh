@@ -49,6 +49,19 @@ INLINE void transform(Cell (&x)[8]) {
   for (int bin = 0; bin < 4; ++bin) x[bin] = even[bin] + odd[bin], x[bin + 4] = even[bin] - odd[bin];
 }
 
+INLINE void transform(Cell (&x)[9]) {
+  constexpr Cell first{0.76604444311897804, 0.64278760968653933}, second{0.17364817766693035, 0.98480775301220806},
+      fourth{-0.93969262078590838, 0.34202014332566873};
+  Cell thirds[3][3] = {{x[0], x[3], x[6]}, {x[1], x[4], x[7]}, {x[2], x[5], x[8]}};
+  transform(thirds[0]), transform(thirds[1]), transform(thirds[2]);
+  Cell across[3][3] = {{thirds[0][0], thirds[1][0], thirds[2][0]},
+                       {thirds[0][1], thirds[1][1] * first, thirds[2][1] * second},
+                       {thirds[0][2], thirds[1][2] * second, thirds[2][2] * fourth}};
+  transform(across[0]), transform(across[1]), transform(across[2]);
+#pragma unroll
+  for (int bin = 0; bin < 9; ++bin) x[bin] = across[bin % 3][bin / 3];
+}
+
 /// Leaves the first cache to the tables.
 INLINE Cell load_once(const Cell* from) {
   const auto pair = __ldcg(reinterpret_cast<const Choose<is_single, float2, double2>::Type*>(from));
@@ -72,7 +85,7 @@ INLINE void run_stage(const FftPass& a, const FftStage& stage, const Line& line)
   constexpr bool reads_outside = Side == (ToModes ? Outside::cells : Outside::modes);
   constexpr bool writes_outside = Side == (ToModes ? Outside::modes : Outside::cells);
   const int step = stage.step * line.pitch;
-#pragma unroll(reads_outside&& is_single ? 2 : 1)
+#pragma unroll 1
   for (int butterfly = threadIdx.x >> a.line_bits; butterfly < stage.butterflies;
        butterfly += blockDim.x >> a.line_bits) {
     const unsigned place = Side == Outside::cells ? butterfly | butterfly * (Radix - 1) << 16 : stage.places[butterfly];
@@ -114,6 +127,7 @@ INLINE void run_stage(const FftPass& a, int number, const Line& line) {
     case 4: return run_stage<4, ToModes, Side, IsLast>(a, stage, line);
     case 5: return run_stage<5, ToModes, Side, IsLast>(a, stage, line);
     case 6: return run_stage<6, ToModes, Side, IsLast>(a, stage, line);
+    case 9: return run_stage<9, ToModes, Side, IsLast>(a, stage, line);
     default: return run_stage<8, ToModes, Side, IsLast>(a, stage, line);
   }
 }
@@ -140,7 +154,7 @@ INLINE void transform_strided(const FftPass& a) {
 /// Along x, between the grid and the caller's modes, which it corrects. Lines are turned round on their way in and out.
 template <bool ToModes>
 INLINE void transform_rows(const FftPass& a) {
-  const int lines = 1 << a.line_bits, pitch = lines + 1, lanes = blockDim.x >> a.line_bits;
+  const int lines = 1 << a.line_bits, pitch = lines | 1, lanes = blockDim.x >> a.line_bits;
   Cell* shared = reinterpret_cast<Cell*>(dynamic_shared);
   const long number = long(blockIdx.x) * lines + threadIdx.x / lanes;
   Digits digits{number};
@@ -155,7 +169,7 @@ INLINE void transform_rows(const FftPass& a) {
     const int stretch = a.stages[0].butterflies;
     for (int first = threadIdx.x % lanes; is_inside && first < stretch; first += lanes) {
 #pragma unroll
-      for (int n = 0; n < 8; ++n) {
+      for (int n = 0; n < 9; ++n) {
         if (n >= a.stages[0].radix) continue;
         Cell &inside = rows[(first + n * a.stages[0].step) * pitch], &outside = cells[first + n * stretch];
         (ToModes ? inside : outside) = ToModes ? load_once(&outside) : inside;
@@ -189,7 +203,11 @@ INLINE void transform_rows(const FftPass& a) {
   ToModes ? move_modes() : move_cells();
 }
 
-KERNEL(fft_threads) columns_to_modes(const __grid_constant__ FftPass a) { transform_strided<true>(a); }
-KERNEL(fft_threads) columns_to_cells(const __grid_constant__ FftPass a) { transform_strided<false>(a); }
-KERNEL(fft_threads) rows_to_modes(const __grid_constant__ FftPass a) { transform_rows<true>(a); }
-KERNEL(fft_threads) rows_to_cells(const __grid_constant__ FftPass a) { transform_rows<false>(a); }
+KERNEL(max_fft_threads(sizeof(Real))) columns_to_modes(const __grid_constant__ FftPass a) {
+  transform_strided<true>(a);
+}
+KERNEL(max_fft_threads(sizeof(Real))) columns_to_cells(const __grid_constant__ FftPass a) {
+  transform_strided<false>(a);
+}
+KERNEL(max_fft_threads(sizeof(Real))) rows_to_modes(const __grid_constant__ FftPass a) { transform_rows<true>(a); }
+KERNEL(max_fft_threads(sizeof(Real))) rows_to_cells(const __grid_constant__ FftPass a) { transform_rows<false>(a); }

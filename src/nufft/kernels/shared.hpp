@@ -164,8 +164,8 @@ struct Digits {
   long rest;
 
   long take(long size) {
-    const long digit = rest % size;
-    rest /= size;
+    const long quotient = rest < size ? 0 : rest / size, digit = rest - quotient * size;
+    rest = quotient;
     return digit;
   }
 };

@@ -33,29 +33,47 @@ KERNEL(sort_threads) count_digits(const SortPass a) {
   counts[threadIdx.x] = 0;
   __syncthreads();
   const unsigned first = blockIdx.x * a.per_block, end = min(a.count, first + a.per_block);
-#pragma unroll 8
-  for (unsigned item = first + threadIdx.x; item < end; item += sort_threads)
-    atomicAdd(&counts[digit_of(a, a.from[item])], 1);
+  for (unsigned own = first + threadIdx.x; own < end; own += sort_threads * sort_items) {
+    unsigned digits[sort_items];
+#pragma unroll
+    for (int n = 0; n < sort_items; ++n) digits[n] = digit_of(a, a.from[min(own + n * sort_threads, end - 1)]);
+#pragma unroll
+    for (int n = 0; n < sort_items; ++n) {
+      if (own + n * sort_threads < end) atomicAdd(&counts[digits[n]], 1);
+    }
+  }
   __syncthreads();
   a.histograms[blockIdx.x * sort_threads + threadIdx.x] = counts[threadIdx.x];
 }
 
-/// The same blocks. Thread d keeps the place where the block's next point with digit d goes.
-KERNEL(sort_threads) move_by_digit(const SortPass a) {
+/// The total of the values of the threads before this one.
+INLINE unsigned total_before(unsigned value) {
+  __shared__ unsigned warp_totals[sort_threads / 32];
+  const unsigned running = running_total(value);
+  __syncthreads();  // the last totals have been read
+  if (lane_number() == 31) warp_totals[threadIdx.x / 32] = running;
+  __syncthreads();
+  unsigned total = running - value;
+#pragma unroll
+  for (int warp = 0; warp < sort_threads / 32; ++warp) total += warp < threadIdx.x / 32 ? warp_totals[warp] : 0;
+  return total;
+}
+
+/// The same blocks. Thread d keeps the place where the block's next point with digit d goes. Each round's points are
+/// ordered in shared memory first, so that they are written in runs.
+KERNEL(sort_threads, 3) move_by_digit(const SortPass a) {
   constexpr int warps = sort_threads / 32;
-  __shared__ unsigned places[warps][sort_threads], warp_totals[warps];
+  __shared__ unsigned short places[warps][sort_threads];
+  __shared__ unsigned shifts[sort_threads];
+  __shared__ KeyedPoint ordered[sort_threads * sort_items];
   const int warp = threadIdx.x / 32;
   unsigned total = 0, next = 0;
-#pragma unroll 16
+#pragma unroll 32
   for (unsigned block = 0; block < gridDim.x; ++block) {
     const unsigned count = a.histograms[block * sort_threads + threadIdx.x];
     total += count, next += block < blockIdx.x ? count : 0;
   }
-  const unsigned running = running_total(total);
-  if (lane_number() == 31) warp_totals[warp] = running;
-  __syncthreads();
-  next += running - total;
-  for (int earlier = 0; earlier < warp; ++earlier) next += warp_totals[earlier];
+  next += total_before(total);
 
   const unsigned first = blockIdx.x * a.per_block, end = min(a.count, first + a.per_block);
   for (unsigned round = first; round < end; round += sort_threads * sort_items) {
@@ -64,7 +82,6 @@ KERNEL(sort_threads) move_by_digit(const SortPass a) {
     unsigned ranks[sort_items];
 #pragma unroll
     for (int n = 0; n < sort_items; ++n) items[n] = a.from[min(own + 32 * n, end - 1)];
-    __syncwarp();  // the last round has read this warp's places
     for (int digit = lane_number(); digit < sort_threads; digit += 32) places[warp][digit] = 0;
 #pragma unroll
     for (int n = 0; n < sort_items; ++n) {
@@ -80,17 +97,29 @@ KERNEL(sort_threads) move_by_digit(const SortPass a) {
       __syncwarp();
       if (alike >> lane_number() == 1) places[warp][digit] = ranks[n] + 1;
     }
-    __syncthreads();  // each warp has counted
+    __syncthreads();  // each warp has counted, and the last round has been written
+    unsigned count = 0;
+#pragma unroll
+    for (int other = 0; other < warps; ++other) count += places[other][threadIdx.x];
+    unsigned place = total_before(count);
+    shifts[threadIdx.x] = next - place;
+    next += count;
 #pragma unroll
     for (int other = 0; other < warps; ++other) {
-      const unsigned count = places[other][threadIdx.x];
-      places[other][threadIdx.x] = next;
-      next += count;
+      const unsigned of_warp = places[other][threadIdx.x];
+      places[other][threadIdx.x] = place;
+      place += of_warp;
     }
     __syncthreads();  // the counts have become places
 #pragma unroll
     for (int n = 0; n < sort_items; ++n) {
-      if (own + 32 * n < end) a.to[places[warp][digit_of(a, items[n])] + ranks[n]] = items[n];
+      if (own + 32 * n < end) ordered[places[warp][digit_of(a, items[n])] + ranks[n]] = items[n];
+    }
+    __syncthreads();
+#pragma unroll
+    for (int n = 0; n < sort_items; ++n) {
+      const unsigned at = n * sort_threads + threadIdx.x;
+      if (round + at < end) a.to[shifts[digit_of(a, ordered[at])] + at] = ordered[at];
     }
   }
 }

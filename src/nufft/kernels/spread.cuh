@@ -8,7 +8,7 @@ constexpr int reach = Bins::reach(dims, width), neighbours = dims == 3 ? reach *
 constexpr int patch_cells = dims == 3 ? 64 : 16;
 /// Each layer's points are padded to whole steps.
 constexpr int step_points = uses_tensor_cores ? 8 : dims == 3 ? 2 : 4;
-/// Single-precision sums move to double precision after this many points of one layer, which bounds their rounding.
+/// Single-precision sums start afresh after this many points of one layer, which bounds their rounding.
 constexpr int crowd = uses_tensor_cores ? 256 : dims == 3 ? 128 : 512;
 
 // A staged point, in reals.
@@ -76,7 +76,7 @@ struct Sums {
 
 /// Sums of crowded layers. They are indexed at run time, so they lie in local memory and take no registers.
 struct Overflow {
-  double layers[is_single ? depth : 1][vectors][4];
+  Chunks<4> layers[is_single ? depth : 1][vectors];
 };
 
 /// The first of the lane's reals in a patch whose rows are `pitch` cells apart.
@@ -107,7 +107,10 @@ struct Slot {
   int where;
 };
 
-KERNEL(32 * spread_warps) spread(const Exchange a, const Window window) {
+/// As many as have the registers that they need without spilling. The third gains a tenth in 2-D f64.
+constexpr int least_blocks = sizeof(Sums) <= 28 * 4 ? 5 : dims == 2 && sizeof(Sums) <= 88 * 4 ? 3 : 2;
+
+KERNEL(32 * spread_warps, least_blocks) spread(const Exchange a, const Window window) {
   const Bins& bins = a.points.bins;
   const int lane = lane_number(), groups = (a.vectors + vectors - 1) / vectors;
   const unsigned task = blockIdx.x / groups * spread_warps + threadIdx.x / 32;
@@ -131,7 +134,7 @@ KERNEL(32 * spread_warps) spread(const Exchange a, const Window window) {
       auto& layers = sums.layers[vector];
       if (is_single && layer < overflow_end) {
 #pragma unroll
-        for (int part = 0; part < 4; ++part) layers[0][part] += Real(overflow.layers[layer % depth][vector][part]);
+        for (int part = 0; part < 4; ++part) layers[0][part] += overflow.layers[layer % depth][vector].at[part];
       }
       if (vector < own_vectors) store(target + 2 * vector * vector_stride, layers[0]);
 #pragma unroll
@@ -148,10 +151,15 @@ KERNEL(32 * spread_warps) spread(const Exchange a, const Window window) {
 #pragma unroll
     for (int above = 0; above < depth; ++above) {
 #pragma unroll
-      for (int n = 0; n < 4 * vectors; ++n) {
-        double& kept = overflow.layers[(layer + above) % depth][n / 4][n % 4];
-        kept = (layer + above < overflow_end ? kept : 0) + sums.layers[n / 4][above][n % 4];
-        sums.layers[n / 4][above][n % 4] = 0;
+      for (int vector = 0; vector < vectors; ++vector) {
+        Chunks<4>& place = overflow.layers[(layer + above) % depth][vector];
+        Chunks<4> kept = place;
+#pragma unroll
+        for (int part = 0; part < 4; ++part) {
+          kept.at[part] = (layer + above < overflow_end ? kept.at[part] : 0) + sums.layers[vector][above][part];
+          sums.layers[vector][above][part] = 0;
+        }
+        place = kept;
       }
     }
     overflow_end = layer + depth, points_in_layer = 0;
@@ -258,47 +266,32 @@ KERNEL(element_threads) add_carries(const Exchange a) {
   const Bins& bins = a.points.bins;
   const Piece* pieces = static_cast<const Piece*>(a.tasks);
   const int cell = threadIdx.x % patch_cells;
-  const long number = thread_number() / patch_cells;
+  const unsigned number = thread_number() / patch_cells, task = number / depth / a.vectors;
   const int above = number % depth, vector = number / depth % a.vectors;
-  const long task = number / depth / a.vectors;
   if (task >= a.task_count) return;
   const Piece piece = pieces[task];
   // A column's last piece ends at layer 0 of the next period, and so comes before the first.
-  const int layer = (piece.end_layer == bins.layers ? 0 : piece.end_layer) + above;
-  const auto first_where = [&](auto is_reached) {
-    long low = 0, high = a.task_count;
-    while (low < high) {
-      const long middle = (low + high) / 2;
-      if (is_reached(pieces[middle])) {
-        high = middle;
-      } else {
-        low = middle + 1;
-      }
-    }
-    return low;
-  };
-  const auto first_of = [&](int column) {
-    return first_where([&](const Piece& other) { return other.column >= column; });
-  };
-  const bool is_last = piece.end_layer == bins.layers;
-  if (pieces[is_last ? first_of(piece.column) : task + 1].end_layer <= layer) return;
+  const bool is_last = task == piece.last_piece;
+  const int layer = (is_last ? 0 : piece.end_layer) + above;
+  if (pieces[is_last ? piece.first_piece : task + 1].end_layer <= layer) return;
 
   double re = 0, im = 0;
-  const auto add_from = [&](long last, int at) {
-    const auto is_reached = [&](const Piece& other) {
-      return other.column > piece.column || (other.column == piece.column && other.end_layer > at - depth);
-    };
-    const long first = last == 0 || !is_reached(pieces[last - 1]) ? last : first_where(is_reached);
-    if (!is_reached(pieces[last])) return;
+  const auto add_up_to = [&](unsigned last, int at) {
+    const auto reaches = [&](unsigned other) { return pieces[other].end_layer > at - depth; };
+    unsigned first = last > piece.first_piece && reaches(last - 1) ? piece.first_piece : last;
+    for (unsigned high = last; first < high;) {
+      const unsigned middle = first + (high - first) / 2;
+      reaches(middle) ? high = middle : first = middle + 1;
+    }
 #pragma unroll 8
-    for (long other = first; other <= last; ++other) {
-      const Cell carried = static_cast<const Cell*>(
-          a.carries)[((other * a.vectors + vector) * depth + at - pieces[other].end_layer) * patch_cells + cell];
+    for (unsigned other = first; other <= last; ++other) {
+      const long row = (long(other) * a.vectors + vector) * depth + at - pieces[other].end_layer;
+      const Cell carried = static_cast<const Cell*>(a.carries)[row * patch_cells + cell];
       re += carried.re, im += carried.im;
     }
   };
-  if (!is_last) add_from(task, layer);
-  if (layer < depth) add_from(is_last ? task : first_of(piece.column + 1) - 1, layer + bins.layers);
+  if (!is_last) add_up_to(task, layer);
+  if (layer < depth) add_up_to(piece.last_piece, layer + bins.layers);
   const Grid& grid = a.points.grid;
   Cell& sum = static_cast<Cell*>(a.grids)[vector * grid.cells() + layer * layer_stride(grid) +
                                           (corner_y(bins, piece.column) + cell / patch_side) * grid.pitch +

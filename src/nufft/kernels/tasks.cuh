@@ -113,7 +113,7 @@ KERNEL(element_threads) list_tasks(const PlanTasks a) {
     const int column = unit_of(a.pieces_before, bins.columns(), task);
     const unsigned part = task - a.pieces_before[column], parts = a.pieces_before[column + 1] - a.pieces_before[column];
     const Cut first = cut_column(a, column, part, parts), end = cut_column(a, column, part + 1, parts);
-    a.pieces[task] = {column, first.layer, end.layer, first.point, end.point};
+    a.pieces[task] = {column, first.layer, end.layer, first.point, end.point, task - part, task - part + parts - 1};
   }
   if (task >= a.counts->tiles) return;
   const int run = unit_of(a.tiles_before, a.runs(), task), base = run / bins.columns() * a.tile_layers;
