@@ -27,7 +27,7 @@ function(squall_embed folder header namespace)
 endfunction()
 squall_embed(codegen/prelude codegen/prelude.hpp squall::codegen::prelude common.hpp cuda.cuh cpu.hpp cpu_maths.hpp)
 squall_embed(nufft/kernels nufft/kernels/text.hpp squall::nufft::text shared.hpp arguments.hpp common.cuh elements.cuh
-             sort.cuh tasks.cuh window.cuh spread.cuh interpolate.cuh interpolate_tensor.cuh fft.cuh)
+             sort.cuh detour.cuh tasks.cuh window.cuh spread.cuh interpolate.cuh interpolate_tensor.cuh fft.cuh)
 # A NUFFT promises the same bits on one kind of device only. Wide vectors never cross a call there.
 set_source_files_properties(nufft/cpu/vectors.cpp PROPERTIES COMPILE_OPTIONS "-ffp-contract=fast;-fno-math-errno;-Wno-psabi")
 

@@ -47,6 +47,14 @@ struct Factors {
   bool conjugates = false;
 };
 
+/// What points are sorted for.
+struct Usage {
+  /// Those in flight.
+  int vectors;
+  /// Promises that `Points::order` is not needed, and lets spreading be a little slower.
+  bool mostly_interpolates;
+};
+
 /// Points sorted for a layout.
 class Points {
  public:
@@ -55,7 +63,7 @@ class Points {
 
   /// The caller's index of each sorted point, as FillFactors reads it.
   virtual const void* order() const = 0;
-  virtual std::int64_t scratch_bytes(int vectors) const = 0;
+  virtual std::int64_t scratch_bytes(int vectors, bool spreads) const = 0;
   virtual std::string method(bool spreads) const = 0;
 
   /// Sets every cell of the grids.
@@ -98,9 +106,9 @@ class Engine {
 
   virtual void for_each(const Operation& operation, std::int64_t count) const = 0;
   virtual Extent extent(const Axis& axis, std::int64_t count) const = 0;
-  /// Null if a coordinate is not finite. `vectors` are those in flight.
+  /// Null if a coordinate is not finite.
   virtual std::unique_ptr<Points> sort(const Layout& layout, const Axes& axes, std::int64_t count,
-                                       int vectors) const = 0;
+                                       Usage usage) const = 0;
   virtual std::unique_ptr<Fourier> plan_fft(const Layout& layout, const ModeAxes& modes, int vectors) const = 0;
 
   const Device device;

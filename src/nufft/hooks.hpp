@@ -7,7 +7,7 @@ namespace squall::nufft {
 
 /// For tests and benchmarks, on the thread that calls `setpts`.
 struct Hooks {
-  /// Makes a GPU work as one without fast tensor cores and with little shared memory does.
+  /// Makes a GPU work as one without fast tensor cores and with little shared memory and cache does.
   bool is_plain_gpu = false;
   /// If not 0, the width of the CPU's vectors in bytes.
   int vector_bytes = 0;

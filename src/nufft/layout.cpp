@@ -20,10 +20,10 @@ namespace {
 using Lengths = std::array<double, 3>;
 
 /// As shares of the tolerance, the errors allowed for points at the worst place in their cells. Points at random have
-/// about half of that. A coarser grid is taken only where it costs no accuracy against the narrowest window.
-constexpr double allowed_error = 1.65, allowed_error_when_coarser = 1;
-/// Three TF32 products round to about 3e-6 where points are dense.
-constexpr double least_tf32_tolerance = 8e-6;
+/// about half of that. A coarser grid, which is only ever an option, must do a little better.
+constexpr double allowed_error = 1.65, allowed_error_when_coarser = 1.45;
+/// Three TF32 products where points are dense, and compact coordinates, each round to about 3e-6.
+constexpr double least_loose_tolerance = 8e-6;
 /// Grids up to this many cells take no time worth saving, so they are three times as fine as their few modes.
 constexpr double tiny_cells = 1 << 12;
 /// GPU grids up to this many cells all take the narrowest window, so that they share their kernels.
@@ -94,7 +94,7 @@ std::vector<Choice> choices_for(const Request& request, const Accuracy& accuracy
     if (upsampling && *upsampling < choices.back().upsampling) choices.push_back({width, *upsampling});
   }
   for (std::size_t number = 1, count = choices.size(); number < count; ++number) {
-    for (const int factor : {1, 9}) choices.push_back({choices[number].width, choices[number].upsampling, factor});
+    for (const int factor : {1, 9, 27}) choices.push_back({choices[number].width, choices[number].upsampling, factor});
   }
   return choices;
 }
@@ -119,9 +119,9 @@ std::optional<Layout> make_layout(const Request& request, const Machine& machine
         use == Use::fft ? smooth_length(length, step, choice.max_odd_factor) : core::round_up(length, step);
   }
   if (machine.is_gpu && request.dims == 3) {
+    layout.is_compact = request.is_single && request.tolerance >= least_loose_tolerance;
     const bool has_f64 = !request.is_single && machine.has_f64_products;
-    layout.spreads_by_products =
-        has_f64 || (request.is_single && machine.has_tf32_products && request.tolerance >= least_tf32_tolerance);
+    layout.spreads_by_products = has_f64 || (layout.is_compact && machine.has_tf32_products);
     layout.interpolates_by_products = has_f64 && choice.width >= 8 && choice.width <= 13;
   }
   // Rows that lie a power of two apart would share cache sets or banks.
@@ -193,8 +193,8 @@ Machine machine_of(Device device) {
   if (!device.is_gpu()) return {.memory_bytes = runtime::cpu::memory_bytes()};
   const runtime::gpu::Properties& gpu = runtime::gpu::properties(device);
   if (hooks().is_plain_gpu) {
-    constexpr std::int64_t least_shared_bytes = 64 << 10;
-    return {true, false, false, gpu.multiprocessors, least_shared_bytes, gpu.l2_bytes, gpu.memory_bytes};
+    constexpr std::int64_t least_shared_bytes = 64 << 10, least_l2_bytes = 2 << 20;
+    return {true, false, false, gpu.multiprocessors, least_shared_bytes, least_l2_bytes, gpu.memory_bytes};
   }
   // On other GPUs, three TF32 products or one in FP64 are no faster than plain multiply-adds.
   return {.is_gpu = true,

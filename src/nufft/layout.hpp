@@ -25,7 +25,7 @@ struct Layout {
   const Window* window = nullptr;
   Grid grid;
   /// On a GPU.
-  bool spreads_by_products = false, interpolates_by_products = false;
+  bool spreads_by_products = false, interpolates_by_products = false, is_compact = false;
 
   int cell_bytes() const { return is_single ? 8 : 16; }
   std::int64_t grid_bytes() const { return grid.cells() * cell_bytes(); }

@@ -106,7 +106,7 @@ Array LinearMap::apply(std::string_view name, const Array& data, const Array* ou
   const bool packs_data = !is_ready(data, request_.complex()) || core::overlap_of(data, result) != core::Overlap::none;
   const bool packs_result = !is_ready(result, request_.complex());
   Parts parts;
-  parts.add(scratch_bytes_);
+  parts.add(is_adjoint ? adjoint_scratch_bytes_ : scratch_bytes_);
   const std::int64_t data_place = parts.add(packs_data ? data.size() * cell_bytes : 0);
   const std::int64_t result_place = parts.add(packs_result ? result.size() * cell_bytes : 0);
   ArrayAccess::memory(data)->use_on_current_stream();

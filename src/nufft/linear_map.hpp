@@ -31,7 +31,7 @@ class LinearMap {
   /// The ranges of one vector, before and after the map.
   std::vector<Range> domain_, image_;
   int in_flight_ = 1;
-  std::int64_t scratch_bytes_ = 0;
+  std::int64_t scratch_bytes_ = 0, adjoint_scratch_bytes_ = 0;
 
  private:
   void check(std::string_view name, std::string_view role, const Array& array, const std::vector<Range>& ranges) const;

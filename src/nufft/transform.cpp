@@ -57,14 +57,17 @@ Transform::Transform(const Request& request, const Machine& machine, const Coord
     set_periodic(machine, points);
   }
   Parts parts;
-  std::int64_t work_bytes = fft_ ? fft_->fourier->scratch_bytes() : 0;
   for (Side* side : {&sources_, &frequencies_}) {
-    if (!side->points) continue;
-    side->place = parts.add(side->layout.grid_bytes() * in_flight_);
-    work_bytes = std::max(work_bytes, side->points->scratch_bytes(in_flight_));
+    if (side->points) side->place = parts.add(side->layout.grid_bytes() * in_flight_);
   }
-  work_place_ = parts.add(work_bytes);
-  scratch_bytes_ = parts.bytes();
+  work_place_ = parts.add(0);
+  const auto work_bytes = [&](bool spreads_sources) {
+    return std::max({fft_ ? fft_->fourier->scratch_bytes() : 0,
+                     sources_.points->scratch_bytes(in_flight_, spreads_sources),
+                     frequencies_.points ? frequencies_.points->scratch_bytes(in_flight_, !spreads_sources) : 0});
+  };
+  scratch_bytes_ = work_place_ + work_bytes(request.type != 2);
+  adjoint_scratch_bytes_ = work_place_ + work_bytes(request.type == 2);
 }
 
 void Transform::set_periodic(const Machine& machine, const Coordinates& points) {
@@ -128,7 +131,7 @@ void Transform::set_fft(const Layout& layout, const Sizes& modes, bool starts_at
 }
 
 void Transform::sort(Side& side, const Coordinates& coordinates, const Axes& axes) {
-  side.points = engine_.sort(side.layout, axes, coordinates.count(), in_flight_);
+  side.points = engine_.sort(side.layout, axes, coordinates.count(), {in_flight_, request_.type == 2});
   if (!side.points) coordinates.refuse_first_that_is_not_finite();
 }
 
@@ -187,7 +190,7 @@ Details Transform::details() const {
                   {},
                   sources_.points->method(request_.type != 2),
                   sources_.points->holding.bytes(),
-                  scratch_bytes_};
+                  std::max(scratch_bytes_, adjoint_scratch_bytes_)};
   for (int axis = layout.dims - 1; axis >= 0; --axis)
     details.grid.push_back(request_.spreads_only ? request_.modes[axis] : layout.grid.size[axis]);
   if (frequencies_.points) details.held_bytes += frequencies_.points->holding.bytes();

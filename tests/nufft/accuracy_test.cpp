@@ -1,3 +1,4 @@
+#include "nufft/layout.hpp"
 #include "nufft/sums.hpp"
 
 namespace squall::test {
@@ -184,6 +185,36 @@ TEST_P(NufftAccuracy, CrowdsOfPoints) {
           EXPECT_LE(problem.error(device, true), 2 * eps) << modes.size() << "-D within " << spread;
         }
       }
+    }
+  }
+}
+
+TEST_P(NufftAccuracy, MorePointsThanTheCacheHolds) {
+  constexpr Int period = 1009;
+  const Int cache_bytes = std::max<Int>(nufft::machine_of(device).l2_bytes, 1 << 18);
+  for (const DType dtype : {c64, c128}) {
+    for (const Shape& modes : {Shape{150}, Shape{13, 22}, Shape{5, 9, 6}}) {
+      // The points repeat, which keeps the direct sums short.
+      const Int repeats = cache_bytes / size_of(dtype) / period + 2, count = repeats * period;
+      const Positions few = uniform_points(modes.size(), period, dtype);
+      Problem problem{2, modes, Positions(modes.size()), {.n_trans = 2, .eps = 1e-5, .dtype = dtype}};
+      for (Int repeat = 0; repeat < repeats; ++repeat) {
+        for (std::size_t axis = 0; axis < few.size(); ++axis)
+          problem.points[axis].insert(problem.points[axis].end(), few[axis].begin(), few[axis].end());
+      }
+      const nufft::Plan plan = problem.plan(device);
+      const Array coefficients = problem.random_data(device), strengths = problem.random_data(device, true);
+      const Values at_few = direct_sum(modes_of(modes), complex_values(coefficients), few, -1);
+      const Values each = complex_values(strengths);
+      Values wanted(each.size()), totals(at_few.size());
+      for (Int index = 0; index < 2 * count; ++index) {
+        wanted[index] = at_few[index / count * period + index % period];
+        totals[index / count * period + index % period] += each[index];
+      }
+      EXPECT_LE(relative_error(complex_values(plan.execute(coefficients)), wanted), 2e-5);
+      EXPECT_LE(
+          relative_error(complex_values(plan.execute_adjoint(strengths)), direct_sum(few, totals, modes_of(modes), 1)),
+          2e-5);
     }
   }
 }

@@ -37,7 +37,7 @@ struct Details {
   /// Slowest axis first.
   std::vector<std::int64_t> grid;
   std::string method;
-  /// What the plan holds for its points, and what one call needs besides.
+  /// What the plan holds for its points, and the most that one call needs besides.
   std::int64_t held_bytes = 0, scratch_bytes = 0;
 };
 

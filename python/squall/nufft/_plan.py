@@ -27,7 +27,7 @@ class Details:
     held_bytes: int
     """What the plan holds for its points."""
     scratch_bytes: int
-    """What one call needs besides."""
+    """The most that one call needs besides."""
 
 
 def whole_number(name: str, value: Any, bits: int = 32) -> int:

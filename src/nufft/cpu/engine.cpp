@@ -47,7 +47,7 @@ class CpuEngine final : public Engine {
             std::ranges::max(extents, {}, &Extent::greatest).greatest};
   }
 
-  std::unique_ptr<Points> sort(const Layout& layout, const Axes& axes, std::int64_t count, int) const override {
+  std::unique_ptr<Points> sort(const Layout& layout, const Axes& axes, std::int64_t count, Usage) const override {
     return sort_points(layout, axes, count);
   }
 

@@ -43,7 +43,7 @@ class CpuPoints final : public Points {
   }
 
   const void* order() const override { return sorted_.order; }
-  std::int64_t scratch_bytes(int vectors) const override {
+  std::int64_t scratch_bytes(int vectors, bool) const override {
     return counter_bytes() + max_threads_ * thread_bytes(vectors);
   }
   std::string method(bool) const override { return std::to_string(8 * loops_.vector_bytes) + "-bit vectors"; }

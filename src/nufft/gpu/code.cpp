@@ -28,9 +28,11 @@ std::vector<runtime::gpu::KernelName> names_of(const Kind& kind) {
       names.push_back({name, true, -1});
     return names;
   }
-  for (const char* name : {"make_keys", "count_digits", "move_by_digit", "index_keys", "pack_points", "count_tasks",
-                           "list_tasks", "crop", "pad", "find_extent", "fill_corrections", "fill_factors", "repack",
-                           "fold", "unfold", "filter", "keep_real_parts"}) {
+  for (const char* name :
+       {"make_keys",      "count_digits",  "move_by_digit", "index_keys",       "pair_words",   "pack_points",
+        "open_stretches", "choose_places", "send_home",     "restore_order",    "count_tasks",  "list_tasks",
+        "crop",           "pad",           "find_extent",   "fill_corrections", "fill_factors", "repack",
+        "fold",           "unfold",        "filter",        "keep_real_parts"}) {
     names.push_back({name});
   }
   return names;
@@ -53,11 +55,13 @@ Kind spreading_kind(const Layout& layout, int vectors) {
                       : 4 * registers <= registers_for_sums ? 4
                       : 2 * registers <= registers_for_sums ? 2
                                                             : 1;
-  return {spread, layout.is_single, layout.dims, layout.window->width, sharing, layout.spreads_by_products};
+  return {spread,  layout.is_single,           layout.dims, layout.window->width,
+          sharing, layout.spreads_by_products, false,       layout.is_compact};
 }
 
 Kind interpolation_kind(const Layout& layout, const Machine& machine, int vectors) {
-  Kind kind{interpolate, layout.is_single, layout.dims, layout.window->width, 1, layout.interpolates_by_products};
+  Kind kind{interpolate, layout.is_single, layout.dims, layout.window->width, 1, layout.interpolates_by_products,
+            false,       layout.is_compact};
   if (kind.uses_tensor_cores) return kind;
   constexpr int fewest_layers = 4, usual_layers = 16, blocks_per_multiprocessor = 3;
   kind.uses_shared_tile = tile_bytes(kind, fewest_layers) + tile_list_bytes <= machine.shared_bytes;
@@ -88,13 +92,14 @@ std::int64_t tile_bytes(const Kind& kind, int layers) {
 std::string source_of(const Kind& kind) {
   std::string source = fmt::format("using Real = {};\n{}{}{}", kind.is_single ? "float" : "double", text::shared,
                                    text::arguments, text::common);
-  if (kind.job == general) return source.append(text::elements).append(text::sort).append(text::tasks);
+  if (kind.job == general)
+    return source.append(text::elements).append(text::sort).append(text::detour).append(text::tasks);
   if (kind.job == fft) return source.append(text::fft);
   source += fmt::format(
       "constexpr int dims = {}, width = {}, terms = {}, vectors = {}, shared_bytes = {};\n"
-      "constexpr bool uses_tensor_cores = {}, uses_shared_tile = {};\n",
+      "constexpr bool uses_tensor_cores = {}, uses_shared_tile = {}, is_compact = {};\n",
       kind.dims, kind.width, terms_for(kind.width), kind.vectors, shared_bytes_of(kind), kind.uses_tensor_cores,
-      kind.uses_shared_tile);
+      kind.uses_shared_tile, kind.is_compact);
   return source.append(text::window)
       .append(kind.job == spread       ? text::spread
               : kind.uses_tensor_cores ? text::interpolate_tensor

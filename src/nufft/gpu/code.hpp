@@ -20,7 +20,7 @@ struct Kind {
   int dims = 0, width = 0;
   /// How many share one evaluation of the weights.
   int vectors = 1;
-  bool uses_tensor_cores = false, uses_shared_tile = false;
+  bool uses_tensor_cores = false, uses_shared_tile = false, is_compact = false;
 
   auto operator<=>(const Kind&) const = default;
 };

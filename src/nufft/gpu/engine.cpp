@@ -29,8 +29,8 @@ class GpuEngine final : public Engine {
             std::ranges::max(extents, {}, &Extent::greatest).greatest};
   }
 
-  std::unique_ptr<Points> sort(const Layout& layout, const Axes& axes, std::int64_t count, int vectors) const override {
-    return sort_points(device, layout, axes, count, vectors);
+  std::unique_ptr<Points> sort(const Layout& layout, const Axes& axes, std::int64_t count, Usage usage) const override {
+    return sort_points(device, layout, axes, count, usage);
   }
 
   std::unique_ptr<Fourier> plan_fft(const Layout& layout, const ModeAxes& modes, int vectors) const override {

@@ -145,10 +145,11 @@ class PrunedFourier final : public Fourier {
           (pass.length + pass.stages[0].radix) * (axis == 0 ? lines | 1 : lines) * layout_.cell_bytes();
       shape.blocks = axis == 0 ? core::divide_up(rows, lines)
                                : core::divide_up(pass.grid.size[0], lines) * pass.sheets * pass.vectors;
-      // Each thread has two butterflies of a stage, or one if blocks are few.
+      // Each thread has two butterflies of a stage, or one if blocks are few or, as along x in f64, small.
       const bool fills = shape.blocks >= 2 * machine_.multiprocessors;
       shape.threads = static_cast<int>(std::clamp<std::int64_t>(
-          core::round_up(pass.length * lines / (fills ? 16 : 8), 32), 64, max_fft_threads(layout_.cell_bytes() / 2)));
+          core::round_up(pass.length * lines / (fills && (layout_.is_single || axis > 0) ? 16 : 8), 32), 64,
+          max_fft_threads(layout_.cell_bytes() / 2)));
       const bool fits = shape.shared_bytes <= machine_.shared_bytes / blocks_per_multiprocessor - 1024;
       if ((fits && fills) || lines == 1 || (lines * layout_.cell_bytes() <= 32 && (axis > 0 || fills))) return shape;
     }

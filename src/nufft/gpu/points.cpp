@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
-#include <utility>
 
 #include "core/shape.hpp"
 #include "nufft/gpu/code.hpp"
@@ -21,8 +20,9 @@ T* allocate(Holding& holding, std::int64_t count) {
 Bins bins_of(const Layout& layout) {
   const auto size = [&](int axis, int step) { return static_cast<int>(layout.grid.size[axis] / step); };
   const int side = Bins::patch_side(layout.dims), width = layout.window->width;
-  if (layout.dims == 1) return {1, width, 1, 1, size(0, side)};
-  return {layout.dims, width, size(0, side), layout.dims == 3 ? size(1, side) : 1, size(layout.dims - 1, 1)};
+  if (layout.dims == 1) return {1, width, 1, 1, size(0, side), false};
+  return {layout.dims,      width, size(0, side), layout.dims == 3 ? size(1, side) : 1, size(layout.dims - 1, 1),
+          layout.is_compact};
 }
 
 /// The kernels' parameter `Window`.
@@ -50,18 +50,18 @@ class GpuPoints final : public Points {
         points_{bins_of(layout), layout.grid, static_cast<unsigned>(count), nullptr, nullptr, {}} {}
 
   /// False if a coordinate is not finite.
-  bool sort(const Axes& axes, int vectors) {
-    sort_keys(axes);
-    const std::int64_t words = core::round_up(points_.count, 64) * cell_bytes_ / 2;
-    const std::byte* all_words = holding.allocate(words * points_.bins.dims);
-    for (int axis = 0; axis < points_.bins.dims; ++axis) points_.words[axis] = all_words + axis * words;
-    const PackPoints packing{axes, points_};
-    general_.launch("pack_points", for_elements(points_.count), &packing);
-    return list_tasks(vectors);
+  bool sort(const Axes& axes, Usage usage) {
+    unsigned* order = sort_keys(axes);
+    pack(axes);
+    // In 3-D, arithmetic hides the stores.
+    if (usage.mostly_interpolates && points_.bins.dims < 3 && outgrows_cache(cell_bytes_)) plan_detour(order);
+    return list_tasks(usage.vectors);
   }
 
   const void* order() const override { return points_.order; }
-  std::int64_t scratch_bytes(int vectors) const override { return carried_cells(vectors) * cell_bytes_; }
+  std::int64_t scratch_bytes(int vectors, bool spreads) const override {
+    return spreads ? carried_cells(vectors) * cell_bytes_ + (detour_ ? std::int64_t{4} * points_.count : 0) : 0;
+  }
 
   std::string method(bool spreads) const override {
     if (!(spreads ? spreading_ : interpolation_).uses_tensor_cores) return "multiply-adds";
@@ -69,9 +69,14 @@ class GpuPoints final : public Points {
   }
 
   void spread(const void* values, Factors factors, void* grids, int vectors, std::byte* scratch) const override {
-    const Exchange arguments{points_,      pieces_,        counts_.pieces,     vectors, const_cast<void*>(values),
-                             grids,        factors.values, factors.conjugates, scratch, 0,
-                             points_.count};
+    Exchange arguments{points_, pieces_,        counts_.pieces,     vectors, const_cast<void*>(values),
+                       grids,   factors.values, factors.conjugates, scratch};
+    if (detour_) {
+      Detour detour = *detour_;
+      arguments.points.order = detour.order =
+          reinterpret_cast<unsigned*>(scratch + carried_cells(vectors) * cell_bytes_);
+      general_.launch("restore_order", for_elements(points_.count), &detour);
+    }
     const Kernels& kernels = Kernels::of(device_, spreading_);
     const std::int64_t blocks = divide_up(counts_.pieces, spread_warps) * divide_up(vectors, spreading_.vectors);
     kernels.launch("spread", {blocks, 32 * spread_warps, shared_bytes_of(spreading_)}, &arguments,
@@ -80,48 +85,34 @@ class GpuPoints final : public Points {
   }
 
   void interpolate(const void* grids, Factors factors, void* values, int vectors, std::byte*) const override {
-    Exchange arguments{points_,
-                       tiles_,
-                       counts_.tiles,
-                       vectors,
-                       values,
-                       const_cast<void*>(grids),
-                       factors.values,
-                       factors.conjugates,
-                       nullptr,
-                       0,
-                       0};
+    const Exchange arguments{
+        points_, tiles_, counts_.tiles, vectors, values, const_cast<void*>(grids), factors.values, factors.conjugates,
+        nullptr};
     const runtime::gpu::Launch shape{
         counts_.tiles * divide_up(vectors, interpolation_.vectors),
         interpolation_.uses_tensor_cores ? 128 : interpolation_threads,
         interpolation_.uses_shared_tile ? tile_bytes(interpolation_, tile_layers_) : shared_bytes_of(interpolation_)};
-    const Kernels& kernels = Kernels::of(device_, interpolation_);
-    for (std::int64_t pass = 1, passes = interpolation_passes(); pass <= passes; ++pass) {
-      arguments.first_index = std::exchange(arguments.end_index, static_cast<unsigned>(points_.count * pass / passes));
-      kernels.launch("interpolate", shape, &arguments, coefficients_.data());
+    Kernels::of(device_, interpolation_).launch("interpolate", shape, &arguments, coefficients_.data());
+    if (detour_) {
+      Detour detour = *detour_;
+      detour.values = values;
+      general_.launch("send_home", {stretches() * vectors, element_threads}, &detour);
     }
   }
 
  private:
-  /// Results go anywhere in the caller's array, and each that misses L2 costs a read and a write of device memory.
-  /// Where the sums themselves are cheap, it is faster to go over the tiles once for each part of the array that L2 can
-  /// hold.
-  std::int64_t interpolation_passes() const {
-    constexpr std::int64_t most_passes = 4;
-    const std::int64_t bytes = points_.count * cell_bytes_ * interpolation_.vectors;
-    const std::int64_t passes = divide_up(bytes, machine_.l2_bytes * 3 / 4);
-    const bool is_cheap = points_.bins.dims == 2 && interpolation_.uses_shared_tile && interpolation_.is_single &&
-                          points_.grid.cells() <= points_.count;
-    return is_cheap && bytes > 2 * machine_.l2_bytes && passes <= most_passes ? passes : 1;
+  bool outgrows_cache(std::int64_t bytes_per_point) const {
+    return points_.count * bytes_per_point > machine_.l2_bytes;
   }
+  std::int64_t stretches() const { return divide_up(points_.count * cell_bytes_, stretch_bytes); }
 
   std::int64_t carried_cells(int vectors) const {
     const Bins& bins = points_.bins;
     return std::int64_t{counts_.pieces} * vectors * (bins.dims == 1 ? 1 : bins.width) * (bins.dims == 3 ? 64 : 16);
   }
 
-  /// Sets `starts` and `order`.
-  void sort_keys(const Axes& axes) {
+  /// Sets `starts` and `order`, which it also returns.
+  unsigned* sort_keys(const Axes& axes) {
     const unsigned count = points_.count, keys = points_.bins.keys();
     Holding sorted(device_);
     KeyedPoint* keyed = allocate<KeyedPoint>(sorted, count);
@@ -151,11 +142,37 @@ class GpuPoints final : public Points {
     general_.launch("index_keys", for_elements(std::max(keys + 1, count)), &indexing);
     points_.starts = indexing.starts;
     points_.order = indexing.order;
+    return indexing.order;
+  }
+
+  void pack(const Axes& axes) {
+    const std::int64_t words = core::round_up(points_.count, 64) * cell_bytes_ / 2;
+    const int stored = points_.bins.is_compact ? 2 : points_.bins.dims;
+    const std::byte* all_words = holding.allocate(words * stored);
+    for (int axis = 0; axis < stored; ++axis) points_.words[axis] = all_words + axis * words;
+    PackPoints packing{axes, points_, nullptr};
+    Holding temporary(device_);
+    // Longer pairs would raise the plan's peak of memory.
+    if (stored == 2 && spreading_.is_single && outgrows_cache(sizeof(float) * points_.bins.dims)) {
+      packing.pairs = temporary.allocate(2 * words);
+      general_.launch("pair_words", for_elements(points_.count), &packing);
+    }
+    general_.launch("pack_points", for_elements(points_.count), &packing);
+  }
+
+  void plan_detour(unsigned* order) {
+    Detour detour = detour_.emplace(Detour{points_.count, order, allocate<unsigned short>(holding, points_.count)});
+    Holding temporary(device_);
+    detour.next_places = allocate<unsigned>(temporary, stretches() * counter_spacing);
+    general_.launch("open_stretches", for_elements(stretches()), &detour);
+    general_.launch("choose_places", for_elements(points_.count), &detour);
   }
 
   /// Pieces are as long as they can be while they still fill the device several times over, since each has a carry.
   void size_pieces(PlanTasks& plan, int vectors) const {
-    constexpr std::int64_t pieces_per_multiprocessor = 64, least_work = 128, most_work = 16384;
+    // Fewer warps fit on a multiprocessor if they have several vectors.
+    const std::int64_t pieces_per_multiprocessor = spreading_.vectors > 1 ? 24 : 80;
+    constexpr std::int64_t least_work = 128, most_work = 16384;
     const Bins& bins = points_.bins;
     const int reach = Bins::reach(bins.dims, bins.width);
     plan.layer_work = 8;
@@ -174,11 +191,11 @@ class GpuPoints final : public Points {
         divide_up(tiles_per_multiprocessor * machine_.multiprocessors, divide_up(vectors, interpolation_.vectors));
     plan.tile_points = std::clamp<std::int64_t>(2 * (points_.count / tiles), 2 * least_points, max_tile_points);
     const double points_per_layer = std::max(1.0, 1.0 * points_.count) / bins.columns() / bins.layers;
-    const int most_layers = bins.dims == 1 ? known_cells / Bins::patch_side(1) : known_cells / 2;
+    const int most_layers = known_cells(bins.is_compact) / (bins.dims == 1 ? Bins::patch_side(1) : 1);
     const int wanted = static_cast<int>(
         std::clamp<double>(plan.tile_points / 2.0 / points_per_layer, 1, std::min(most_layers, bins.layers)));
     plan.tile_layers = wanted;
-    for (int blocks = 5; blocks > 0 && interpolation_.uses_shared_tile; --blocks) {
+    for (int blocks = 4; blocks > 0 && interpolation_.uses_shared_tile; --blocks) {
       const std::int64_t room = machine_.shared_bytes / blocks - tile_list_bytes;
       for (plan.tile_layers = wanted; plan.tile_layers > 1 && tile_bytes(interpolation_, plan.tile_layers) > room;)
         --plan.tile_layers;
@@ -216,6 +233,7 @@ class GpuPoints final : public Points {
   std::vector<std::byte> coefficients_;
   std::int64_t cell_bytes_;
   SortedPoints points_;
+  std::optional<Detour> detour_;
   TaskCounts counts_{};
   const Piece* pieces_ = nullptr;
   const Tile* tiles_ = nullptr;
@@ -225,9 +243,9 @@ class GpuPoints final : public Points {
 }  // namespace
 
 std::unique_ptr<Points> sort_points(Device device, const Layout& layout, const Axes& axes, std::int64_t count,
-                                    int vectors) {
-  auto points = std::make_unique<GpuPoints>(device, layout, count, vectors);
-  return points->sort(axes, vectors) ? std::move(points) : nullptr;
+                                    Usage usage) {
+  auto points = std::make_unique<GpuPoints>(device, layout, count, usage.vectors);
+  return points->sort(axes, usage) ? std::move(points) : nullptr;
 }
 
 }  // namespace squall::nufft::gpu

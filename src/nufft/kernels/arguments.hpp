@@ -14,6 +14,8 @@ constexpr int element_threads = 256;
 struct Bins {
   int dims, width;
   int patches_x, patches_y, layers;
+  /// Whether three coordinates share two words.
+  bool is_compact;
 
   static constexpr int patch_side(int dims) { return dims == 3 ? 8 : 16; }
   /// How many patches along an axis one window can touch.
@@ -28,7 +30,10 @@ struct Bins {
 
 /// A point is stored as one word of its real type's size for each axis: the low bits of its cell, above its fraction.
 constexpr int fraction_bits(int real_bytes) { return real_bytes == 4 ? 23 : 52; }
-constexpr int known_cells = 512;
+/// Compact words have 3 + 18 bits of x or y, above a half of z's 5 + 17.
+constexpr int compact_fraction_bits(int axis) { return axis == 2 ? 17 : 18; }
+/// Words tell so many layers apart.
+constexpr int known_cells(bool is_compact) { return is_compact ? 32 : 512; }
 
 struct SortedPoints {
   Bins bins;
@@ -36,7 +41,7 @@ struct SortedPoints {
   unsigned count;
   /// By key, where its points start.
   const unsigned* starts;
-  /// Each point's index in the caller's order.
+  /// Each point's index in the caller's order, or its place on a `Detour`.
   const unsigned* order;
   const void* words[3];
 };
@@ -86,6 +91,21 @@ struct IndexKeys {
 struct PackPoints {
   Axes axes;
   SortedPoints points;
+  /// Null, or room for two words of each point, side by side.
+  void* pairs;
+};
+
+constexpr int stretch_bytes = 32 << 10, counter_spacing = 8;
+
+struct Detour {
+  unsigned count;
+  /// By sorted point. It starts as the order.
+  unsigned* places;
+  /// By place, where in the stretch its value belongs.
+  unsigned short* homes;
+  // Each of these is for one step alone.
+  unsigned *next_places = nullptr, *order = nullptr;
+  void* values = nullptr;
 };
 
 struct TaskCounts {
@@ -130,8 +150,6 @@ struct Exchange {
   bool conjugates;
   /// What each piece has spread beyond its last layer.
   void* carries;
-  /// Interpolation takes only the points with these indices.
-  unsigned first_index, end_index;
 };
 
 constexpr int max_fft_stages = 8;

@@ -26,6 +26,12 @@ INLINE long thread_number() { return long(blockIdx.x) * blockDim.x + threadIdx.x
 INLINE int lane_number() { return threadIdx.x % 32; }
 INLINE unsigned lanes_below() { return (1u << lane_number()) - 1; }
 INLINE int cell_of(Word word) { return int(word >> word_fraction_bits); }
+INLINE Word word_of(const SortedPoints& points, bool is_compact, int axis, unsigned point) {
+  const auto stored = [&](int number) { return static_cast<const Word*>(points.words[number])[point]; };
+  if (!is_compact) return stored(axis);
+  return axis < 2 ? stored(axis) >> 11 << 5 : ((stored(0) & 2047) << 11 | (stored(1) & 2047)) << 6;
+}
+
 /// For an index below twice the size.
 INLINE int wrap(int index, int size) { return index >= size ? index - size : index; }
 

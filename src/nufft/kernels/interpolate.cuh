@@ -43,20 +43,18 @@ struct Corner {
 
 /// A point's first cell within the tile. In 1-D it is all in `x`.
 INLINE Corner corner_of(const Tile& tile, const Word (&words)[dims]) {
-  if constexpr (dims == 1) return {(cell_of(words[0]) - tile.first_layer * patch_side) & (known_cells - 1), 0, 0};
+  if constexpr (dims == 1)
+    return {(cell_of(words[0]) - tile.first_layer * patch_side) & (known_cells(is_compact) - 1), 0, 0};
   return {cell_of(words[0]) % patch_side, dims == 3 ? cell_of(words[dims / 2]) % patch_side : 0,
-          (cell_of(words[dims - 1]) - tile.first_layer) & (known_cells - 1)};
+          (cell_of(words[dims - 1]) - tile.first_layer) & (known_cells(is_compact) - 1)};
 }
 
 /// All lanes step through their windows alike, so they never meet in a bank if their first cells do not. This lists the
 /// points with one of each bank at a time. Which thread takes a point changes no result.
-/// Returns how many are listed, once the block has synchronised.
-INLINE int deal_by_bank(const Exchange& a, const Tile& tile, unsigned short* dealt) {
+INLINE void deal_by_bank(const Exchange& a, const Tile& tile, unsigned short* dealt) {
   __shared__ __align__(16) int counts[banks];
   __shared__ unsigned short ranks[max_tile_points];
-  constexpr unsigned short left_out = 0xffff;
   const int count = tile.end_point - tile.first_point;
-  const bool takes_all = a.end_index - a.first_index == a.points.count;
   if (threadIdx.x < banks) counts[threadIdx.x] = 0;
   __syncthreads();
   for (int own = threadIdx.x; own < count; own += interpolation_threads) {
@@ -64,22 +62,16 @@ INLINE int deal_by_bank(const Exchange& a, const Tile& tile, unsigned short* dea
 #pragma unroll
     for (int axis = 0; axis < dims; ++axis) words[axis] = word_of(a, axis, tile.first_point + own);
     const int bank = corner_of(tile, words).offset() % banks;
-    const unsigned index = takes_all ? 0 : a.points.order[tile.first_point + own];
-    ranks[own] = index >= a.first_index && index < a.end_index ? atomicAdd(&counts[bank], 1) * banks + bank : left_out;
+    ranks[own] = atomicAdd(&counts[bank], 1) * banks + bank;
   }
   __syncthreads();  // the counts are complete
   for (int own = threadIdx.x; own < count; own += interpolation_threads) {
-    if (ranks[own] == left_out) continue;
     const int bank = ranks[own] % banks, rank = ranks[own] / banks;
     int position = 0;
 #pragma unroll
     for (int other = 0; other < banks; ++other) position += min(counts[other], rank + (other < bank));
     dealt[position] = own;
   }
-  int listed = 0;
-#pragma unroll
-  for (int bank = 0; bank < banks; ++bank) listed += counts[bank];
-  return listed;
 }
 
 KERNEL(interpolation_threads) interpolate(const Exchange a, const Window window) {
@@ -91,12 +83,11 @@ KERNEL(interpolation_threads) interpolate(const Exchange a, const Window window)
   const Tile tile = static_cast<const Tile*>(a.tasks)[blockIdx.x / groups];
   const Cell* grids = static_cast<const Cell*>(a.grids) + first_vector * grid.cells();
   Cell* cells = reinterpret_cast<Cell*>(dynamic_shared);
-  const int tile_cells = tile.layers * layer_cells;
-  int count = tile.end_point - tile.first_point;
+  const int tile_cells = tile.layers * layer_cells, count = tile.end_point - tile.first_point;
   if constexpr (uses_shared_tile) {
     for (int vector = 0; vector < own_vectors; ++vector)
       load_tile(a, tile, grids + vector * grid.cells(), cells + vector * tile_cells);
-    if constexpr (deals_by_bank) count = deal_by_bank(a, tile, dealt);
+    if constexpr (deals_by_bank) deal_by_bank(a, tile, dealt);
     finish_copies();
     __syncthreads();
   }

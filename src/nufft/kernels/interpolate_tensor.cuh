@@ -65,7 +65,7 @@ KERNEL(128) interpolate(const Exchange a, const Window window) {
     queued -= count;
 
     // Lane 4 g + m multiplies for point g of each group.
-    const int own_layer = (cell_of(words[2]) - tile.first_layer) & (known_cells - 1);
+    const int own_layer = (cell_of(words[2]) - tile.first_layer) & (known_cells(is_compact) - 1);
     int first_layers[groups];
 #pragma unroll
     for (int group = 0; group < groups; ++group) {

@@ -86,8 +86,8 @@ struct Axis {
     const Turns angle = turns(x);
     const unsigned long exact = angle * period, fraction = exact + (1UL << (63 - bits)) + (width % 2UL << 63);
     long cell = static_cast<long>(high_product(angle, period)) + (fraction < exact ? 1 : 0) + 1 - (width + 1) / 2;
-    while (cell < 0) cell += period;
-    while (cell >= period) cell -= period;
+    cell += cell < 0 ? period : 0;
+    if (cell < 0 || cell >= period) cell = (cell % period + period) % period;
     return {cell, fraction};
   }
 };

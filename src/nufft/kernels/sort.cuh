@@ -1,20 +1,29 @@
 // Sorts points into bins by a stable radix sort, so that their order, and with it every sum, is the same on every run.
 
+/// Returns whether all of a point's coordinates are finite.
+INLINE bool place_point(const Axes& axes, const Bins& bins, long point, Place (&places)[3]) {
+  double x[3] = {};
+#pragma unroll
+  for (int axis = 0; axis < 3; ++axis) {
+    if (axis < bins.dims) x[axis] = axes.along[axis].value<Real>(point);
+  }
+#pragma unroll
+  for (int axis = 0; axis < 3; ++axis) {
+    const int bits = bins.is_compact ? compact_fraction_bits(axis) : word_fraction_bits;
+    places[axis] = axis < bins.dims ? axes.along[axis].place(x[axis], bins.width, bits) : Place{};
+  }
+  return is_finite(x[0] * 0 + x[1] * 0 + x[2] * 0);
+}
+
 /// A thread for each point. One that is not finite gets the key after the last.
 KERNEL(element_threads) make_keys(const MakeKeys a) {
   const long point = thread_number();
   if (point >= a.count) return;
   const Bins& bins = a.bins;
   const int side = Bins::patch_side(bins.dims), farthest = (Bins::reach(bins.dims, bins.width) - 1) * side;
-  int cell[3] = {};
-  bool is_valid = true;
-#pragma unroll
-  for (int axis = 0; axis < 3; ++axis) {
-    if (axis >= bins.dims) continue;
-    const double x = a.axes.along[axis].value<Real>(point);
-    is_valid = is_valid && is_finite(x);
-    cell[axis] = int(a.axes.along[axis].place(x, bins.width, word_fraction_bits).cell);
-  }
+  Place places[3];
+  const bool is_valid = place_point(a.axes, bins, point, places);
+  const unsigned cell[3] = {unsigned(places[0].cell), unsigned(places[1].cell), unsigned(places[2].cell)};
   const bool is_far_x = (cell[0] & (side - 1)) + bins.width > farthest, is_far_y = cell[1] % 8 + bins.width > farthest;
   unsigned key = cell[0] / 16 * 2u + is_far_x;
   if (bins.dims == 2) key = (unsigned(cell[0] / 16) * bins.layers + cell[1]) * 2 + is_far_x;
@@ -141,21 +150,46 @@ KERNEL(element_threads) index_keys(const IndexKeys a) {
   a.starts[number] = low;
 }
 
+INLINE void make_words(const PackPoints& a, long point, Word (&words)[3]) {
+  Place places[3];
+  place_point(a.axes, a.points.bins, point, places);
+#pragma unroll
+  for (int axis = 0; axis < 3; ++axis)
+    words[axis] =
+        Word(places[axis].cell) << word_fraction_bits | Word(places[axis].fraction >> (64 - word_fraction_bits));
+  if (a.points.bins.is_compact) {
+    words[0] = words[0] >> 5 << 11 | (words[2] >> 17 & 2047);
+    words[1] = words[1] >> 5 << 11 | (words[2] >> 6 & 2047);
+  }
+}
+
+struct alignas(2 * sizeof(Word)) WordPair {
+  Word first, second;
+};
+
+/// A thread for each point, in the caller's order. Sorting then takes one random read of a point, not one per axis.
+KERNEL(element_threads) pair_words(const PackPoints a) {
+  const long point = thread_number();
+  if (point >= a.points.count) return;
+  Word words[3];
+  make_words(a, point, words);
+  static_cast<WordPair*>(a.pairs)[point] = {words[0], words[1]};
+}
+
 /// A thread for each sorted point.
 KERNEL(element_threads) pack_points(const PackPoints a) {
   const long rank = thread_number();
   if (rank >= a.points.count) return;
-  const long point = a.points.order[rank];
-  double x[3] = {};
-#pragma unroll
-  for (int axis = 0; axis < 3; ++axis) {
-    if (axis < a.points.bins.dims) x[axis] = a.axes.along[axis].value<Real>(point);
+  Word words[3] = {};
+  if (a.pairs != nullptr) {
+    const WordPair pair = static_cast<const WordPair*>(a.pairs)[a.points.order[rank]];
+    words[0] = pair.first, words[1] = pair.second;
+  } else {
+    make_words(a, a.points.order[rank], words);
   }
 #pragma unroll
   for (int axis = 0; axis < 3; ++axis) {
-    if (axis >= a.points.bins.dims) continue;
-    const Place place = a.axes.along[axis].place(x[axis], a.points.bins.width, word_fraction_bits);
-    static_cast<Word*>(const_cast<void*>(a.points.words[axis]))[rank] =
-        Word(place.cell) << word_fraction_bits | Word(place.fraction >> (64 - word_fraction_bits));
+    if (a.points.words[axis] != nullptr)
+      static_cast<Word*>(const_cast<void*>(a.points.words[axis]))[rank] = words[axis];
   }
 }

@@ -122,11 +122,13 @@ KERNEL(element_threads) list_tasks(const PlanTasks a) {
   const long count = span.end - span.first;
   const unsigned first = span.first + unsigned(count * part / parts),
                  end = span.first + unsigned(count * (part + 1) / parts);
-  const Word* words = static_cast<const Word*>(bins.dims == 1   ? a.points.words[0]
-                                               : bins.dims == 2 ? a.points.words[1]
-                                                                : a.points.words[2]);
-  const int shift = bins.dims == 1 ? 4 : 0;
-  const int low = ((cell_of(words[first]) - (base << shift)) & (known_cells - 1)) >> shift;
-  const int high = ((cell_of(words[end - 1]) - (base << shift)) & (known_cells - 1)) >> shift;
+  const auto layer_of = [&](unsigned point) {
+    const Word word = bins.dims == 1   ? word_of(a.points, false, 0, point)
+                      : bins.dims == 2 ? word_of(a.points, false, 1, point)
+                                       : word_of(a.points, bins.is_compact, 2, point);
+    const int shift = bins.dims == 1 ? 4 : 0;
+    return ((cell_of(word) - (base << shift)) & (known_cells(bins.is_compact) - 1)) >> shift;
+  };
+  const int low = layer_of(first), high = layer_of(end - 1);
   a.tiles[task] = {run % bins.columns(), base + low, high - low + (bins.dims == 1 ? 2 : bins.width), first, end};
 }

@@ -48,9 +48,7 @@ INLINE void stage_weights(const Window& window, Word word, int first, Real* stag
   }
 }
 
-INLINE Word word_of(const Exchange& a, int axis, unsigned point) {
-  return static_cast<const Word*>(a.points.words[axis])[point];
-}
+INLINE Word word_of(const Exchange& a, int axis, unsigned point) { return word_of(a.points, is_compact, axis, point); }
 
 INLINE Cell factor_of(const Exchange& a, unsigned point) {
   const Cell factor = static_cast<const Cell*>(a.factors)[point];
