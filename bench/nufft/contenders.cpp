@@ -36,10 +36,10 @@ class SquallPlan final : public Contender {
 
 class FinufftPlan final : public Contender {
  public:
-  FinufftPlan(const std::string& path, const NufftCase& test, const NufftData& data, int method)
+  FinufftPlan(const std::string& path, const NufftCase& test, const NufftData& data, PeerSetting setting)
       : test_(test),
         data_(data),
-        method_(method),
+        setting_(setting),
         is_gpu_(data.input.device().is_gpu()),
         library_(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)) {
     if (library_ == nullptr) throw FileError(fmt::format("cannot load the peer: {}", dlerror()));
@@ -49,7 +49,11 @@ class FinufftPlan final : public Contender {
       std::array<std::byte, 256> room;
     } options{};
     function<void(void*)>("default_opts", false)(&options);
-    if (is_gpu_) options.known.gpu_method = method, options.known.gpu_device_id = data.input.device().index();
+    if (is_gpu_) {
+      options.known.gpu_method = setting.method;
+      options.known.upsampfac = setting.upsampling;
+      options.known.gpu_device_id = data.input.device().index();
+    }
     std::vector<Int> modes(test.modes.rbegin(), test.modes.rend());
     modes.resize(3, 1);
     const auto make = [&]<class Real>(Real tolerance) {
@@ -81,7 +85,10 @@ class FinufftPlan final : public Contender {
     check(test_.type == 2 ? execute_(plan_, to, from) : execute_(plan_, from, to));
   }
 
-  std::string describe() const override { return is_gpu_ ? fmt::format("gpu_method {}", method_) : "default options"; }
+  std::string describe() const override {
+    return is_gpu_ ? fmt::format("gpu_method {}, upsampfac {}", setting_.method, setting_.upsampling)
+                   : "default options";
+  }
 
  private:
   template <class Function>
@@ -99,7 +106,7 @@ class FinufftPlan final : public Contender {
 
   const NufftCase& test_;
   const NufftData& data_;
-  int method_;
+  PeerSetting setting_;
   bool is_gpu_;
   void *library_, *plan_ = nullptr;
   int (*execute_)(void*, void*, void*) = nullptr;
@@ -113,14 +120,15 @@ std::unique_ptr<Contender> plan_with_squall(const NufftCase& test, const NufftDa
   return std::make_unique<SquallPlan>(test, data, tolerance, upsampling);
 }
 
-std::vector<int> finufft_methods(const NufftCase& test, Device device) {
-  if (!device.is_gpu()) return {0};
-  return test.type == 2 ? std::vector{1, 2} : test.type == 1 ? std::vector{1, 2, 3} : std::vector{0, 1, 2, 3};
+std::vector<PeerSetting> finufft_settings(const NufftCase& test, Device device) {
+  if (!device.is_gpu()) return {{}};
+  if (test.type == 3) return {{0, 0}, {3, 0}, {0, 2}, {1, 2}, {2, 2}, {3, 2}};
+  return {{0, 0}, {1, 0}, {2, 0}, {3, 0}};
 }
 
 std::unique_ptr<Contender> plan_with_finufft(const std::string& library, const NufftCase& test, const NufftData& data,
-                                             int method) {
-  return std::make_unique<FinufftPlan>(library, test, data, method);
+                                             PeerSetting setting) {
+  return std::make_unique<FinufftPlan>(library, test, data, setting);
 }
 
 }  // namespace squall::bench

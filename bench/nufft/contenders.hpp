@@ -18,12 +18,18 @@ class Contender {
 std::unique_ptr<Contender> plan_with_squall(const NufftCase& test, const NufftData& data, double tolerance,
                                             double upsampling);
 
-/// The values of cuFINUFFT's `gpu_method` that apply, or 0 alone for the CPU.
-std::vector<int> finufft_methods(const NufftCase& test, Device device);
+/// Options of cuFINUFFT's, where 0 leaves it the choice.
+struct PeerSetting {
+  int method = 0;
+  double upsampling = 0;
+};
+
+/// Those worth trying. The CPU's library has only its defaults.
+std::vector<PeerSetting> finufft_settings(const NufftCase& test, Device device);
 
 /// `library` is the path of libcufinufft or libfinufft, as the data's device needs. Throws FileError if it is not, and
-/// ArgumentError if the library refuses the method.
+/// ArgumentError if the library refuses the setting.
 std::unique_ptr<Contender> plan_with_finufft(const std::string& library, const NufftCase& test, const NufftData& data,
-                                             int method);
+                                             PeerSetting setting);
 
 }  // namespace squall::bench

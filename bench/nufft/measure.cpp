@@ -19,7 +19,7 @@ double finished_ms(Device device, const std::function<void()>& work) {
 
 /// Takes fewer samples the longer they are.
 double median_of(const std::function<double()>& sample) {
-  constexpr double enough_ms = 200;
+  constexpr double enough_ms = 100;
   std::vector<double> samples;
   for (double total = 0; samples.size() < 3 || (total < enough_ms && samples.size() < 101);)
     total += samples.emplace_back(sample());
@@ -48,19 +48,24 @@ NufftTimes measure(const Maker& make, const NufftData& data, double tolerance) {
   return times;
 }
 
-int fastest_method(const std::string& peer, const NufftCase& test, const NufftData& data) {
+PeerSetting fastest_setting(const std::string& peer, const NufftCase& test, const NufftData& data) {
   const Device device = data.input.device();
-  const std::vector<int> methods = finufft_methods(test, device);
-  std::vector<std::pair<double, int>> times;
-  for (const int method : methods.size() > 1 ? methods : std::vector<int>()) {
+  const std::vector<PeerSetting> settings = finufft_settings(test, device);
+  PeerSetting best = settings[0];
+  if (settings.size() == 1) return best;
+  double best_ms = HUGE_VAL;
+  for (const PeerSetting& setting : settings) {
     try {
-      const auto plan = warmed([&] { return plan_with_finufft(peer, test, data, method); });
-      times.emplace_back(median_of([&] { return finished_ms(device, [&] { plan->execute(); }); }), method);
+      fill(data.output, 0);
+      const auto plan = warmed([&] { return plan_with_finufft(peer, test, data, setting); });
+      if (!(data.error() < 0.01)) continue;
+      const double ms = median_of([&] { return finished_ms(device, [&] { plan->execute(); }); });
+      if (ms < best_ms) best = setting, best_ms = ms;
     } catch (const ArgumentError&) {
-      continue;  // a method may need more shared memory than the device has
+      continue;  // a method may not suit the type, or need more shared memory than the device has
     }
   }
-  return times.empty() ? methods[0] : std::ranges::min(times).second;
+  return best;
 }
 
 }  // namespace
@@ -74,8 +79,8 @@ NufftReport measure_nufft(const NufftCase& test, Device device, const std::strin
   report.verified = report.squall.error <= 2 * test.tolerance();
   // All of a GPU peer's atomic additions would meet in a few cells.
   if (peer.empty() || test.spread == NufftCase::Spread::one_cell) return report;
-  const int method = fastest_method(peer, test, data);
-  report.peer = measure([&] { return plan_with_finufft(peer, test, data, method); }, data, test.tolerance());
+  const PeerSetting setting = fastest_setting(peer, test, data);
+  report.peer = measure([&] { return plan_with_finufft(peer, test, data, setting); }, data, test.tolerance());
   for (int halvings = 1; halvings <= 6 && report.matched.value_or(report.squall).error > report.peer->error; ++halvings)
     report.matched = measure_squall(test.tolerance() / (1 << halvings));
   return report;
