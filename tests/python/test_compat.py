@@ -71,8 +71,11 @@ def test_cufinufft_on_a_stream_of_the_callers(cupy):
     plan = cufinufft.Plan(2, (6, 5), 2, gpu_stream=stream.ptr)
     plan.setpts(*map(cupy.asarray, x))
     wanted = f.reshape(2, -1) @ matrix((6, 5), x, -1)
-    assert error(plan.execute(cupy.asarray(f)), wanted) < 2e-6
+    with stream:
+        assert error(plan.execute(cupy.asarray(f)), wanted) < 2e-6
     assert error(plan.execute(cupy.asarray(f[None]), cupy.empty((1, 2, 50), f.dtype))[0], wanted) < 2e-6
+    plan.setpts(*map(cupy.asarray, x))
+    del stream, plan
     assert error(cufinufft.nufft2d2(*map(cupy.asarray, x), data=cupy.asarray(f)), wanted) < 2e-6
 
 

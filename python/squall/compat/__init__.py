@@ -21,3 +21,4 @@ def install() -> None:
             )
         for alias, private in module.SUBMODULES.items():
             sys.modules[f"{name}.{alias}"] = private
+            setattr(module, alias, private)

@@ -122,6 +122,8 @@ def one_shot(plan: type[CompatiblePlan], dim: int, nufft_type: int, data_name: s
         bound = signature.bind(*args, **kwargs)
         bound.apply_defaults()
         given = bound.arguments
+        if data_name != "data" and _dtype_of(given["x"]) not in (np.float32, np.float64):
+            raise RuntimeError(f"x must hold float32 or float64, but holds {_dtype_of(given['x'])}")
         with failing_as(RuntimeError):
             return _once.transform(
                 plan,

@@ -4,6 +4,7 @@ import contextlib
 import math
 import sys
 import types
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -78,13 +79,26 @@ class Plan(_shared.CompatiblePlan):
         super().__init__(
             nufft_type, n_modes, n_trans, eps, isign, np.dtype(dtype), modeord, bool(gpu_spreadinterponly), upsampfac
         )
-        handle = getattr(gpu_stream, "value", gpu_stream)  # of a ctypes pointer
-        self._stream: Any = (
-            contextlib.nullcontext()
-            if handle in (None, 0, 1, 2)
-            else _streams.Stream.borrow(handle, f"gpu:{gpu_device_id}")
-        )
+        self._handle = getattr(gpu_stream, "value", gpu_stream)  # of a ctypes pointer
+        self._device = f"gpu:{gpu_device_id}"
+        self._own_stream: _streams.Stream | None = None
         self._plan = None
+
+    @contextlib.contextmanager
+    def _ordered(self) -> Iterator[None]:
+        """Orders work with `gpu_stream`. No memory may remember that, since nothing keeps a bare handle alive."""
+        if self._handle in (None, 0, 1, 2):
+            yield
+            return
+        given = _streams.Stream.borrow(self._handle, self._device)
+        if given.handle == _streams.current_stream(given.device).handle:
+            yield
+            return
+        own = self._own_stream = self._own_stream or _streams.Stream(given.device)
+        own.wait_for(given)
+        with own:
+            yield
+        given.wait_for(own)
 
     def setpts(self, x: Any, y: Any = None, z: Any = None, s: Any = None, t: Any = None, u: Any = None) -> None:
         """Sort the points, and for type 3 the frequencies."""
@@ -93,7 +107,7 @@ class Plan(_shared.CompatiblePlan):
             raise TypeError(
                 f"A {self.dim}-D plan takes {self.dim} vectors of one length, but x, y and z have the shapes {shapes}"
             )
-        with self._stream:
+        with self._ordered():
             self._set_points(x, y, z, s, t, u)
 
     def _setpts(self, _: object, count: int, *rest: Any) -> int:
@@ -108,7 +122,7 @@ class Plan(_shared.CompatiblePlan):
             ]
             return given + [None] * (3 - len(given))
 
-        with self._stream:
+        with self._ordered():
             self._set_points(*arrays(count, rest[:3]), *arrays(rest[3], rest[4:]))
         return 0
 
@@ -131,7 +145,7 @@ class Plan(_shared.CompatiblePlan):
             raise TypeError(f"Argument `data` must be of shape {(self.n_trans, *taken)}")
         if out is not None and math.prod(out.shape) != self.n_trans * math.prod(given):
             raise TypeError(f"Argument `out` must be of shape {batch + given}")
-        with self._stream, _shared.failing_as(RuntimeError):
+        with self._ordered(), _shared.failing_as(RuntimeError):
             source = data if _fits(data, self.n_trans, taken) else data.reshape((self.n_trans, *taken))
             if out is None:
                 result = self._squall._apply(source, None, is_adjoint)
