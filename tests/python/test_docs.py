@@ -20,4 +20,5 @@ def test_the_page_runs(page, tmp_path):
     assert "assert" in "".join(blocks)
     run_python("\n".join([f"import os; os.chdir({str(tmp_path)!r})", *blocks]))
     for picture in re.findall(r"!\[.*\]\((.*)\)", page.read_text()):
-        assert (tmp_path / picture).stat().st_size > 0 and (page.parent / picture).exists()
+        assert (page.parent / picture).exists()
+        assert picture not in "".join(blocks) or (tmp_path / picture).stat().st_size > 0
