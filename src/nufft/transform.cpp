@@ -96,8 +96,8 @@ void Transform::set_nested(const Machine& machine, const Coordinates& sources, c
   frequencies_.layout = inner;
   in_flight_ = vectors_in_flight(request_, machine, outer.grid_bytes() + inner.grid_bytes());
 
-  FillFactors before{sources.axes(), dims, request_.sign, {}, 0, {}, nullptr, nullptr};
-  FillFactors after{frequencies.axes(), dims, request_.sign, {}, 0, outer.window->spectrum, nullptr, nullptr};
+  FillFactors before{sources.axes(), dims, request_.sign, {}, 0, {}};
+  FillFactors after{frequencies.axes(), dims, request_.sign, {}, 0, outer.window->spectrum};
   for (int axis = 0; axis < dims; ++axis) {
     Axis &source = before.axes.along[axis], &frequency = after.axes.along[axis];
     source.centre = after.slope[axis] = space[axis].centre;
@@ -137,6 +137,7 @@ void Transform::sort(Side& side, const Coordinates& coordinates, const Axes& axe
 
 void Transform::set_factors(Side& side, FillFactors factors, std::int64_t count) {
   factors.order = side.points->order();
+  factors.count = count;
   side.factors = factors.factors = side.points->holding.allocate(count * side.layout.cell_bytes());
   engine_.for_each(factors, count);
 }

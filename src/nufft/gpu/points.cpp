@@ -53,9 +53,10 @@ class GpuPoints final : public Points {
   bool sort(const Axes& axes, Usage usage) {
     unsigned* order = sort_keys(axes);
     pack(axes);
+    if (!list_tasks(usage.vectors)) return false;
     // In 3-D, arithmetic hides the stores.
     if (usage.mostly_interpolates && points_.bins.dims < 3 && outgrows_cache(cell_bytes_)) plan_detour(order);
-    return list_tasks(usage.vectors);
+    return true;
   }
 
   const void* order() const override { return points_.order; }
@@ -165,7 +166,7 @@ class GpuPoints final : public Points {
     Holding temporary(device_);
     detour.next_places = allocate<unsigned>(temporary, stretches() * counter_spacing);
     general_.launch("open_stretches", for_elements(stretches()), &detour);
-    general_.launch("choose_places", for_elements(points_.count), &detour);
+    general_.launch("choose_places", {counts_.tiles, placing_threads}, &detour, &tiles_);
   }
 
   /// Pieces are as long as they can be while they still fill the device several times over, since each has a carry.
@@ -195,7 +196,7 @@ class GpuPoints final : public Points {
     const int wanted = static_cast<int>(
         std::clamp<double>(plan.tile_points / 2.0 / points_per_layer, 1, std::min(most_layers, bins.layers)));
     plan.tile_layers = wanted;
-    for (int blocks = 4; blocks > 0 && interpolation_.uses_shared_tile; --blocks) {
+    for (int blocks = bins.dims == 3 ? 3 : 4; blocks > 0 && interpolation_.uses_shared_tile; --blocks) {
       const std::int64_t room = machine_.shared_bytes / blocks - tile_list_bytes;
       for (plan.tile_layers = wanted; plan.tile_layers > 1 && tile_bytes(interpolation_, plan.tile_layers) > room;)
         --plan.tile_layers;

@@ -95,7 +95,7 @@ struct PackPoints {
   void* pairs;
 };
 
-constexpr int stretch_bytes = 32 << 10, counter_spacing = 8;
+constexpr int stretch_bytes = 32 << 10, counter_spacing = 8, placing_threads = 512;
 
 struct Detour {
   unsigned count;

@@ -11,23 +11,26 @@ KERNEL(element_threads) open_stretches(const Detour a) {
   if (stretch * stretch_values < a.count) a.next_places[stretch * counter_spacing] = stretch * stretch_values;
 }
 
-/// A thread for each sorted point. Points that come in order meet in one stretch, so a warp counts them first.
-KERNEL(element_threads) choose_places(const Detour a) {
-  const long rank = thread_number();
-  const unsigned lanes = __ballot_sync(whole_warp, rank < a.count);
-  if (rank >= a.count) return;
-  const unsigned index = a.places[rank], stretch = index / stretch_values;
+/// A block for each tile, so that neighbouring places go to points that are interpolated at about the same time.
+/// Points that come in order meet in one stretch, so a warp counts them first.
+KERNEL(placing_threads) choose_places(const Detour a, const Tile* tiles) {
+  const Tile tile = tiles[blockIdx.x];
+  for (unsigned round = tile.first_point; round < tile.end_point; round += placing_threads) {
+    const unsigned rank = round + threadIdx.x, lanes = __ballot_sync(whole_warp, rank < tile.end_point);
+    if (rank >= tile.end_point) return;
+    const unsigned index = a.places[rank], stretch = index / stretch_values;
 #if __CUDA_ARCH__ >= 700
-  const unsigned alike = __match_any_sync(lanes, stretch);
+    const unsigned alike = __match_any_sync(lanes, stretch);
 #else
-  const unsigned alike = 1u << lane_number();
+    const unsigned alike = 1u << lane_number();
 #endif
-  const int leader = __ffs(alike) - 1;
-  const unsigned first =
-      lane_number() == leader ? atomicAdd(&a.next_places[stretch * counter_spacing], __popc(alike)) : 0;
-  const unsigned place = __shfl_sync(lanes, first, leader) + __popc(alike & lanes_below());
-  a.places[rank] = place;
-  a.homes[place] = index % stretch_values;
+    const int leader = __ffs(alike) - 1;
+    const unsigned first =
+        lane_number() == leader ? atomicAdd(&a.next_places[stretch * counter_spacing], __popc(alike)) : 0;
+    const unsigned place = __shfl_sync(lanes, first, leader) + __popc(alike & lanes_below());
+    a.places[rank] = place;
+    a.homes[place] = index % stretch_values;
+  }
 }
 
 /// A block for each stretch of each vector.

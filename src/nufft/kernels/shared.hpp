@@ -192,8 +192,9 @@ struct FillFactors {
   double slope[3];
   Turns offset;
   Spectrum spectrum;
-  const void* order;
-  void* factors;
+  const void* order = nullptr;
+  long count = 0;
+  void* factors = nullptr;
 
   template <class Real>
   void at(long rank) const {
@@ -201,13 +202,18 @@ struct FillFactors {
     const long point = static_cast<const unsigned*>(order)[rank];
 #else
     const long point = static_cast<const long*>(order)[rank];
+    constexpr long lookahead = 8;
+    for (int axis = 0; axis < dims && rank + lookahead < count; ++axis) {
+      __builtin_prefetch(static_cast<const Real*>(axes.along[axis].values) +
+                         static_cast<const long*>(order)[rank + lookahead] * axes.along[axis].stride);
+    }
 #endif
     Turns turns = 0 - offset;
     double scale = 1;
     for (int axis = 0; axis < 3; ++axis) {
       if (axis >= dims) continue;
       const double x = axes.along[axis].value<Real>(point);
-      turns += turns_of_product(x, slope[axis]);
+      if (slope[axis] != 0) turns += turns_of_product(x, slope[axis]);
       if (spectrum.highest > 0) scale *= spectrum.at(double(static_cast<long>(axes.along[axis].turns(x))) * 0x1p-64);
     }
     const double angle = double(static_cast<long>(turns)) * (0x1p-64 * two_pi) * sign;
