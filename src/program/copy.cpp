@@ -82,6 +82,7 @@ void copy_bytes(const Array& destination, const Array& source) {
   if (from.is_gpu() && to.is_gpu() && from != to) runtime::gpu::current_queue(from)->synchronize();
   runtime::gpu::copy_bytes(to.is_gpu() ? to : from, ArrayAccess::data(destination), ArrayAccess::data(source),
                            destination.size() * size_of(destination.dtype()), from != to);
+  ArrayAccess::memory(source)->use_on_current_stream();  // another reader may have moved it to its stream meanwhile
 }
 
 /// Both arrays have the same ranges, which are not empty.

@@ -71,12 +71,14 @@ void Executable::run(const Call& call) const {
     return interpret::run(*interpreted_, values.first(arguments), values.subspan(arguments));
   }
   if (!device_.is_gpu()) return run_on_cpu(memory);
-  for (const auto* leaves : {&call.arguments(), &call.outputs()}) {
-    for (const auto& [array, number] : *leaves) {
+  const auto use = [](const auto& leaves) {
+    for (const auto& [array, number] : leaves) {
       if (array != nullptr) core::ArrayAccess::memory(*array)->use_on_current_stream();
     }
-  }
+  };
+  use(call.arguments()), use(call.outputs());
   run_on_gpu(memory);
+  use(call.arguments());  // another thread that reads one may have moved it to its own stream meanwhile
 }
 
 void Executable::gather_parameters(const Launch& launch, const std::byte* scratch, Call::Memory& memory) {

@@ -62,7 +62,7 @@ TEST_F(Capture, WhatCannotBeCapturedIsRefusedAndLeavesItValidOnGpu) {
     const std::vector<std::function<void()>> refused{[&] { (void)shift(u); }, [&] { (void)shift_output(gpu); },
                                                      [&] { copy(u, host); }, [&] { copy(host, u); },
                                                      [&] { stream.synchronize(); }};
-    for (const auto& action : refused) EXPECT_THAT(message_of<DeviceError>(action), HasSubstr("`into`"));
+    for (const auto& action : refused) EXPECT_THAT(message_of<DeviceError>(action), HasSubstr("outside the capture"));
     shift.into(out, u);
     const StreamScope elsewhere(outside);
     EXPECT_THAT(message_of<DeviceError>([&] { shift.into(out, u); }), HasSubstr("not part of that capture"));
