@@ -124,8 +124,9 @@ int Guru::make(const Arguments& arguments, nufft::Options options, int gpu, void
 int Guru::set_points(Guru* plan, std::int64_t count, Pointers points, std::int64_t frequency_count,
                      Pointers frequencies) {
   if (plan == nullptr) return report(invalid_plan, "the plan is null");
-  if (count < 0 || (plan->type_ == 3 && frequency_count < 0))
-    return report(invalid_point_count, "the number of points is negative");
+  const auto is_count = [](std::int64_t number) { return number >= 0 && number <= 100'000'000'000'000; };
+  if (!is_count(count) || (plan->type_ == 3 && !is_count(frequency_count)))
+    return report(invalid_point_count, "the number of points must be from 0 to 1e14");
   const Device device = plan->stream_.device();
   return guarded(device.is_gpu(), [&] {
     const StreamScope scope(plan->stream_);

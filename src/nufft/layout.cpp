@@ -117,6 +117,7 @@ std::optional<Layout> make_layout(const Request& request, const Machine& machine
         std::max<std::int64_t>({static_cast<std::int64_t>(std::ceil(least[axis])), 2 * choice.width, 2 * step, 16});
     layout.grid.size[axis] =
         use == Use::fft ? smooth_length(length, step, choice.max_odd_factor) : core::round_up(length, step);
+    if (static_cast<double>(layout.grid.size[axis]) > max_length) return std::nullopt;
   }
   if (machine.is_gpu && request.dims == 3) {
     layout.is_compact = request.is_single && request.tolerance >= least_loose_tolerance;

@@ -109,9 +109,9 @@ Array LinearMap::apply(std::string_view name, const Array& data, const Array* ou
   parts.add(is_adjoint ? adjoint_scratch_bytes_ : scratch_bytes_);
   const std::int64_t data_place = parts.add(packs_data ? data.size() * cell_bytes : 0);
   const std::int64_t result_place = parts.add(packs_result ? result.size() * cell_bytes : 0);
-  ArrayAccess::memory(data)->use_on_current_stream();
+  const auto use_shared_memory = [&] { ArrayAccess::memory(data)->use_on_current_stream(), use_on_current_stream(); };
+  use_shared_memory();
   ArrayAccess::memory(result)->use_on_current_stream();
-  use_on_current_stream();
   const runtime::Lease scratch = pool_.take(parts.bytes());
   std::byte* source = packs_data ? scratch.data() + data_place : ArrayAccess::data(data);
   std::byte* target = packs_result ? scratch.data() + result_place : ArrayAccess::data(result);
@@ -123,6 +123,7 @@ Array LinearMap::apply(std::string_view name, const Array& data, const Array* ou
                 scratch.data());
   }
   if (packs_result) engine_.for_each(repacking(result, false, target, false), result.size());
+  use_shared_memory();  // another thread may have moved it to its own stream meanwhile
   return result;
 }
 

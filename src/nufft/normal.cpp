@@ -24,6 +24,11 @@ struct Normal::State final : LinearMap {
       throw ArgumentError(fmt::format("weights must be {} values of {} on {}, like the points", coordinates.count(),
                                       name_of(request.real()), engine_.device.name()));
     }
+    if (weights.size() > 0) {
+      const Axis values{core::ArrayAccess::data(weights), weights.strides()[0]};
+      core::ArrayAccess::memory(weights)->use_on_current_stream();
+      if (!is_finite(engine_.extent(values, weights.size()).least)) throw ArgumentError("weights must be finite");
+    }
     set_gains(convolver_of(std::move(points), weights));
     ModeAxes modes;
     for (int axis = 0; axis < request.dims; ++axis) modes[axis] = {request.modes[axis], request.starts_at_zero};

@@ -11,6 +11,8 @@ namespace squall::nufft {
 struct Plan::State {
   Request request;
   core::Mutex mutex{};
+  /// Held by `setpts`, during which there is no transform.
+  core::LongMutex replacing{};
   std::shared_ptr<const Transform> transform{};
 
   std::shared_ptr<const Transform> exchange(std::shared_ptr<const Transform> next) {
@@ -19,10 +21,16 @@ struct Plan::State {
     return next;
   }
 
-  std::shared_ptr<const Transform> with_points(std::string_view caller) {
+  std::shared_ptr<const Transform> current() {
     const std::lock_guard lock(mutex);
-    if (!transform) throw ArgumentError(fmt::format("{}: the plan has no points. Call setpts first.", caller));
     return transform;
+  }
+
+  std::shared_ptr<const Transform> with_points(std::string_view caller) {
+    if (auto ready = current()) return ready;
+    const std::lock_guard lock(replacing);
+    if (auto ready = current()) return ready;
+    throw ArgumentError(fmt::format("{}: the plan has no points. Call setpts first.", caller));
   }
 };
 
@@ -58,6 +66,7 @@ void Plan::setpts(const Array& x, const Array& y, const Array& z, const Array& s
       throw ArgumentError(fmt::format("s, t and u are for type 3, but the plan is of type {}", request.type));
     }
     const Machine machine = machine_of(x.device());
+    const std::lock_guard lock(state_->replacing);
     // The old points go first, so that the new ones can take their memory.
     std::shared_ptr<const CorrectedFft> fft;
     if (const auto old = state_->exchange(nullptr); old && old->device() == x.device()) fft = old->fft();
@@ -87,10 +96,7 @@ void Plan::execute_adjoint(const Array& data, const Array& out) const {
 Details Plan::details() const { return state().with_points("details")->details(); }
 
 void Plan::release_scratch() const {
-  std::unique_lock lock(state().mutex);
-  const std::shared_ptr<const Transform> transform = state_->transform;
-  lock.unlock();
-  if (transform) transform->release_scratch();
+  if (const auto transform = state().current()) transform->release_scratch();
 }
 
 Array detail::transform_once(int type, const std::vector<Array>& points, const Array& data,
@@ -101,6 +107,9 @@ Array detail::transform_once(int type, const std::vector<Array>& points, const A
     throw ArgumentError(
         fmt::format("nufft: the data has {} dimensions, but must have {}, or one more for a batch", data.rank(), rank));
   }
+  if (type == 1 && n_modes.size() != points.size())
+    throw ArgumentError(
+        fmt::format("nufft: n_modes has {} sizes, but the transform is {}-D", n_modes.size(), points.size()));
   if (type == 2) {
     for (const Range& range : data.ranges().last(rank)) n_modes.push_back(range.size());
   }

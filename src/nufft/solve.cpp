@@ -46,42 +46,55 @@ void check(const Operator& op, const Array& rhs, const SolveOptions& options) {
 Solution solve(const Operator& op, const Array& rhs, const SolveOptions& options) {
   check(op, rhs, options);
   const auto fresh = [&] { return empty(rhs.dtype(), {rhs.ranges().begin(), rhs.ranges().end()}, rhs.device()); };
-  const Array x = fresh(), residual = fresh(), direction = fresh(), image = fresh();
+  const Array x = fresh(), residual = fresh(), direction = fresh(), image = fresh(), best = fresh();
   const Array penalty = options.regulariser && options.regularisation > 0 ? fresh() : Array();
   const auto apply = [&](const Array& vector) {
     op(vector, image);
     if (is_given(penalty)) options.regulariser(vector, penalty);
     if (options.regularisation > 0) combine(image, image, options.regularisation, is_given(penalty) ? penalty : vector);
   };
+  const auto recompute_residual = [&] {
+    apply(x);
+    combine(residual, rhs, -1, image);
+    return dot(residual, residual);
+  };
 
-  const double goal = dot(rhs, rhs);
-  if (!std::isfinite(goal)) throw ArgumentError("solve: rhs is not finite");
+  // Norms are kept as their squares.
+  const double whole = dot(rhs, rhs), goal = options.tolerance * options.tolerance * whole;
+  if (!std::isfinite(whole)) throw ArgumentError("solve: rhs is not finite");
   copy(residual, rhs);
   fill(x, 0);
-  if (goal == 0) return {x, 0, 0, true};
-  if (is_given(options.start)) {
-    copy(x, options.start);
-    apply(x);
-    combine(residual, residual, -1, image);
-  }
-  copy(direction, residual);
-  double square = dot(residual, residual);
-  const auto has_converged = [&] { return square <= options.tolerance * options.tolerance * goal; };
+  if (whole == 0) return {x, 0, 0, true};
+  if (is_given(options.start)) copy(x, options.start);
+  double square = is_given(options.start) ? recompute_residual() : whole;
+  if (!std::isfinite(square)) throw ArgumentError("solve: start, or the operator's result for it, is not finite");
   int iterations = 0;
-  for (; iterations < options.max_iterations && !has_converged(); ++iterations) {
-    core::check_interrupt();
-    apply(direction);
-    const double curvature = dot(direction, image);
-    if (!std::isfinite(curvature))
-      throw ArgumentError(fmt::format("solve: the operator's result is not finite in iteration {}", iterations + 1));
-    // Rounding can make a singular operator slightly indefinite. No further step would help then.
-    if (curvature <= 0) break;
-    combine(x, x, square / curvature, direction);
-    combine(residual, residual, -square / curvature, image);
-    const double before = std::exchange(square, dot(residual, residual));
-    combine(direction, residual, square / before, direction);
+  const auto descend = [&] {
+    copy(direction, residual);
+    double least = HUGE_VAL;
+    for (; iterations < options.max_iterations && square > goal; ++iterations) {
+      core::check_interrupt();
+      if (square < least) least = square, copy(best, x);
+      apply(direction);
+      const double curvature = dot(direction, image);
+      if (!std::isfinite(curvature))
+        throw ArgumentError(fmt::format("solve: the operator's result is not finite in iteration {}", iterations + 1));
+      if (curvature <= 0) break;
+      combine(x, x, square / curvature, direction);
+      combine(residual, residual, -square / curvature, image);
+      const double before = std::exchange(square, dot(residual, residual));
+      combine(direction, residual, square / before, direction);
+    }
+    // Rounding makes a singular operator slightly indefinite, and the iteration then runs away from its best.
+    if (square > 100 * least) copy(x, best);
+  };
+  // The updated residual drifts from the true one. A fresh start from that is worth it while it gains.
+  for (double before = HUGE_VAL; iterations < options.max_iterations && square > goal && square < before / 4;) {
+    before = square;
+    descend();
+    square = recompute_residual();
   }
-  return {x, iterations, std::sqrt(square / goal), has_converged()};
+  return {x, iterations, std::sqrt(square / whole), square <= goal};
 }
 
 }  // namespace squall::nufft

@@ -3,8 +3,13 @@
 #include <algorithm>
 #include <numbers>
 
+#include "squall/runtime/stream.hpp"
+
 namespace squall::nufft {
 namespace {
+
+/// Below it, the factors that map coordinates to the grid would underflow.
+constexpr double least_half_width = 1e-290;
 
 /// Where a set of points lies along one axis.
 struct Interval {
@@ -107,8 +112,11 @@ void Transform::set_nested(const Machine& machine, const Coordinates& sources, c
     frequency.period = inner.grid.size[axis];
     // The sources fill their grid, which keeps the frequencies as far inside the window's band as can be.
     const double half_grid = static_cast<double>(source.period - outer.window->width - 2) / 2;
-    const long double cells_per_unit = half_grid / std::max(space[axis].half_width, 1e-290);
     const bool is_flat = products[axis] < 1e-30;
+    if (!is_flat && space[axis].half_width < least_half_width)
+      throw ArgumentError(
+          "the points lie within 1e-290 of each other, at frequencies that tell them apart. Rescale both.");
+    const long double cells_per_unit = half_grid / std::max(space[axis].half_width, least_half_width);
     source.turns_per_unit = widened(is_flat ? 0 : cells_per_unit / source.period);
     frequency.turns_per_unit = widened(is_flat ? 0 : 1 / (2 * std::numbers::pi_v<long double> * cells_per_unit));
   }
@@ -117,6 +125,7 @@ void Transform::set_nested(const Machine& machine, const Coordinates& sources, c
   sort(frequencies_, frequencies, after.axes);
   if (std::ranges::count(before.slope, 0.0) < 3) set_factors(sources_, before, sources.count());
   set_factors(frequencies_, after, frequencies.count());
+  current_stream(engine_.device).synchronize();  // the factors read the caller's coordinates
 }
 
 void Transform::set_fft(const Layout& layout, const Sizes& modes, bool starts_at_zero) {

@@ -116,14 +116,18 @@ TEST_P(NufftCalls, EveryRunGivesTheSameBits) {
 
 TEST_P(NufftCalls, ThreadsShareAPlan) {
   const Problem problem = small_problem();
-  const Plan plan = problem.plan(device);
+  Plan plan = problem.plan(device);
+  const std::vector<Array> points = arrays_of(problem.points, c128, device);
   const Array strengths = problem.random_data(device);
   const Values wanted = complex_values(plan.execute(strengths));
   std::vector<std::jthread> threads(4);
   for (std::jthread& thread : threads) {
     thread = std::jthread([&] {
       const StreamScope scope{Stream(device)};
-      for (int call = 0; call < 20; ++call) EXPECT_EQ(complex_values(plan.execute(strengths)), wanted);
+      for (int call = 0; call < 40; ++call) {
+        if (call % 4 == 3) plan.setpts(points[0], points[1]);
+        EXPECT_EQ(complex_values(plan.execute(strengths)), wanted);
+      }
     });
   }
 }
@@ -247,6 +251,14 @@ TEST(NufftOnGpu, LargeGridsAndBatchesPass2To31Elements) {
     // A plane wave meets its own point in phase.
     EXPECT_NEAR(std::abs(complex_values(plan.execute(waves)).back() / static_cast<double>(count_of(modes)) - 1.0), 0,
                 2e-4);
+  }
+}
+
+TEST(NufftLayouts, NoAxisIsRoundedUpPastWhatKernelsIndex) {
+  const nufft::Machine large{true, true, true, 132, 227 << 10, 50 << 20, Int{80} << 30};
+  for (const Int modes : {900'000'000, 1'200'000'000, 1'400'000'000}) {
+    const nufft::Request request(2, {modes}, {.eps = 1e-3, .dtype = c64});
+    EXPECT_LT(nufft::choose_layout(request, large, 1000).grid.size[0], Int{1} << 31);
   }
 }
 

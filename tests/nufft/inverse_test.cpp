@@ -50,6 +50,21 @@ TEST_P(NufftInverse, ConjugateGradientsRecoverTheModes) {
   EXPECT_EQ(cut_short.iterations, 2);
 }
 
+TEST_P(NufftInverse, ATolerancePastTheOperatorsOwnCostsNoAccuracyAndIsNotClaimed) {
+  for (const DType dtype : {c64, c128}) {
+    for (const Int count : {100, 300}) {
+      const Problem problem{2, {16, 16}, uniform_points(2, count, dtype), {.dtype = dtype}};
+      const Array rhs = problem.plan(device).execute_adjoint(problem.random_data(device, true));
+      const nufft::Normal normal(problem.modes, coordinates_of(problem.points, dtype, device), {}, problem.options);
+      const nufft::Solution found = nufft::solve(normal, rhs, {.tolerance = 1e-9, .max_iterations = 1500});
+      const double residual = relative_error(complex_values(normal(found.x)), complex_values(rhs));
+      EXPECT_NEAR(found.residual, residual, 0.01 * residual);
+      EXPECT_EQ(found.converged, residual <= 1e-9);
+      EXPECT_LE(residual, count == 100 ? 2e-5 : 3e-3);
+    }
+  }
+}
+
 TEST_P(NufftInverse, AnyOperatorAndRegulariser) {
   const auto scale = jit([](Field x, Field by) { return x * by; });
   const Array gains = line<double>({1, 2, 0, 5}, device), penalties = line<double>({4, 0, 2, 1}, device),

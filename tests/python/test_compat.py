@@ -27,6 +27,7 @@ def test_signatures_are_finuffts():
         lambda m, x, c: m.nufft1d1(x[0], c[:7], 8),
         lambda m, x, c: m.nufft1d1(x[0], c),
         lambda m, x, c: m.nufft2d1(x[0], x[1][:3], c, 8),
+        lambda m, x, c: m.nufft2d1(*x, c, (8,)),
         lambda m, x, c: m.Plan(4, (8,)),
         lambda m, x, c: m.Plan(1, (2, 2, 2, 2)),
         lambda m, x, c: m.Plan(1, (8,), dtype="float32"),

@@ -1,3 +1,4 @@
+import copy
 import pathlib
 
 import numpy as np
@@ -119,6 +120,16 @@ def test_a_plan_tells_its_choices():
             r"shape \(4,\), but the plan takes \(3,\)",
         ),
         (lambda: nufft.nufft1d3(np.array([0, 1e9]), np.ones(2), np.array([0, 1e9])), MemoryError, "split or narrow"),
+        (lambda: nufft.nufft1d3(np.array([0, 1e-298]), np.ones(2), np.array([0, 1e299])), sq.ArgumentError, "Rescale"),
+        (lambda: nufft.nufft2d1(*points(2, 3), np.ones(3), (8,)), sq.ArgumentError, "transform is 2-D"),
+        (lambda: nufft.nufft1d1(np.ones(3), np.ones(3), out=[0j] * 8), TypeError, "out must be an array"),
+        (lambda: nufft.nufft1d1(np.ones(3), np.ones(3), 8, 1e-9), TypeError, "out must be an array"),
+        (lambda: nufft.nufft1d1(np.ones(3), np.ones(3), out=np.zeros(8, ">c16")), sq.ArgumentError, "byte order"),
+        (lambda: nufft.nufft1d1(np.ones(3), np.ones(3), 8, dtype=complex), TypeError, "dtype is for plans"),
+        (lambda: copy.copy(nufft.Plan(1, 8)), TypeError, "cannot be copied"),
+        (lambda: nufft.Normal(4, [np.ones(2)], np.array([1, np.nan])), sq.ArgumentError, "weights must be finite"),
+        (lambda: nufft.solve(nufft.Normal(4, [np.ones(2)]), np.ones(4)), sq.ArgumentError, "rhs holds float64"),
+        (lambda: nufft.solve(lambda x: x, np.ones(4), start=np.ones(3)), sq.ArgumentError, "start must be"),
     ],
 )
 def test_errors_name_their_cause(call, kind, words):

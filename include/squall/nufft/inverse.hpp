@@ -43,11 +43,13 @@ struct SolveOptions {
 struct Solution {
   Array x;
   int iterations = 0;
+  /// Computed afresh for `x`.
   double residual = 0;
   bool converged = false;
 };
 
 /// Solves (operator + regularisation R) x = rhs by conjugate gradients, waiting for the device in each iteration.
+/// It stops early, without converging, where the operator's own errors allow no more progress.
 Solution solve(const Operator& op, const Array& rhs, const SolveOptions& options = {});
 
 }  // namespace squall::nufft

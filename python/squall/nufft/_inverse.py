@@ -88,6 +88,8 @@ def solve(
         start: A first guess, by default zero.
     """
     given = _kinds.borrow(rhs)
+    if isinstance(op, Normal) and given.dtype != op._dtype:
+        raise ArgumentError(f"solve: rhs holds {given.dtype}, but the operator gives {op._dtype}")
 
     def writing(name: str, function: Callable[[Any], Any]) -> Callable[[Array, Array], object]:
         def run(x: Array, out: Array) -> None:
@@ -101,7 +103,10 @@ def solve(
 
     guess = None
     if start is not None:
-        _kinds.assign(guess := empty_like(given), start)
+        try:
+            _kinds.assign(guess := empty_like(given), start)
+        except (ArgumentError, TypeError) as error:
+            raise ArgumentError(f"solve: start must be an array like rhs: {error}") from None
     x, iterations, residual, converged = _core.conjugate_gradients(
         writing("op", op),
         given,

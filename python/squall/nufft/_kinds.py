@@ -19,6 +19,16 @@ def borrow(data: Any) -> Array:
     return _importing.by_position(data, _AXES)
 
 
+def borrow_for_writing(out: Any) -> Array:
+    """Refuses what would be converted, since the results would then go to a copy."""
+    if isinstance(out, list | tuple | int | float | complex | np.generic):
+        raise TypeError(f"out must be an array, but is a {type(out).__name__}")
+    array = borrow(out)
+    if array.is_read_only and isinstance(out, np.ndarray) and out.flags.writeable:
+        raise ArgumentError("out must be in the machine's byte order, with strides that are whole elements")
+    return array
+
+
 def _library_of(data: Any) -> str:
     """Subclasses, such as a parameter of a model, count as the library that they derive from."""
     names = [kind.__module__.partition(".")[0] for kind in type(data).__mro__]

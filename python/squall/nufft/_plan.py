@@ -3,7 +3,7 @@
 import dataclasses
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any, SupportsIndex
+from typing import Any, NoReturn, SupportsIndex
 
 import numpy as np
 import numpy.typing as npt
@@ -89,7 +89,7 @@ def apply(
         out = _kinds.empty_like(data, given.device, (n_trans, *shape) if given.ndim > rank else shape, dtype)
     if out is None:
         return _kinds.view_like(data, run(given, None))
-    run(given, _kinds.borrow(out))
+    run(given, _kinds.borrow_for_writing(out))
     return out
 
 
@@ -209,6 +209,9 @@ class Plan:
             self._n_trans,
             self._dtype,
         )
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Plan cannot be copied or pickled. Make another, and give it the points.")
 
     def __repr__(self) -> str:
         modes = "" if self._n_modes is None else f" with modes {self._n_modes}"

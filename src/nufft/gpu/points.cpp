@@ -54,8 +54,11 @@ class GpuPoints final : public Points {
     unsigned* order = sort_keys(axes);
     pack(axes);
     if (!list_tasks(usage.vectors)) return false;
-    // In 3-D, arithmetic hides the stores.
-    if (usage.mostly_interpolates && points_.bins.dims < 3 && outgrows_cache(cell_bytes_)) plan_detour(order);
+    // Reading a larger window hides the store of its result.
+    constexpr double most_window_bytes = 1024;
+    const bool is_light =
+        std::pow(points_.bins.width, points_.bins.dims) * static_cast<double>(cell_bytes_) <= most_window_bytes;
+    if (usage.mostly_interpolates && is_light && outgrows_cache(cell_bytes_)) plan_detour(order);
     return true;
   }
 
