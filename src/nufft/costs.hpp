@@ -1,5 +1,5 @@
-// Estimates of time in nanoseconds, which only rank the layouts of one transform. They were fitted to runs with
-// explicit upsampling on an H100 and on two Zen 4 cores.
+// Estimates of time in nanoseconds, which only rank the layouts of one transform. The GPU's were fitted to runs with
+// explicit upsampling on an H100. The CPU's are rough, and were not fitted.
 #pragma once
 
 #include "nufft/layout.hpp"
