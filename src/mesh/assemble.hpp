@@ -1,0 +1,44 @@
+// From what a file or generator gives to a whole mesh.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "squall/mesh/mesh.hpp"
+
+namespace squall::mesh {
+
+using Point = std::array<double, 3>;
+
+/// Indices from 0, row by row, with -1 for an absent neighbour.
+struct Table {
+  std::int64_t rows = 0;
+  int width = 0;
+  std::vector<std::int32_t> entries{};
+  /// What messages call it: the file's variable.
+  std::string name{};
+
+  bool is_given() const { return width > 0; }
+  std::int32_t& at(std::int64_t row, int slot) { return entries[row * width + slot]; }
+  std::int32_t at(std::int64_t row, int slot) const { return entries[row * width + slot]; }
+};
+
+/// Only `vertices` and `c2v` are needed. What else is left empty is derived.
+struct Description {
+  Surface surface{};
+  std::vector<Point> vertices{};
+  /// Cells may run either way round.
+  Table c2v{};
+  /// These fix the numbers of the edges and the way their normals point, on which a file's fields on edges depend.
+  Table e2v{}, e2c{};
+  std::vector<Point> cell_centres{};
+  std::vector<double> vertex_area{}, cell_area{}, edge_length{}, dual_edge_length{};
+};
+
+/// Derives all tables and the missing geometry, in linear time. An `e2v` or `e2c` that does not agree with `c2v` is
+/// rebuilt, and named in the mesh's warnings. Throws ArgumentError, naming the table and the entry, if `c2v` is broken.
+Mesh assemble(Description description);
+
+}  // namespace squall::mesh
