@@ -4,6 +4,7 @@
 #include "squall/column/tridiagonal.hpp"
 #include "squall/core/array.hpp"
 #include "squall/core/error.hpp"
+#include "squall/graph/connectivity.hpp"
 #include "squall/graph/edges.hpp"
 #include "squall/graph/field.hpp"
 #include "squall/graph/iterate.hpp"

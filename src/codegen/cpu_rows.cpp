@@ -149,9 +149,8 @@ std::string RowWriter::write_code(const Code& code, int lanes, bool is_alone) {
   std::set<std::pair<int, schedule::Point>> prefetched;
   for (int value = 0; value < std::ssize(code.instructions); ++value) {
     const Instruction& instruction = code.instructions[value];
-    const bool is_load = instruction.kind == Instruction::Kind::load || instruction.kind == Instruction::Kind::gather;
     const auto buffer = static_cast<int>(instruction.value);
-    const std::optional<Stride> stride = is_load ? lane_stride(expressions, buffer, instruction.at) : std::nullopt;
+    const std::optional<Stride> stride = instruction.is_load() ? lane_stride(expressions, buffer, instruction.at) : std::nullopt;
     if (!stride) {
       expressions.compute(value);
       continue;

@@ -56,6 +56,11 @@ std::int64_t write_cuda_points(Module& module, Text& text, const schedule::Kerne
     panels = core::divide_up(std::exchange(blocks[1].second, kernel.panel), kernel.panel);
     blocks.emplace(blocks.begin() + 3, "panel", panels);
   }
+  // The blocks that share some elements run together, and so find their tables in L2.
+  if (kernel.march) {
+    const auto levels = blocks.begin() + (std::ranges::find(kernel.order, kernel.march->dim) - kernel.order.begin());
+    std::rotate(blocks.begin(), levels, levels + 1);
+  }
   const std::int64_t count = module.declare_digits(text, "blockIdx.x", blocks);
   module.declare_digits(text, "threadIdx.x", threads);
   std::vector<std::string> outside;
@@ -65,11 +70,11 @@ std::int64_t write_cuda_points(Module& module, Text& text, const schedule::Kerne
     const std::string block = has_panels
                                   ? fmt::format("(block{} + panel * {})", dim, module.size("panel", kernel.panel))
                                   : fmt::format("block{}", dim);
-    const std::string threads_along = module.size("threads", kernel.block[dim]);
-    text.line("const index_t {} = ({} * {} + thread{}) * {}{};", module.variable(dim), block, threads_along, dim,
+    const std::string tiles = module.size("tiles", kernel.tiles_in_block(dim));
+    text.line("const index_t {} = ({} * {} + thread{}) * {}{};", module.variable(dim), block, tiles, dim,
               kernel.tile[dim], module.plus_size("origin", kernel.origin[dim]));
     const std::int64_t blocks_along = has_panels ? panels * kernel.panel : kernel.blocks_along(dim);
-    if (module.plan.is_generic || blocks_along * kernel.block[dim] > kernel.tiles_along(dim)) {
+    if (module.plan.is_generic || blocks_along * kernel.tiles_in_block(dim) > kernel.tiles_along(dim)) {
       outside.push_back(fmt::format("{} >= {}", module.variable(dim), module.end(dim, kernel.box[dim])));
     }
   }

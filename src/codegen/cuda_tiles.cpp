@@ -88,58 +88,118 @@ class AccessMerger {
   std::map<std::tuple<int, Point, std::vector<std::pair<schedule::Index, graph::Interval>>>, std::size_t> known_;
 };
 
-void write_load(Module& module, Text& text, Expressions& expressions, const Access& access, std::size_t number) {
-  const Indexing::Address address = expressions.indexing.address(access.buffer, access.at);
-  if (access.members.size() == 1) return expressions.declare(access.members[0], address.element());
-  text.line("const auto row{} = load<{}>({});", number, access.members.size(), address.sum());
-  const bool is_bool = module.plan.buffers[access.buffer].layout.dtype == DType::boolean;
-  for (std::size_t n = 0; n < access.members.size(); ++n) {
-    const std::string element = fmt::format("row{}.at[{}]", number, n);
-    if (access.members[n] >= 0) expressions.alias(access.members[n], is_bool ? "bool(" + element + ")" : element);
+class TileWriter {
+ public:
+  TileWriter(Module& module, Text& text, const Kernel& kernel, const Code& code)
+      : module_(module), text_(text), kernel_(kernel), code_(code), expressions_(module, text, kernel, code) {}
+
+  void write() {
+    merge_loads();
+    if (kernel_.march) return write_march(*kernel_.march);
+    if (code_.loaded_words() <= max_hoisted_words)
+      write_values([&](int value) { return code_.instructions[value].kind == Instruction::Kind::load; });
+    write_rest();
   }
-}
+
+ private:
+  /// A gather can cover several elements too, since all of them are at one neighbour.
+  void merge_loads() {
+    AccessMerger merger(module_, kernel_, code_, true);
+    for (int value = 0; value < std::ssize(code_.instructions); ++value) {
+      const Instruction& instruction = code_.instructions[value];
+      if (expressions_.dependence.is_free_load(value)) merger.add(value, static_cast<int>(instruction.value), instruction.at);
+    }
+    loads_ = merger.merged();
+    for (std::size_t load = 0; load < loads_.size(); ++load) {
+      for (const int member : loads_[load].members) load_of_[member] = load;
+    }
+  }
+
+  /// What does not depend on the level comes before the loop, and each turn starts with its loads.
+  void write_march(const schedule::March& march) {
+    const schedule::Dependence& dependence = expressions_.dependence;
+    write_values([&](int value) { return !dependence.of(value).has(march.dim); });
+    int words = 0;
+    for (int value = 0; value < std::ssize(code_.instructions); ++value) {
+      const Instruction& load = code_.instructions[value];
+      if (!dependence.is_early_load(value, march.dim) || is_written_[value]) continue;
+      words += size_of(load.dtype) == 8 ? 2 : 1;
+      for (const schedule::Index index : load.at) {
+        if (!dependence.of(index).has(march.dim)) (void)expressions_.indexing.index(index);
+      }
+    }
+    if (march.has_loop) {
+      const std::string level = module_.variable(march.dim);
+      const std::int64_t tile = kernel_.tile[march.dim];
+      const std::string step = module_.size("step", kernel_.block[march.dim] * tile);
+      const std::string length = module_.size("length", kernel_.tiles_in_block(march.dim) * tile);
+      text_.line("const index_t start = {0}, stop = at_most({0} + {1}, {2});", level, length,
+                 module_.end(march.dim, kernel_.box[march.dim]));
+      text_.line("#pragma unroll 1");
+      text_.open("for (index_t {0} = start; {0} < stop; {0} += {1})", level, step);
+    }
+    if (words <= max_hoisted_words) write_values([&](int value) { return dependence.is_early_load(value, march.dim); });
+    write_rest();
+    if (march.has_loop) text_.close();
+  }
+
+  template <class IsWanted>
+  void write_values(IsWanted is_wanted) {
+    for (int value = 0; value < std::ssize(code_.instructions); ++value) {
+      if (is_written_[value] || !is_wanted(value)) continue;
+      is_written_[value] = true;
+      if (const auto load = load_of_.find(value); load == load_of_.end()) {
+        expressions_.compute(value);
+      } else if (expressions_.name(value).empty()) {
+        write_load(load->second);
+      }
+    }
+  }
+
+  void write_load(std::size_t number) {
+    const Access& access = loads_[number];
+    const Indexing::Address address = expressions_.indexing.address(access.buffer, access.at);
+    if (access.members.size() == 1) return expressions_.declare(access.members[0], address.element());
+    text_.line("const auto row{} = load<{}>({});", number, access.members.size(), address.sum());
+    const bool is_bool = module_.plan.buffers[access.buffer].layout.dtype == DType::boolean;
+    for (std::size_t n = 0; n < access.members.size(); ++n) {
+      const std::string element = fmt::format("row{}.at[{}]", number, n);
+      if (access.members[n] >= 0) expressions_.alias(access.members[n], is_bool ? "bool(" + element + ")" : element);
+    }
+  }
+
+  void write_rest() {
+    write_values([](int) { return true; });
+    AccessMerger merger(module_, kernel_, code_, false);
+    for (int n = 0; n < std::ssize(code_.writes); ++n)
+      merger.add(n, code_.writes[n].buffer, code_.writes[n].at, code_.writes[n].conditions);
+    for (const Access& access : merger.merged()) {
+      const Indexing::Address address = expressions_.indexing.address(access.buffer, access.at);
+      const std::string guard = expressions_.indexing.guard(code_.writes[access.members[0]]);
+      std::vector<std::string_view> values;
+      for (const int member : access.members) values.emplace_back(expressions_.name(code_.writes[member].value));
+      if (values.size() == 1) {
+        text_.line("{}{} = {};", guard, address.element(), values[0]);
+      } else {
+        text_.line("{}store({}, {});", guard, address.sum(), fmt::join(values, ", "));
+      }
+    }
+    for (std::size_t part = 0; part < code_.carry.size(); ++part)
+      text_.line("carry{} = {};", part, expressions_.name(code_.carry[part]));
+  }
+
+  Module& module_;
+  Text& text_;
+  const Kernel& kernel_;
+  const Code& code_;
+  Expressions expressions_;
+  std::vector<Access> loads_;
+  std::map<int, std::size_t> load_of_;
+  std::vector<bool> is_written_ = std::vector<bool>(code_.instructions.size());
+};
 
 void write_code(Module& module, Text& text, const Kernel& kernel, const Code& code) {
-  Expressions expressions(module, text, kernel, code);
-  const int count = static_cast<int>(code.instructions.size());
-  AccessMerger load_merger(module, kernel, code, true);
-  for (int value = 0; value < count; ++value) {
-    const Instruction& instruction = code.instructions[value];
-    if (instruction.kind == Instruction::Kind::load)
-      load_merger.add(value, static_cast<int>(instruction.value), instruction.at);
-  }
-  const std::vector<Access> loads = load_merger.merged();
-  std::map<int, std::size_t> load_of;
-  const bool hoists = code.loaded_words() <= max_hoisted_words;
-  for (std::size_t load = 0; load < loads.size(); ++load) {
-    for (const int member : loads[load].members) load_of[member] = load;
-    if (hoists) write_load(module, text, expressions, loads[load], load);
-  }
-  for (int value = 0; value < count; ++value) {
-    if (!load_of.contains(value)) {
-      expressions.compute(value);
-    } else if (expressions.name(value).empty()) {
-      write_load(module, text, expressions, loads[load_of[value]], load_of[value]);
-    }
-  }
-
-  AccessMerger write_merger(module, kernel, code, false);
-  for (int n = 0; n < std::ssize(code.writes); ++n) {
-    write_merger.add(n, code.writes[n].buffer, code.writes[n].at, code.writes[n].conditions);
-  }
-  for (const Access& access : write_merger.merged()) {
-    const Indexing::Address address = expressions.indexing.address(access.buffer, access.at);
-    const std::string guard = expressions.indexing.guard(code.writes[access.members[0]]);
-    std::vector<std::string_view> values;
-    for (const int member : access.members) values.emplace_back(expressions.name(code.writes[member].value));
-    if (values.size() == 1) {
-      text.line("{}{} = {};", guard, address.element(), values[0]);
-    } else {
-      text.line("{}store({}, {});", guard, address.sum(), fmt::join(values, ", "));
-    }
-  }
-  for (std::size_t part = 0; part < code.carry.size(); ++part)
-    text.line("carry{} = {};", part, expressions.name(code.carry[part]));
+  TileWriter(module, text, kernel, code).write();
 }
 
 }  // namespace
@@ -147,9 +207,14 @@ void write_code(Module& module, Text& text, const Kernel& kernel, const Code& co
 void write_cuda_tile(Module& module, Text& text, const Kernel& kernel) {
   const schedule::Phase& phase = kernel.phases.front();
   const schedule::Tile anywhere = any_tile(kernel, phase);
-  const Code interior = unroll(module.problem, module.plan, kernel, phase, interior_tile(kernel, phase));
+  // A march meets the ends of its own dimension, whatever its start.
+  const int marched = kernel.march && kernel.march->has_loop ? kernel.march->dim : -1;
+  schedule::Tile inside = interior_tile(kernel, phase);
+  if (marched >= 0) inside.anchors[marched] = std::nullopt;
+  const Code interior = unroll(module.problem, module.plan, kernel, phase, inside);
   std::vector<std::string> tests;
   for (const int dim : kernel.order) {
+    if (dim == marched) continue;
     const graph::Interval valid = interior.indices.term(dim).values;
     if (module.plan.is_generic || valid.begin > anywhere.origins[dim].begin) {
       tests.push_back(fmt::format("{} >= {}", module.variable(dim), module.size("inner", valid.begin)));

@@ -65,6 +65,7 @@ std::string combiner(const graph::Node& reduction) {
 Expressions::Expressions(Module& module, Text& text, const schedule::Kernel& kernel, const schedule::Code& code,
                          int lane_dim)
     : indexing(module, text, kernel, code, names_),
+      dependence(module.plan, kernel, code),
       module_(module),
       text_(text),
       code_(code),
@@ -80,9 +81,7 @@ std::string Expressions::uniform(DType dtype, const std::string& scalar) const {
 }
 
 bool Expressions::varies(Index index) const {
-  if (!as_vectors_ || index.term == Index::no_term) return false;
-  const schedule::Term& term = code_.indices.term(index.term);
-  return term.source >= 0 || term.dim == lane_dim_;
+  return as_vectors_ && lane_dim_ >= 0 && dependence.of(index).has(lane_dim_);
 }
 
 void Expressions::declare(int value, std::string_view expression) {
@@ -113,7 +112,7 @@ void Expressions::compute(int value) {
 
 /// The value in one lane.
 std::string Expressions::of_indices(const Instruction& instruction) {
-  if (instruction.kind == Does::load || instruction.kind == Does::gather) {
+  if (instruction.is_load()) {
     return indexing.address(static_cast<int>(instruction.value), instruction.at).element();
   }
   const Index at = instruction.at[0];
@@ -129,11 +128,10 @@ std::string Expressions::of_indices(const Instruction& instruction) {
 void Expressions::compute_from_indices(int value) {
   const Instruction& instruction = code_.instructions[value];
   if (!as_vectors_) return declare(value, of_indices(instruction));
-  const bool is_load = instruction.kind == Does::load || instruction.kind == Does::gather;
-  if (!is_load && !varies(instruction.at[0]))
+  if (!instruction.is_load() && !varies(instruction.at[0]))
     return declare(value, uniform(instruction.dtype, of_indices(instruction)));
   if (instruction.kind == Does::index && instruction.at[0].term == lane_dim_) {
-    return declare(value, fmt::format("count_from<vi64>({})", of_indices(instruction)));
+    return declare(value, fmt::format("count_from<{}>({})", type(instruction.dtype), of_indices(instruction)));
   }
   if (instruction.kind == Does::inside && instruction.at[0].term == lane_dim_ &&
       !graph::is_finite(instruction.range.begin)) {

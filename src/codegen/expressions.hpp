@@ -1,6 +1,7 @@
 #pragma once
 
 #include "codegen/indexing.hpp"
+#include "schedule/dependence.hpp"
 
 namespace squall::codegen {
 
@@ -24,6 +25,7 @@ class Expressions {
   bool varies(schedule::Index index) const;
 
   Indexing indexing;
+  const schedule::Dependence dependence;
 
  private:
   std::string of_indices(const schedule::Instruction& instruction);

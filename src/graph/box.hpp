@@ -46,6 +46,7 @@ class DimSet {
 
   DimSet() = default;
   static DimSet of(int dim) { return DimSet(std::uint64_t{1} << dim); }
+  static DimSet all() { return DimSet(~std::uint64_t{0}); }
 
   bool has(int dim) const { return (bits_ >> dim & 1) != 0; }
   bool includes(DimSet other) const { return (other.bits_ & ~bits_) == 0; }
@@ -54,6 +55,7 @@ class DimSet {
   DimSet operator|(DimSet other) const { return DimSet(bits_ | other.bits_); }
   DimSet operator&(DimSet other) const { return DimSet(bits_ & other.bits_); }
   DimSet without(int dim) const { return DimSet(bits_ & ~of(dim).bits_); }
+  DimSet without(DimSet other) const { return DimSet(bits_ & ~other.bits_); }
   auto operator<=>(const DimSet&) const = default;
 
   struct Iterator {
@@ -69,6 +71,12 @@ class DimSet {
   explicit DimSet(std::uint64_t bits) : bits_(bits) {}
   std::uint64_t bits_ = 0;
 };
+
+/// The dimension of `dims` that takes the place which `dim` has in `model`. On a mesh, edges take that of vertices.
+inline int counterpart(int dim, DimSet elements, DimSet model, DimSet dims) {
+  const DimSet added = (dims & elements).without(model);
+  return (model & elements).without(dims).has(dim) && !added.empty() ? *added.begin() : dim;
+}
 
 /// An interval for every dimension of a graph. Those that a field lacks hold all indices.
 using Box = std::vector<Interval>;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "graph/edge_rules.hpp"
+#include "graph/neighbours.hpp"
 #include "graph/regions.hpp"
 #include "squall/core/error.hpp"
 
@@ -83,6 +84,8 @@ class DemandInference {
       case Kind::within: return require(node.operands[0], box);
       case Kind::rename: std::swap(box[node.dim], box[node.taken[0]]); break;
       case Kind::take: return pass_to_taken(node, box);
+      case Kind::gather: return pass_to_gathered(node, box);
+      case Kind::reduce_slots: box[node.dim] = graph_.operand_range(node, node.dim); break;
       case Kind::reduce:
         box[node.dim] = nonempty_range(node, node.dim, "find the min or max of");
         return require(node.operands[0], box);
@@ -109,6 +112,18 @@ class DemandInference {
       require(node.operands[n + 1], box);
     }
     require(node.operands[0], table);
+  }
+
+  void pass_to_gathered(const Node& node, Box box) {
+    require(node.operands[1], box);
+    const Node& indices = graph_.nodes[node.operands[1]];
+    const Interval rows = box[graph_.number_of(graph_.link(node.value).from)];
+    const Interval slots =
+        indices.dims.has(node.dim) ? box[node.dim] : Interval{0, 1}.shifted(graph_.nodes[indices.operands[1]].value);
+    const auto [known, is_new] = reached_.try_emplace({node.value, rows, slots});
+    if (is_new) known->second = graph_.tables.at(node.value)->reached(rows, slots);
+    box[node.taken[0]] = known->second;
+    require(node.operands[0], box);
   }
 
   Interval nonempty_range(const Node& node, int dim, std::string_view action) const {
@@ -143,6 +158,10 @@ class DemandInference {
       if (given[dim].contains(read[dim])) continue;
       const std::int64_t halo = std::max(given[dim].begin - read[dim].begin, read[dim].end - given[dim].end);
       const std::string what = "argument " + graph_.parameters[node.value].name;
+      if ((graph_.element_dims | graph_.slot_dims).has(dim)) {
+        throw RangeError(too_small(what, dim, read[dim], given[dim]) +
+                         "\nDo the tables and the fields belong to one mesh, and do all count from the same index?");
+      }
       throw RangeError(
           fmt::format("{}\nGive it {} more {} on each short side, or extend it with periodic, clamp, mirror or pad.{}",
                       too_small(what, dim, read[dim], given[dim]), halo, halo == 1 ? "point" : "points",
@@ -164,6 +183,7 @@ class DemandInference {
   std::span<const Box> outputs_;
   Demand demand_;
   std::string short_scan_;
+  std::map<std::tuple<Value, Interval, Interval>, Interval> reached_;  // by table, rows and slots
 };
 
 }  // namespace

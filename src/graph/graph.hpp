@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -27,7 +28,11 @@ enum class Kind : std::uint8_t {
   within,       ///< operand 0, on the range that it shares with operand 1, of which it reads no element
   rename,       ///< operand 0, with its dimension `taken[0]` called `dim`
   take,         ///< operand 0 at the other operands' values along `taken`, clamped to its own range
+  gather,       ///< operand 0 at operand 1 along `taken[0]`, and any value where that is negative. Operand 1 is the
+                ///< table that is argument `value`, whose slot is `dim`, or one slot of it
   reduce,       ///< operand 0 reduced along `dim` by `op`; operand 1, if it is there, is the result for an empty range
+  reduce_slots,  ///< the same left to right, inside its user. It skips where operand 2, if it is there, is false, and
+                 ///< starts from operand 1 if it skips the first
   carry,        ///< in a loop's body: part `value` of the carry from the step before
   scan,         ///< a loop along `dim`; it has no value itself (see `LoopParts`)
   scan_result,  ///< part `value` of the carry of the scan that is operand 0, after each level
@@ -90,18 +95,28 @@ inline std::span<const NodeId> bounding_operands(const Node& node) {
   return std::span(node.operands).first(node.kind == Kind::iterate ? 2 * node.value + 1 : node.operands.size());
 }
 
+/// What a trace knows of a Connectivity.
+struct Link {
+  Dim from, to;
+  Range slots;
+  bool has_absent = false;
+};
+
 /// What a trace knows of an argument. A complex one becomes two in the graph, its real and imaginary parts.
 struct Parameter {
   std::string name;
   DType dtype = DType::f64;
   bool is_number = false;
   std::vector<Dim> dims{};
+  std::optional<Link> link{};
 };
 
 /// A traced function. Every node comes after its operands, in an order that depends on the outputs alone.
 struct Graph {
   std::vector<Parameter> parameters;
   std::vector<Dim> dims;
+  /// Those that the tables among the arguments lead from and to, and their slots.
+  DimSet element_dims, slot_dims;
   std::vector<Node> nodes;
   /// Two for a complex result.
   std::vector<NodeId> outputs;
@@ -120,6 +135,7 @@ struct Graph {
     const auto found = std::ranges::find(dims, dim);
     return found == dims.end() ? -1 : static_cast<int>(found - dims.begin());
   }
+  const Link& link(Value argument) const { return parameters[argument].link.value(); }
   int dim_count() const { return static_cast<int>(dims.size()); }
   int node_count() const { return static_cast<int>(nodes.size()); }
 };

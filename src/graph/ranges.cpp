@@ -6,6 +6,7 @@
 #include "graph/promotion.hpp"
 #include "graph/regions.hpp"
 #include "squall/core/error.hpp"
+#include "squall/graph/connectivity.hpp"
 
 namespace squall::graph {
 namespace {
@@ -63,11 +64,17 @@ void fold_constant(const BoundGraph& graph, Node& node, const std::map<int, Valu
   node = {.kind = Kind::constant, .dtype = node.dtype, .weak = node.weak, .varies = varies, .value = value};
 }
 
-/// A reduction over an empty range becomes its constant.
+/// A reduction over an empty range becomes its constant. On a mesh, one over the components of a vector runs inside its
+/// user as one over slots does: up to three values from 0, the tree is left to right.
 void bound_reduction(const BoundGraph& graph, Node& node, Extent& extent) {
-  const bool is_empty = finite_range(graph, extent, node.dim, "a reduction").empty();
+  const Interval range = finite_range(graph, graph.extents[node.operands[0]], node.dim, "a reduction");
   extent[node.dim] = {};
-  if (!is_empty || node.operands.size() == 1) return;
+  if (!graph.slot_dims.empty() && range.begin == 0 && range.end > 0 && range.end <= 3) node.kind = Kind::reduce_slots;
+  if (node.kind == Kind::reduce_slots && range.size() > max_slots) {
+    throw RangeError(fmt::format("a field has {} indices along the slot {}, but a reduction takes at most {}",
+                                 range.size(), graph.dims[node.dim].name(), max_slots));
+  }
+  if (!range.empty() || node.operands.size() == 1) return;
   node = {.kind = Kind::hint, .dtype = node.dtype, .dims = node.dims, .operands = {node.operands[1]}};
 }
 
@@ -76,7 +83,7 @@ Extent extent_of_taken(const BoundGraph& graph, const Node& node) {
   const Extent& table = graph.extents[node.operands[0]];
   DimSet kept = graph.nodes[node.operands[0]].dims;
   for (const int dim : node.taken) {
-    (void)finite_range(graph, table, dim, "take");
+    if (node.kind == Kind::take) (void)finite_range(graph, table, dim, "take");
     kept = kept.without(dim);
   }
   for (const int dim : kept) extent[dim] = meet(extent[dim], table[dim]);
@@ -110,8 +117,10 @@ Extent extent_of(const BoundGraph& graph, Node& node, std::span<const Box> argum
     }
     case Kind::piecewise: bound_by_parts(graph, node, extent); break;
     case Kind::rename: std::swap(extent[node.dim], extent[node.taken[0]]); break;
-    case Kind::take: return extent_of_taken(graph, node);
-    case Kind::reduce: bound_reduction(graph, node, extent); break;
+    case Kind::take:
+    case Kind::gather: return extent_of_taken(graph, node);
+    case Kind::reduce:
+    case Kind::reduce_slots: bound_reduction(graph, node, extent); break;
     case Kind::scan:
       extent[node.dim] =
           Bounds::closed(finite_range(graph, common_extent(graph, LoopParts(node).inputs), node.dim, "a scan"));

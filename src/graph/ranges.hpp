@@ -1,11 +1,14 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <vector>
 
 #include "graph/graph.hpp"
 
 namespace squall::graph {
+
+class Neighbours;
 
 /// A field's range along one dimension. Beyond an open end it can still be read.
 struct Bounds {
@@ -27,6 +30,8 @@ struct BoundGraph : Graph {
   std::vector<Extent> extents;
   /// Whether an array argument has no elements, which makes empty results legitimate.
   bool has_empty_argument = false;
+  /// The tables that the graph reads, by argument.
+  std::map<Value, std::shared_ptr<const Neighbours>> tables{};
 
   Box own_box(NodeId id) const;
   /// The own range of a node's first operand: what a reduction covers, and what `take` clamps to.

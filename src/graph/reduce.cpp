@@ -4,11 +4,13 @@
 
 #include <limits>
 
+#include "graph/presence.hpp"
 #include "graph/tracer.hpp"
 #include "squall/core/error.hpp"
 #include "squall/graph/edges.hpp"
 #include "squall/graph/iterate.hpp"
 #include "squall/graph/math.hpp"
+#include "squall/graph/scan.hpp"
 
 namespace squall {
 namespace {
@@ -52,13 +54,48 @@ Field reduce_along(Op op, const Field& x, Dim dim) {
   return tracer.add({.kind = graph::Kind::reduce, .dtype = x.dtype(), .op = op, .dim = number}, operands);
 }
 
+Field reduce_slots(Op op, const Field& x, Dim slot, const std::optional<Field>& present) {
+  Tracer& tracer = Tracer::current();
+  const DType dtype = x.dtype();
+  if (op == Op::multiply && graph::is_complex(dtype)) {
+    const auto step = [&](const Field& product, const Field& factor) {
+      return where(present.value_or(true), product * factor, product);
+    };
+    return take(scan(slot, step, cast(1, dtype), x), slot, last(x, slot));
+  }
+  std::vector operands{x, op == Op::minimum || op == Op::maximum
+                              ? tracer.intern({.dtype = dtype, .value = graph::identity_of(op, dtype)})
+                              : cast(op == Op::multiply || op == Op::bit_and, dtype)};
+  if (present) operands.push_back(*present);
+  return tracer.add({.kind = graph::Kind::reduce_slots, .dtype = dtype, .op = op, .dim = tracer.declare(slot)}, operands);
+}
+
+/// Reduces the slots among `dims`, and takes them out. A value counts only if it is present along all of them.
+Field reduce_neighbours(Op op, Field x, Dims& dims) {
+  std::vector<Dim> slots;
+  std::optional<Field> present;
+  for (const Dim dim : dims) {
+    const std::optional<std::vector<Field>> masks = graph::find_presence(x, dim);
+    if (!masks) continue;
+    slots.push_back(dim);
+    for (const Field& mask : *masks) present = present ? *present & mask : mask;
+  }
+  for (const Dim slot : slots) {
+    x = reduce_slots(op, x, slot, present);
+    if (present && present->has(slot))
+      present = reduce_slots(Op::bit_or, cast(*present, DType::i32), slot, std::nullopt) != 0;
+    std::erase(dims, slot);
+  }
+  return x;
+}
+
 Field reduce(Op op, const Field& x, Dims dims, DType dtype) {
   Tracer::current().require_outside_loops(x, "reduce");
   std::ranges::sort(dims, {}, &Dim::name);
   if (const auto twice = std::ranges::adjacent_find(dims); twice != dims.end()) {
     throw ArgumentError(fmt::format("a reduction was given {} twice", twice->name()));
   }
-  Field result = cast(x, dtype);
+  Field result = reduce_neighbours(op, cast(x, dtype), dims);
   for (const Dim dim : dims) result = reduce_along(op, result, dim);
   return result;
 }
@@ -74,11 +111,8 @@ Field extremum(Op op, const Field& x, const Dims& dims) {
     throw TraceError(fmt::format("min and max are not defined on {}. Use real, imag or abs.", name_of(dtype)));
   }
   // Back ends cannot order bools or f16, and both detours are exact.
-  return cast(reduce(op, x, dims,
-                     dtype == DType::boolean ? DType::i32
-                     : dtype == DType::f16   ? DType::f32
-                                             : dtype),
-              dtype);
+  if (dtype == DType::boolean) return reduce(op, x, dims, DType::i32) > 0;
+  return cast(reduce(op, x, dims, dtype == DType::f16 ? DType::f32 : dtype), dtype);
 }
 
 /// Reduces ones and zeros, since each back end holds bools in its own way.

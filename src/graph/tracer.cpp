@@ -77,9 +77,13 @@ Graph trace(const std::vector<Parameter>& parameters, std::span<const Dim> outpu
     for (const Dim dim : parameter.dims) node.dims = node.dims | DimSet::of(tracer.declare(dim));
     const auto next_part = [&] {
       node.value = std::ssize(graph.parameters);
-      graph.parameters.push_back({parameter.name, node.dtype, parameter.is_number, parameter.dims});
+      graph.parameters.push_back({parameter.name, node.dtype, parameter.is_number, parameter.dims, parameter.link});
       return tracer.intern(node);
     };
+    if (const std::optional<Link>& link = parameter.link) {
+      for (const Dim dim : {link->from, link->to}) graph.element_dims = graph.element_dims | DimSet::of(tracer.declare(dim));
+      graph.slot_dims = graph.slot_dims | DimSet::of(tracer.declare(link->slots.dim));
+    }
     const Field first = next_part();
     arguments.push_back(is_complex(parameter.dtype) ? tracer.pair(first, next_part()) : first);
   }
@@ -188,6 +192,7 @@ Field Tracer::add(Node node, std::span<const Field> operands) {
       for (const int dim : node.taken) dims = dims.without(dim);
       if (node.kind == Kind::reduce) dims = dims.without(node.dim);
     }
+    if (node.kind == Kind::reduce_slots) dims = dims.without(node.dim);
     node.dims = node.dims | dims;
     node.scope = std::max(node.scope, source.scope);
   }

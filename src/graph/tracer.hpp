@@ -34,6 +34,9 @@ class Tracer {
   /// Throws TraceError unless the field is a literal or belongs to this trace.
   NodeId id_of(const Field& field);
   Node node_of(const Field& field) { return graph_.nodes[id_of(field)]; }
+  Field field_of(NodeId id) const;
+  /// The field of the graph's argument `number`. These are the first nodes.
+  Field argument(Value number) const { return field_of(static_cast<NodeId>(number)); }
   Type type_of(const Field& field);
 
   /// The type in which an operation on these fields computes.
@@ -89,7 +92,6 @@ class Tracer {
     std::size_t operator()(const Node& node) const;
   };
   bool has_open_dtype(const Field& field);
-  Field field_of(NodeId id) const;
   Origin origin_of(const Node& node);
 
   Tracer* outer_;

@@ -164,7 +164,9 @@ class Interpreter {
       case Kind::piecewise: return value_of(node.operands[value_of(node.operands[0], point) != 0 ? 1 : 2], point);
       case Kind::rename: return value_at(node.operands[0], point, node.taken[0], point[node.dim]);
       case Kind::take: return taken(node, point);
+      case Kind::gather: return value_at(node.operands[0], point, node.taken[0], value_of(node.operands[1], point));
       case Kind::reduce: return reduced(node, point);
+      case Kind::reduce_slots: return reduced_in_order(node, point);
       case Kind::carry: return loops_[node.scope].carry[node.value];
       case Kind::iterate: iterate(node, point); return 0;
       case Kind::iterate_result: return loops_[graph_.nodes[node.operands[0]].inner_scope].carry[node.value];
@@ -205,6 +207,17 @@ class Interpreter {
       level = std::move(next);
     }
     return level.front();
+  }
+
+  Value reduced_in_order(const Node& node, Point at) {
+    const Interval range = graph_.operand_range(node, node.dim);
+    Value total = node.operands.size() > 1 ? value_of(node.operands[1], at) : 0;
+    for (at[node.dim] = range.begin; at[node.dim] < range.end; ++at[node.dim]) {
+      if (node.operands.size() > 2 && value_of(node.operands[2], at) == 0) continue;
+      const std::array operands{total, value_of(node.operands[0], at)};
+      total = at[node.dim] == range.begin ? operands[1] : evaluate(node.op, node.dtype, node.dtype, operands);
+    }
+    return total;
   }
 
   void set_carry(Loop& loop, std::span<const NodeId> values, const Point& point) {

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "graph/neighbours.hpp"
 #include "squall/core/error.hpp"
 
 namespace squall::detail {
@@ -9,6 +10,7 @@ namespace squall::detail {
 void Listing::reset(bool with_names) {
   wants_names = with_names;
   leaves.clear();
+  tables.clear();
   words.clear();
   paths.clear();
   outline = {};
@@ -27,6 +29,15 @@ void Listing::add(const Argument& argument) {
   if (!wants_names) return;
   paths.emplace_back();
   for (const std::string& step : path_) paths.back() += step;
+}
+
+void Listing::add_table(const Connectivity& connectivity) {
+  const graph::Neighbours& neighbours = *graph::ConnectivityAccess::neighbours(connectivity);
+  const graph::Link& link = neighbours.link();
+  words.insert(words.end(), {std::ssize(leaves), std::bit_cast<std::int64_t>(link.to), link.slots.begin,
+                             link.slots.end, link.has_absent ? 1 : 0});
+  tables.emplace_back(leaves.size(), &connectivity);
+  add({&neighbours.table()});
 }
 
 void Listing::add_text(std::string_view text) {

@@ -5,6 +5,7 @@
 
 #include "core/memory.hpp"
 #include "core/shape.hpp"
+#include "graph/neighbours.hpp"
 #include "graph/tracer.hpp"
 #include "squall/core/error.hpp"
 
@@ -63,7 +64,7 @@ std::string output_name(const Graph& graph, std::size_t output, std::string_view
 Device common_device(const Trace& trace, const Call& call) {
   std::vector<std::pair<std::string, Device>> arrays;
   for (std::size_t n = 0; n < call.arguments().size(); ++n) {
-    if (const Array* array = call.arguments()[n].array)
+    if (const Array* array = call.arguments()[n].array; array != nullptr && !call.is_table(n))
       arrays.emplace_back("argument " + trace.names[n], array->device());
   }
   for (std::size_t n = 0; n < call.outputs().size(); ++n)
@@ -101,15 +102,25 @@ void check_output(const Trace& trace, const Call& call, std::size_t output, cons
   }
 }
 
-/// A result follows the first argument of highest rank, in the order of its dimensions and of its memory.
+/// The first argument of highest rank, where tables and slots do not count.
+const Array* find_model(const Graph& graph, const Call& call) {
+  const auto rank_of = [&](const Array* array) {
+    return std::ranges::count_if(array->ranges(),
+                                 [&](const Range& range) { return !graph.slot_dims.has(graph.number_of(range.dim)); });
+  };
+  const Array* model = nullptr;
+  for (std::size_t n = 0; n < call.arguments().size(); ++n) {
+    const Array* array = call.arguments()[n].array;
+    if (array != nullptr && !call.is_table(n) && (model == nullptr || rank_of(array) > rank_of(model))) model = array;
+  }
+  return model;
+}
+
+/// A result follows its model in the order of its dimensions and of its memory.
 NewArray describe_result(const graph::BoundGraph& graph, const Call& call, std::size_t output, graph::NodeId id) {
   const graph::Node& result = graph.nodes[id];
   const Box box = graph.own_box(id);
-  const Array* model = nullptr;
-  for (const detail::Argument& argument : call.arguments()) {
-    if (argument.array != nullptr && (model == nullptr || argument.array->rank() > model->rank()))
-      model = argument.array;
-  }
+  const Array* model = find_model(graph, call);
   const auto add = [&](std::vector<Range>& ranges, Dim dim) {
     const int number = graph.number_of(dim);
     if (!result.dims.has(number) || std::ranges::count(ranges, dim, &Range::dim) > 0) return;
@@ -122,11 +133,17 @@ NewArray describe_result(const graph::BoundGraph& graph, const Call& call, std::
   NewArray array{graph.results[output]};
   std::vector<Range> in_memory;
   if (model != nullptr) {
-    for (const Range& range : model->ranges()) add(array.ranges, range.dim);
-    for (const std::size_t axis : core::memory_order(*model)) add(in_memory, model->ranges()[axis].dim);
+    graph::DimSet of_model;
+    for (const Range& range : model->ranges()) of_model = of_model | graph::DimSet::of(graph.number_of(range.dim));
+    const auto in_place_of = [&](const Range& range) {
+      return graph.dims[graph::counterpart(graph.number_of(range.dim), graph.element_dims, of_model, result.dims)];
+    };
+    for (const Range& range : model->ranges()) add(array.ranges, in_place_of(range));
+    for (const std::size_t axis : core::memory_order(*model)) add(in_memory, in_place_of(model->ranges()[axis]));
   }
   const auto from_model = std::ssize(in_memory);
-  for (const Dim dim : graph.dims) add(array.ranges, dim);
+  for (const int dim : result.dims.without(graph.slot_dims)) add(array.ranges, graph.dims[dim]);
+  for (const int dim : result.dims) add(array.ranges, graph.dims[dim]);
   // Other dimensions go slowest in memory, so that the model's fastest one stays so.
   in_memory.insert(in_memory.begin(), array.ranges.begin() + from_model, array.ranges.end());
   if (core::check_ranges(array.ranges) == 0 && !graph.has_empty_argument) {
@@ -146,6 +163,17 @@ std::string leaf_name(const std::string& path, const std::vector<std::string>& n
   const std::size_t position = std::stoul(path.substr(1));
   return (names.empty() ? fmt::format("{}", position + 1) : fmt::format("'{}'", names[position])) +
          path.substr(path.find(']') + 1);
+}
+
+std::vector<TableUse> find_used_tables(const Graph& graph) {
+  std::vector<TableUse> used;
+  for (const graph::Node& node : graph.nodes) {
+    if (node.kind != graph::Kind::argument || !graph.parameters[node.value].link) continue;
+    const auto earlier = std::ranges::count_if(std::span(graph.parameters).first(node.value),
+                                               [](const graph::Parameter& other) { return other.link.has_value(); });
+    used.push_back({static_cast<std::size_t>(earlier), static_cast<std::size_t>(node.value)});
+  }
+  return used;
 }
 
 void check_structure(const Trace& trace, const Call& call) {
@@ -187,6 +215,8 @@ Trace trace_request(const detail::Request& request, const std::vector<std::strin
       parameters.push_back({name, array->dtype(), false, core::dims_of(array->ranges())});
     }
   }
+  for (std::size_t n = 0; n < call.memory->arguments.tables.size(); ++n)
+    parameters[call.memory->arguments.tables[n].first].link = call.table(n)->link();
   std::vector<Dim> output_dims;
   for (const detail::Argument& output : call.outputs()) {
     for (const Range& range : output.array->ranges()) output_dims.push_back(range.dim);
@@ -197,6 +227,7 @@ Trace trace_request(const detail::Request& request, const std::vector<std::strin
     return std::move(results.leaves);
   });
   trace.range_numbers = graph::find_range_numbers(trace.graph);
+  trace.tables = find_used_tables(trace.graph);
   check_structure(trace, call);
   const detail::Listing& outputs = call.memory->outputs;
   for (std::size_t n = 0; n < outputs.leaves.size(); ++n) {
@@ -224,6 +255,8 @@ Binding bind(const Trace& trace, const Call& call) {
   std::map<int, graph::Value> numbers;
   for (const int argument : trace.range_numbers) numbers[argument] = call.memory->values[argument];
   problem.graph = graph::infer_ranges(graph, boxes_of(problem.arguments), numbers);
+  for (const auto& [table, argument] : trace.tables)
+    problem.graph.tables[static_cast<graph::Value>(argument)] = call.table(table);
 
   for (std::size_t output = 0; output < graph.results.size(); ++output) {
     if (call.has_outputs()) {

@@ -14,6 +14,7 @@ struct Trace {
   detail::Outline outline;
   /// The graph's arguments that decide regions and ranges.
   std::vector<int> range_numbers;
+  std::vector<TableUse> tables;
   /// What messages call each leaf of the arguments, and each output.
   std::vector<std::string> names, output_names;
 };

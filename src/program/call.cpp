@@ -1,6 +1,7 @@
 #include "program/call.hpp"
 
 #include "core/memory.hpp"
+#include "graph/neighbours.hpp"
 #include "graph/problem.hpp"
 #include "squall/core/error.hpp"
 
@@ -37,9 +38,11 @@ Call::Call(const detail::Request& request, bool with_names) : request_(request) 
   memory->arguments.reset(with_names);
   memory->outputs.reset(with_names);
   memory->values.clear();
+  memory->table_hashes.clear();
   request.list(request.arguments, memory->arguments);
   if (has_outputs()) request.outputs->list(memory->outputs);
   for (const Argument& argument : arguments()) add_values(argument);
+  if (!memory->outputs.tables.empty()) throw ArgumentError("an output must be an Array, but one is a Connectivity");
   for (const Argument& output : outputs()) {
     if (output.array == nullptr) throw ArgumentError("an output must be an Array, but one is a number");
     add_values(output);
@@ -63,6 +66,30 @@ void Call::add_results(const std::vector<Array>& results) {
   for (const Array& result : results) add_values(memory->outputs.leaves.emplace_back(Argument{&result}));
 }
 
+bool Call::is_table(std::size_t position) const {
+  return std::ranges::binary_search(memory->arguments.tables, position, {},
+                                    [](const auto& table) { return table.first; });
+}
+
+const std::shared_ptr<const graph::Neighbours>& Call::table(std::size_t number) const {
+  return graph::ConnectivityAccess::neighbours(*memory->arguments.tables[number].second);
+}
+
+void Call::place_tables(std::span<const TableUse> used) {
+  if (used.empty()) return;
+  Device device = outputs().empty() ? Device::cpu() : outputs().front().array->device();
+  for (std::size_t n = arguments().size(); n-- > 0;) {
+    if (arguments()[n].array != nullptr && !is_table(n)) device = arguments()[n].array->device();
+  }
+  memory->table_hashes.clear();
+  for (const auto& [number, argument] : used) {
+    const Array& placed = table(number)->on(device);
+    memory->arguments.leaves[memory->arguments.tables[number].first].array = &placed;
+    memory->values[argument] = std::bit_cast<graph::Value>(ArrayAccess::data(placed));
+    memory->table_hashes.push_back(static_cast<std::int64_t>(table(number)->hash()));
+  }
+}
+
 const Key& Call::trace_key() {
   Key& key = memory->key;
   key.assign({std::bit_cast<std::int64_t>(request_.signature), has_outputs() ? 1 : 0});
@@ -84,7 +111,7 @@ const Key& Call::trace_key() {
 
 const Key& Call::shape_key(const std::vector<int>& range_numbers) {
   Key& key = memory->key;
-  key.clear();
+  key = memory->table_hashes;
   for (const int argument : range_numbers) key.push_back(memory->values[argument]);
   for (const detail::Listing* listing : {&memory->arguments, &memory->outputs}) {
     for (const auto& [array, number] : listing->leaves) {

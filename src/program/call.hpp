@@ -11,12 +11,17 @@ namespace squall::program {
 
 using Key = std::vector<std::int64_t>;
 
+/// A table that a graph reads: its number among a call's tables, and among the graph's arguments.
+struct TableUse {
+  std::size_t table, argument;
+};
+
 /// A request, taken apart. Each thread reuses the memory of its calls, so that a repeated one allocates nothing.
 class Call {
  public:
   struct Memory {
     detail::Listing arguments, outputs;
-    Key key;
+    Key key, table_hashes;
     std::vector<core::Bytes> extents;
     /// The address or value of each argument of the graph, and then the address of each of its outputs.
     std::vector<graph::Value> values;
@@ -35,6 +40,12 @@ class Call {
   const std::vector<detail::Argument>& outputs() const { return memory->outputs.leaves; }
   /// Gives a call without outputs the arrays for its results.
   void add_results(const std::vector<Array>& results);
+
+  /// Whether the argument at `position` is the table of a Connectivity.
+  bool is_table(std::size_t position) const;
+  const std::shared_ptr<const graph::Neighbours>& table(std::size_t number) const;
+  /// Puts these tables on the device of the other arrays. The rest stay on the CPU.
+  void place_tables(std::span<const TableUse> used);
 
   /// All that decides the trace: structure, static values, dtypes and dimensions. Each key replaces the one before.
   const Key& trace_key();

@@ -39,12 +39,17 @@ Compiler::Traced& Compiler::traced_for(Call& call) {
     const auto found = traces_.find(key);
     return found == traces_.end() ? nullptr : &found->second;
   };
-  if (Traced* known = look_up()) return *known;
-  const std::unique_lock compiling = lock_interruptibly(compile_mutex_);
-  if (Traced* known = look_up()) return *known;
-  Traced traced{trace_request(call.request(), parameters_)};
-  const std::lock_guard lock(table_mutex_);
-  return traces_.emplace(key, std::move(traced)).first->second;
+  const auto trace = [&] {
+    const std::unique_lock compiling = lock_interruptibly(compile_mutex_);
+    if (Traced* known = look_up()) return known;
+    Traced traced{trace_request(call.request(), parameters_)};
+    const std::lock_guard lock(table_mutex_);
+    return &traces_.emplace(key, std::move(traced)).first->second;
+  };
+  Traced* traced = look_up();
+  if (traced == nullptr) traced = trace();
+  call.place_tables(traced->trace.tables);
+  return *traced;
 }
 
 std::shared_ptr<const Executable> Compiler::look_up(Traced& traced, Call& call) {
@@ -145,7 +150,7 @@ Tuning Compiler::tune(Call& call) {
   const Binding binding = bind(traced.trace, call);
   const std::shared_ptr<const Executable> usual = build(binding, false);
   if (!usual->kernels()) return {};
-  const auto [tuning, best] = find_fastest(name_, binding, draft_of(binding, false), call.request());
+  const auto [tuning, best] = find_fastest(name_, binding, draft_of(binding, false), call.request(), traced.trace.tables);
   remember(traced, call, std::make_shared<Executable>(binding, best, kernels_of(binding.device, best)));
   return tuning;
 }

@@ -29,10 +29,11 @@ std::string record_key(Device device, const Draft& usual) {
 /// Runs a call many times, each from the outputs that the user gave, and leaves those as they were.
 class Stopwatch {
  public:
-  Stopwatch(Device device, const detail::Request& request, const Executable& usual)
+  Stopwatch(Device device, const detail::Request& request, std::span<const TableUse> tables, const Executable& usual)
       : device_(device), call_(request), results_(usual.allocate_results()) {
     for (const detail::Argument& output : call_.outputs())
       copy(originals_.emplace_back(empty_like(*output.array, device)), *output.array);
+    call_.place_tables(tables);
     call_.add_results(results_);
   }
 
@@ -77,7 +78,7 @@ class Stopwatch {
 }  // namespace
 
 std::pair<Tuning, Draft> find_fastest(std::string_view name, const Binding& binding, const Draft& usual,
-                                      const detail::Request& request) {
+                                      const detail::Request& request, std::span<const TableUse> tables) {
   const Device device = binding.device;
   const auto build = [&](const Draft& draft) {
     std::shared_ptr<Kernels> kernels = Kernels::load(device, draft);
@@ -85,7 +86,7 @@ std::pair<Tuning, Draft> find_fastest(std::string_view name, const Binding& bind
     return Executable(binding, draft, std::move(kernels));
   };
   const Executable first = build(usual);
-  Stopwatch stopwatch(device, request, first);
+  Stopwatch stopwatch(device, request, tables, first);
   (void)stopwatch.time(first);  // wakes the device and its clocks
   Tuning tuning{1, stopwatch.time(first)};
   tuning.best_ms = tuning.default_ms;

@@ -65,16 +65,18 @@ std::int64_t aligned_index(const Plan& plan, const Kernel& kernel, int dim) {
   return kernel.box[dim].begin;
 }
 
-void align_origins(const Plan& plan, Kernel& kernel) {
-  for (const int dim : kernel.order) {
-    const std::int64_t begin = kernel.box[dim].begin;
-    kernel.origin[dim] = begin - core::modulo(begin - aligned_index(plan, kernel, dim), kernel.tile[dim]);
-  }
+void align_origin(const Plan& plan, Kernel& kernel, int dim) {
+  const std::int64_t begin = kernel.box[dim].begin;
+  kernel.origin[dim] = begin - core::modulo(begin - aligned_index(plan, kernel, dim), kernel.tile[dim]);
 }
 
-bool is_all_aligned(const Plan& plan, const Kernel& kernel) {
+void align_origins(const Plan& plan, Kernel& kernel) {
+  for (const int dim : kernel.order) align_origin(plan, kernel, dim);
+}
+
+bool is_all_aligned(const Plan& plan, const Kernel& kernel, std::span<const int> dims) {
   if (plan.is_wary) return false;
-  for (const int dim : kernel.order) {
+  for (const int dim : dims) {
     const std::vector<int> buffers = buffers_along(plan, kernel, dim);
     const int wanted = widest_along(plan, buffers);
     for (const int buffer : buffers) {

@@ -27,6 +27,7 @@ void for_each_choice(auto& choices, auto visit) {
   visit("lanes", choices.lanes);
   visit("fold_steps", choices.fold_steps);
   visit("max_work", choices.max_work);
+  visit("march", choices.march);
   visit("registers", choices.registers);
   visit("generic", choices.generic);
   visit("wary", choices.wary);
@@ -89,6 +90,8 @@ std::vector<std::vector<std::string>> choices_worth_trying(const Plan& plan, boo
           each_of("block", {"128", "256", "64,2", "64,4", "32,4", "32,8", "16,8", "8,16", "32,4,2", "32,4,4"}));
     if (is_gpu) groups.push_back(each_of("registers", {"80", "128", "255"}));
   }
+  if (has([](const Kernel& kernel) { return kernel.march.has_value(); }))
+    groups.push_back(each_of("march", {"1", "4", "16", "128"}));
   if (has([](const Kernel& kernel) { return kernel.fold.has_value(); }))
     groups.push_back(each_of("fold_steps", {"4", "16", "64", "1024"}));
   if (has([](const Kernel& kernel) { return kernel.columns.has_value(); })) {

@@ -1,4 +1,5 @@
 #include "core/shape.hpp"
+#include "schedule/meshes.hpp"
 #include "schedule/shapes.hpp"
 #include "schedule/unroll.hpp"
 
@@ -134,6 +135,8 @@ void shape_for_cpu(const Problem& problem, const Target& target, const Choices& 
 
   if (kernel.columns) {
     shape_columns(problem, target, choices, plan, kernel, *kernel.columns, element);
+  } else if (gathers(problem, kernel)) {
+    shape_cpu_gathers(problem, choices, plan, kernel);
   } else if (!kernel.order.empty()) {
     shape_points(problem, target, choices, plan, kernel, element);
   }

@@ -2,11 +2,26 @@
 
 #include <set>
 
+#include "schedule/meshes.hpp"
+
 namespace squall::schedule {
 
 using graph::Kind;
 using graph::Node;
 using graph::Op;
+
+namespace {
+
+int own_cost(const Node& node) {
+  switch (node.kind) {
+    case Kind::apply: return cost_of(node.op, node.dtype);
+    case Kind::iterate: return loop_cost;
+    case Kind::gather: return gather_cost;
+    default: return 1;
+  }
+}
+
+}  // namespace
 
 std::vector<bool> find_numbers(const Problem& problem) {
   std::vector<bool> is_number;
@@ -59,7 +74,7 @@ std::vector<NodeId> data_operands(const Problem& problem, NodeId id) {
 }
 
 bool is_index_of(const Node& node, NodeId operand) {
-  return node.kind == Kind::take && std::ranges::count(std::span(node.operands).subspan(1), operand) > 0;
+  return (node.kind == Kind::take || node.kind == Kind::gather) && std::ranges::count(std::span(node.operands).subspan(1), operand) > 0;
 }
 
 int cost_of(Op op, DType dtype) {
@@ -86,11 +101,13 @@ std::map<NodeId, Reach> trace_reach(const Problem& problem, std::span<const Node
     const Node& node = problem.graph.nodes[id];
     Reach reach = node.kind == Kind::scan ? own_point_reach(problem) : entry->second;
     if (node.kind == Kind::shift) reach.offsets[node.dim] = reach.offsets[node.dim].shifted(node.value);
-    if (remaps(problem, id)) reach.remapped = reach.remapped | DimSet::of(node.dim);
+    if (remaps(problem, id) || node.kind == Kind::reduce_slots) reach.remapped = reach.remapped | DimSet::of(node.dim);
     for (const int dim : node.taken) reach.remapped = reach.remapped | DimSet::of(dim);
+    Reach of_indices = entry->second;
+    if (node.kind == Kind::gather) of_indices.remapped = of_indices.remapped | DimSet::of(node.dim);
     for (const NodeId operand : data_operands(problem, id)) {
       const bool is_only_index = operand != node.operands[0] && is_index_of(node, operand);
-      read(operand, is_only_index ? entry->second : reach);
+      read(operand, is_only_index ? of_indices : reach);
     }
   }
   return reached;
@@ -100,6 +117,10 @@ Cone measure_cone(const Problem& problem, const Plan& plan, NodeId root, const I
   constexpr int large_cost = 400;
   Cone cone;
   std::set<NodeId> seen;
+  const graph::BoundGraph& graph = problem.graph;
+  const DimSet levels =
+      graph.tables.empty() ? DimSet() : level_dims(graph, problem.demand[root].value(), graph.nodes[root].dims);
+  DimSet unrolled;
   for (std::vector<NodeId> open{root}; !open.empty() && cone.cost < large_cost;) {
     const NodeId id = open.back();
     open.pop_back();
@@ -110,8 +131,13 @@ Cone measure_cone(const Problem& problem, const Plan& plan, NodeId root, const I
       cone.leaves.push_back(id);
       continue;
     }
-    if (!is_view(node))
-      cone.cost += node.kind == Kind::apply ? cost_of(node.op, node.dtype) : node.kind == Kind::iterate ? loop_cost : 1;
+    if (node.kind == Kind::reduce_slots) unrolled = unrolled | DimSet::of(node.dim);
+    // On a mesh, what is the same at every level is computed once for many.
+    const bool is_kept = !levels.empty() && (node.dims & levels).empty();
+    if (!is_view(node) && !is_kept) {
+      const double copies = problem.demand[id] ? volume(*problem.demand[id], node.dims & unrolled) : 1;
+      cone.cost += own_cost(node) * static_cast<int>(std::min<double>(copies, large_cost));
+    }
     for (const NodeId operand : data_operands(problem, id)) open.push_back(operand);
   }
   return cone;

@@ -21,7 +21,7 @@ bool remaps(const Problem& problem, NodeId id);
 /// The operands whose elements a kernel reads to compute a node. A region's mask is not one: it is index arithmetic.
 std::vector<NodeId> data_operands(const Problem& problem, NodeId id);
 
-/// Whether `take` reads an operand as its indices. The same node may be its table too.
+/// Whether `take` or a gather reads an operand as its indices. The same node may be its table too.
 bool is_index_of(const graph::Node& node, NodeId operand);
 
 /// Roughly how many f32 additions an operation takes as long as.
@@ -29,6 +29,8 @@ int cost_of(graph::Op op, DType dtype);
 
 /// What a loop of `iterate` is taken to cost, besides one turn of it.
 inline constexpr int loop_cost = 200;
+/// The same for a load at a neighbour, where a warp or a vector touches several lines.
+inline constexpr int gather_cost = 12;
 
 using IsLeaf = std::function<bool(NodeId)>;
 

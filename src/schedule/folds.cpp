@@ -52,7 +52,7 @@ std::int64_t shape_gpu_fold(const Problem& problem, const Choices& choices, cons
   }
   const bool has_teams = kernel.order.front() == axis;
   kernel.origin[axis] = 0;
-  kernel.has_wide_accesses = has_teams && (!plan.is_generic || is_all_aligned(plan, kernel));
+  kernel.has_wide_accesses = has_teams && (!plan.is_generic || is_all_aligned(plan, kernel, kernel.order));
   const int words = vector_width(plan, kernel, axis) > 1 ? words_per_thread_if_wide : words_per_thread;
   int& tile = kernel.tile[axis];
   tile = static_cast<int>(power_of_two_below(

@@ -126,14 +126,12 @@ bool turn_inputs(const Problem& problem, const Target& target, const Choices& ch
   return true;
 }
 
-void bound_registers(const Problem& problem, const Choices& choices, const Plan& plan, Kernel& kernel) {
+void choose_registers(const Problem& problem, const Choices& choices, const Plan& plan, Kernel& kernel) {
   const Phase& phase = kernel.phases.front();
   const Code code = unroll(problem, plan, kernel, phase, interior_tile(kernel, phase));
   const bool gains = code.loaded_words() >= min_bounded_words && code.loaded_words() <= max_bounded_words &&
                      code.cost() <= max_bounded_cost;
-  if (!gains && !choices.registers) return;
-  const int registers = std::max(choices.registers.value_or(bounded_registers), 32);
-  kernel.min_blocks = std::clamp(registers_per_multiprocessor / registers / kernel.max_threads, 1, max_resident_blocks);
+  if (gains || choices.registers) bound_registers(kernel, choices.registers.value_or(bounded_registers));
 }
 
 void choose_panel(const Target& target, const Plan& plan, Kernel& kernel) {
@@ -155,6 +153,11 @@ void choose_panel(const Target& target, const Plan& plan, Kernel& kernel) {
 
 }  // namespace
 
+void bound_registers(Kernel& kernel, int registers) {
+  kernel.min_blocks =
+      std::clamp(registers_per_multiprocessor / std::max(registers, 32) / kernel.max_threads, 1, max_resident_blocks);
+}
+
 void shape_gpu_points(const Problem& problem, const Target& target, const Choices& choices, const Plan& plan,
                       Kernel& kernel) {
   if (kernel.order.empty()) return;
@@ -162,7 +165,7 @@ void shape_gpu_points(const Problem& problem, const Target& target, const Choice
   if (crossing >= 0) std::iter_swap(kernel.order.begin() + 1, std::ranges::find(kernel.order, crossing));
   if (plan.is_generic) {
     for (const int dim : kernel.order) kernel.origin[dim] = aligned_index(plan, kernel, dim);
-    kernel.has_wide_accesses = is_all_aligned(plan, kernel);
+    kernel.has_wide_accesses = is_all_aligned(plan, kernel, kernel.order);
     align_origins(plan, kernel);
   }
   if (crossing >= 0 && turn_inputs(problem, target, choices, plan, kernel)) return;
@@ -174,7 +177,7 @@ void shape_gpu_points(const Problem& problem, const Target& target, const Choice
   for (const int dim : kernel.order) kernel.threads *= kernel.block[dim];
   if (!plan.is_generic || !choices.block.empty()) kernel.max_threads = kernel.threads;
   choose_panel(target, plan, kernel);
-  bound_registers(problem, choices, plan, kernel);
+  choose_registers(problem, choices, plan, kernel);
 }
 
 }  // namespace squall::schedule

@@ -30,6 +30,8 @@ struct Term {
   Interval range{};
   /// The computed value that it comes from, or -1.
   int source = -1;
+  /// It is an entry of a table, which clamping changes only where nothing needs it.
+  bool is_neighbour = false;
 
   bool is_edge_rule() const { return inner.term != Index::no_term; }
   bool is_variable() const { return !is_edge_rule() && source < 0; }
@@ -66,6 +68,8 @@ class IndexAlgebra {
   Index remap(graph::Edge edge, Index index, Interval range, int owner = -1);
   /// The computed value `source`, as an index along `dim` inside `range`.
   Index look_up(int source, int dim, Interval range);
+  /// The same for an entry of a table.
+  Index neighbour(int source, int dim, Interval range);
 
   const Point& point(PointId id) const { return points_[id]; }
   PointId intern(const Point& point);
@@ -87,7 +91,7 @@ class IndexAlgebra {
   std::vector<Term> terms_;
   std::vector<std::optional<std::int64_t>> anchors_;
   Knowledge knowledge_;
-  std::map<std::tuple<int, graph::Edge, Index, Interval, int, int>, int> term_numbers_;
+  std::map<std::tuple<int, graph::Edge, Index, Interval, int, int, bool>, int> term_numbers_;
   std::vector<Point> points_;
   std::unordered_map<Point, PointId, PointHash> point_numbers_;
 };

@@ -59,11 +59,12 @@ std::vector<int> fastest_first(const Plan& plan, const Layout& layout) {
 }
 
 std::vector<int> order_like(const Plan& plan, const Layout& model, DimSet dims) {
-  std::vector<int> order = fastest_first(plan, model);
-  std::erase_if(order, [&](int dim) { return !dims.has(dim); });
-  for (const int dim : dims) {
-    if (!model.dims.has(dim)) order.push_back(dim);
-  }
+  std::vector<int> order;
+  const auto add = [&](int dim) {
+    if (dims.has(dim) && std::ranges::count(order, dim) == 0) order.push_back(dim);
+  };
+  for (const int dim : fastest_first(plan, model)) add(counterpart(dim, plan.element_dims, model.dims, dims));
+  for (const int dim : dims) add(dim);
   return order;
 }
 
@@ -71,7 +72,12 @@ void lay_out_scratch(const Problem& problem, const Plan& plan, Layout& layout) {
   if (volume(layout.box, layout.dims) > static_cast<double>(core::max_index) / line_bytes) {
     throw MemoryError("an intermediate field would have more than 2^49 elements");
   }
-  const auto likeness = [&](const Layout& other) { return (other.dims & layout.dims).size(); };
+  const auto likeness = [&](const Layout& other) {
+    int shared = 0;
+    for (const int dim : other.dims.without(problem.graph.slot_dims))
+      shared += layout.dims.has(counterpart(dim, plan.element_dims, other.dims, layout.dims)) ? 1 : 0;
+    return shared;
+  };
   const Layout* best = &*std::ranges::max_element(problem.outputs, {}, likeness);
   for (const Layout& argument : problem.arguments) {
     if (likeness(argument) > likeness(*best)) best = &argument;

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -37,6 +38,8 @@ struct Choices {
   std::optional<int> columns{}, warps{}, sweep_chunk{}, sweep_depth{}, map_words{}, l1_bytes{}, lanes{}, fold_steps{};
   /// The operations after which a kernel takes no more.
   std::optional<int> max_work{};
+  /// The tiles of levels that a thread of a GPU takes on a mesh.
+  std::optional<int> march{};
   /// The most that a thread of a GPU's point kernel may use.
   std::optional<int> registers{};
   /// Whether to make shape-generic kernels, whether arrays with equal strides share them there, and `Plan::is_wary`.
@@ -133,6 +136,14 @@ struct Fold {
   int pitch = 0;
 };
 
+/// The part of a GPU's point kernel on a mesh that goes through the levels.
+struct March {
+  int dim = 0;
+  /// A thread takes this many tiles, a block apart. Without a loop it is 1.
+  int steps = 1;
+  bool has_loop = false;
+};
+
 struct Kernel {
   DimSet dims{};
   Box box{};
@@ -141,6 +152,7 @@ struct Kernel {
   std::vector<Phase> phases{};
   std::optional<Columns> columns{};
   std::optional<Fold> fold{};
+  std::optional<March> march{};
 
   // By dimension. Tiles start at `origin`, which may lie before the box so that accesses are aligned.
   std::vector<int> tile{}, block{};
@@ -173,7 +185,10 @@ struct Kernel {
     return (std::int64_t{block[order[0]]} * tile[order[0]] * turned_pitch() * size_of(dtype) + 7) / 8 * 8;
   }
   bool is_turned(int buffer) const { return std::ranges::count(turned, buffer) > 0; }
-  std::int64_t blocks_along(int dim) const { return (tiles_along(dim) + block[dim] - 1) / block[dim]; }
+  std::int64_t tiles_in_block(int dim) const {
+    return std::int64_t{block[dim]} * (march && march->dim == dim ? march->steps : 1);
+  }
+  std::int64_t blocks_along(int dim) const { return (tiles_along(dim) + tiles_in_block(dim) - 1) / tiles_in_block(dim); }
 };
 
 struct Plan {
@@ -187,6 +202,11 @@ struct Plan {
   std::vector<bool> is_region;
   /// By argument: the node that reads it, or -1.
   std::vector<NodeId> argument_nodes;
+  /// The graph's.
+  DimSet element_dims;
+  /// Pairs of tables, by argument, such that the second has two slots and one of them always leads back: a vertex is an
+  /// end of each of its edges. Only the other end then has to be gathered.
+  std::set<std::pair<graph::Value, graph::Value>> reversals;
 
   /// The code is to serve many shapes, so no choice that shows in it may depend on a size. Each shape still gets a plan
   /// of its own, and plans share a compiled kernel only if their source is the same.

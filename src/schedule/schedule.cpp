@@ -6,6 +6,7 @@
 #include "schedule/dataflow.hpp"
 #include "schedule/folds.hpp"
 #include "schedule/memory.hpp"
+#include "schedule/meshes.hpp"
 #include "schedule/shapes.hpp"
 
 namespace squall::schedule {
@@ -59,6 +60,8 @@ std::optional<Kernel> shape(const Problem& problem, const Target& target, const 
     shape_for_cpu(problem, target, choices, plan, kernel);
   } else if (kernel.columns) {
     shape_gpu_columns(problem, target, choices, plan, kernel, *kernel.columns);
+  } else if (gathers(problem, kernel)) {
+    shape_gpu_gathers(problem, target, choices, plan, kernel);
   } else {
     shape_gpu_points(problem, target, choices, plan, kernel);
   }
@@ -75,6 +78,7 @@ Plan make_plan(const Problem& problem, const Target& target, const Choices& choi
   plan.is_number = find_numbers(problem);
   plan.is_region = find_regions(problem);
   add_arrays(problem, plan);
+  study_tables(problem, plan);
   const std::vector<Stage> stages = cut_into_stages(problem, target, choices, plan);
   for (Buffer& buffer : plan.buffers) {
     if (buffer.role == Buffer::Role::scratch) lay_out_scratch(problem, plan, buffer.layout);

@@ -17,6 +17,9 @@ void shape_gpu_columns(const Problem& problem, const Target& target, const Choic
                        Columns& columns);
 void shape_for_cpu(const Problem& problem, const Target& target, const Choices& choices, Plan& plan, Kernel& kernel);
 
+/// Has the compiler give each thread of a GPU's point kernel at most so many registers.
+void bound_registers(Kernel& kernel, int registers);
+
 /// Chooses the dimension that a CPU kernel's vectors lie along, which becomes its first, and their width. Returns the
 /// size of its widest value.
 int choose_lanes(const Problem& problem, const Target& target, const Choices& choices, const Plan& plan,

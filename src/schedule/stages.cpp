@@ -7,6 +7,7 @@
 
 #include "schedule/dataflow.hpp"
 #include "schedule/indices.hpp"
+#include "schedule/meshes.hpp"
 #include "schedule/traits.hpp"
 #include "squall/core/error.hpp"
 
@@ -19,6 +20,10 @@ using graph::Node;
 
 /// Fuses four 5-point Laplacians per kernel. On an H100 three are a quarter slower, and five need twice the registers.
 constexpr double default_max_redundancy = 12;
+/// The same for a stencil on a mesh. An edge has two ends, so an edge stage is fused.
+constexpr double default_max_gathered_redundancy = 3;
+/// The levels that share what a kernel on a mesh computes without them.
+constexpr double levels_that_share = 8;
 /// Bounds on the copies of a node, and of the work behind it, in generated code. They keep compile time linear.
 constexpr std::size_t max_copies_of_stencil = 48;
 constexpr double max_repeated_cost = 3000;
@@ -49,6 +54,7 @@ class StageCutter {
         plan_(plan),
         prices_(target.is_gpu ? gpu_prices : cpu_prices),
         max_redundancy_(choices.max_redundancy.value_or(default_max_redundancy)),
+        max_gathered_redundancy_(choices.max_redundancy.value_or(default_max_gathered_redundancy)),
         max_work_(choices.max_work.value_or(default_max_work)),
         traits_(find_traits(problem)),
         indices_(Box(problem.graph.dims.size())),
@@ -116,13 +122,45 @@ class StageCutter {
     const std::vector<NodeId> operands = data_operands(problem_, id);
     for (const auto& [stage, point] : uses) {
       work_[stage] += node.kind == Kind::iterate || remaps(problem_, id) ? 8 : is_view(node) ? 0 : 1;
-      const PointId read = operand_point(id, point);
+      const std::vector<PointId> reads = operand_points(id, point);
       for (const NodeId operand : operands) {
         const bool is_index = is_index_of(node, operand);
         if (is_index) use(operand, {stage, point});
-        if (!is_index || operand == node.operands[0]) use(operand, {stage, read});
+        if (is_index && operand != node.operands[0]) continue;
+        for (const PointId read : reads) use(operand, {stage, read});
       }
     }
+  }
+
+  std::vector<PointId> operand_points(NodeId id, PointId point) {
+    const Node& node = nodes_[id];
+    if (node.kind == Kind::gather) return gathered_points(node, point);
+    if (node.kind != Kind::reduce_slots) return {operand_point(id, point)};
+    std::vector<PointId> points;
+    const Interval slots = problem_.graph.operand_range(node, node.dim);
+    for (std::int64_t slot = slots.begin; slot < slots.end; ++slot)
+      points.push_back(indices_.moved(point, node.dim, {Index::no_term, slot}));
+    return points;
+  }
+
+  /// As in `unroll`, a gather that leads back reads where it came from, and at the other end.
+  std::vector<PointId> gathered_points(const Node& gather, PointId point) {
+    const int from = problem_.graph.number_of(problem_.graph.link(gather.value).from), to = gather.taken[0];
+    const Index row = indices_.point(point)[from];
+    const auto outward = gathered_from_.find(row);
+    if (outward != gathered_from_.end() && plan_.reversals.contains({outward->second.first, gather.value})) {
+      const PointId edge = indices_.projected(point, DimSet::of(from));
+      return {indices_.moved(point, to, outward->second.second),
+              indices_.moved(point, to, looked_up(plan_.argument_nodes[gather.value], edge, to))};
+    }
+    const NodeId table = gather.operands[1];
+    const Index neighbour = looked_up(table, indices_.projected(point, nodes_[table].dims), to);
+    gathered_from_[neighbour] = {gather.value, row};
+    return {indices_.moved(point, to, neighbour)};
+  }
+
+  Index looked_up(NodeId indices, PointId point, int dim) {
+    return indices_.look_up(looked_up_.try_emplace({indices, point}, looked_up_.size()).first->second, dim, {});
   }
 
   /// Where a node that is computed at `point` reads its first operand.
@@ -137,10 +175,9 @@ class StageCutter {
       return indices_.moved(point, node.dim, indices_.remap(node.edge(), index, range));
     }
     PointId read = point;
-    for (std::size_t n = 0; n < node.taken.size(); ++n) {
-      const int source = looked_up_.try_emplace({node.operands[n + 1], point}, looked_up_.size()).first->second;
-      read = indices_.moved(read, node.taken[n], indices_.look_up(source, node.taken[n], {}));
-    }
+    if (node.kind != Kind::take) return read;
+    for (std::size_t n = 0; n < node.taken.size(); ++n)
+      read = indices_.moved(read, node.taken[n], looked_up(node.operands[n + 1], point, node.taken[n]));
     return read;
   }
 
@@ -201,7 +238,7 @@ class StageCutter {
     const Node& node = nodes_[id];
     if (node.kind == Kind::hint && node.hint() == Hint::store) return "the program asks for it with store";
     const bool computes = node.kind == Kind::apply || node.kind == Kind::piecewise || node.kind == Kind::take ||
-                          node.kind == Kind::iterate_result;
+                          node.kind == Kind::iterate_result || node.kind == Kind::reduce_slots;
     if (node.scope != 0 || traits_[id].must_recompute || plan_.is_region[id]) return "";
     if ((computes || remaps(problem_, id)) &&
         std::ranges::any_of(uses, [&](const Use& where) { return is_full(where.first); })) {
@@ -210,34 +247,54 @@ class StageCutter {
     if (!computes) return "";
     if (uses.size() == 1 && stages_[uses.begin()->first].dims == node.dims) return "";
 
+    const bool is_on_mesh = !(node.dims & plan_.element_dims).empty();
     double redundancy = 0;
     double evaluations = 0;
     double readers = 0;
     for (auto first = uses.begin(); first != uses.end(); ++readers) {
       const auto last = uses.lower_bound({first->first + 1, 0});
-      const double per_point = evaluations_per_point({first, last});
+      const double per_point = is_on_mesh ? static_cast<double>(std::distance(first, last))
+                                          : evaluations_per_point({first, last});
       redundancy += per_point;
-      evaluations += per_point * plan_.planned_volume(stages_[first->first].box, stages_[first->first].dims);
+      evaluations += per_point * points_that_compute(stages_[first->first], node);
       first = last;
     }
     const Cone cone = measure_cone(problem_, plan_, id, [&](NodeId below) { return traits_[below].is_shifted; });
     if (node.dims.empty() && cone.cost <= cheap_scalar_cost) return "";
-    const bool multiplies =
-        traits_[id].is_stencil && (redundancy > max_redundancy_ || uses.size() > max_copies_of_stencil);
+    const double points = planned_volume(needed(id), node.dims);
+    const bool is_redundant = is_on_mesh && traits_[id].gathers
+                                  ? evaluations > max_gathered_redundancy_ * points && is_worth_a_launch(evaluations * cone.cost)
+                                  : !is_on_mesh && redundancy > max_redundancy_;
+    const bool multiplies = traits_[id].is_stencil && (is_redundant || uses.size() > max_copies_of_stencil);
     if (multiplies || static_cast<double>(uses.size() - 1) * cone.cost > max_repeated_cost) {
       return fmt::format("it is read at {} points, and fusing would repeat all the work below it", uses.size());
     }
 
-    const double points = plan_.planned_volume(needed(id), node.dims);
     double bytes = points * size_of(node.dtype) * (1 + readers);
     for (const NodeId leaf : cone.leaves)
-      bytes += plan_.planned_volume(needed(leaf), nodes_[leaf].dims) * size_of(nodes_[leaf].dtype);
-    constexpr double load_cost = 4;
+      bytes += planned_volume(needed(leaf), nodes_[leaf].dims) * size_of(nodes_[leaf].dtype);
+    const double load_cost = is_on_mesh ? gather_cost : 4;
     const double stored_cost =
         points * cone.cost + evaluations * load_cost + bytes * prices_.per_byte + prices_.per_kernel;
     if (evaluations * cone.cost <= stored_cost) return "";
     return fmt::format("fusing would compute each value {:.1f} times, at about {} operations each",
                        evaluations / points, cone.cost);
+  }
+
+  bool is_worth_a_launch(double cost) const { return cost > prices_.per_kernel; }
+
+  /// On a mesh the real sizes count also in shape-generic plans, since their ratios hardly change.
+  double planned_volume(const Box& box, DimSet dims) const {
+    return problem_.graph.tables.empty() ? plan_.planned_volume(box, dims) : volume(box, dims);
+  }
+
+  /// At how many of its points a stage computes a node anew. On a mesh, a tile has all components and several levels.
+  double points_that_compute(const Stage& stage, const Node& node) const {
+    if (problem_.graph.tables.empty() || (stage.dims & plan_.element_dims).empty())
+      return planned_volume(stage.box, stage.dims);
+    const DimSet lacking = stage.dims.without(node.dims | plan_.element_dims | problem_.graph.slot_dims);
+    const DimSet levels = level_dims(problem_.graph, stage.box, lacking);
+    return volume(stage.box, stage.dims.without(lacking)) * std::max(volume(stage.box, levels) / levels_that_share, 1.0);
   }
 
   /// Estimates sharing between neighbours, with a tile of two points along each of up to three shifted dimensions.
@@ -328,7 +385,7 @@ class StageCutter {
   const std::vector<Node>& nodes_;
   Plan& plan_;
   Prices prices_;
-  double max_redundancy_;
+  double max_redundancy_, max_gathered_redundancy_;
   int max_work_;
   std::vector<Traits> traits_;
   IndexAlgebra indices_;
@@ -340,6 +397,7 @@ class StageCutter {
   std::map<int, std::vector<int>> by_depth_;
   std::map<NodeId, Store> reduced_outputs_;
   std::map<std::pair<NodeId, PointId>, int> looked_up_;
+  std::map<Index, std::pair<graph::Value, Index>> gathered_from_;  // the table and row of each neighbour
 };
 
 }  // namespace

@@ -22,6 +22,7 @@ std::vector<Traits> find_traits(const Problem& problem) {
     std::set<std::size_t> displacements;
     for (const NodeId operand : data_operands(problem, id)) {
       traits[id].is_stencil = traits[id].is_stencil || traits[operand].is_stencil;
+      traits[id].gathers = traits[id].gathers || traits[operand].gathers || node.kind == Kind::gather;
       if (!nodes[operand].dims.empty()) displacements.insert(traits[operand].displacement);
     }
     // A table and its indices are read at different points, even if they are one field.

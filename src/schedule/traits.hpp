@@ -8,6 +8,8 @@ namespace squall::schedule {
 struct Traits {
   /// It combines values from several points, so recomputing it multiplies the work below it.
   bool is_stencil = false;
+  /// It combines the neighbours on a mesh.
+  bool gathers = false;
   bool is_shifted = false;
   bool must_recompute = false;
   /// A hash of the shifts between a node that is no stencil and its leaves.

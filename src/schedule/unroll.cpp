@@ -180,6 +180,8 @@ class Unroller {
                       node.op == Op::equal ? std::optional(false) : std::nullopt);
       case Kind::rename: return need(node.operands[0], indices_.moved(point, node.taken[0], index));
       case Kind::take: return take(node, point);
+      case Kind::gather: return gather(node, point);
+      case Kind::reduce_slots: return reduce_slots(node, point);
       case Kind::iterate: return iterate(id, point);
       case Kind::iterate_result: {
         const int first = need(node.operands[0], point);
@@ -214,6 +216,65 @@ class Unroller {
                               : indices_.look_up(value, dim, range));
     }
     return need(node.operands[0], at);
+  }
+
+  int gather(const Node& node, PointId point) {
+    const NodeId field = node.operands[0];
+    const std::optional<Box>& needed = problem_.demand[field];
+    if (!needed) return constant(node.dtype, 0);
+    const int neighbour = need(node.operands[1], point);
+    if (neighbour == pending) return pending;
+    const int dim = node.taken[0];
+    const auto field_at = [&](Index index) { return need(field, indices_.moved(point, dim, index)); };
+    const std::optional<Index> start = way_back(node, point);
+    if (!start) return field_at(indices_.neighbour(neighbour, dim, (*needed)[dim]));
+
+    const DType dtype = nodes_[node.operands[1]].dtype;
+    const int here = add({.kind = Does::index, .dtype = dtype, .at = {*start}});
+    const auto is_here = [&](int index) { return operation(Op::equal, DType::boolean, {index, here, -1}); };
+    const auto end = [&](int number) {
+      const Index slot{Index::no_term, problem_.graph.link(node.value).slots.begin + number};
+      return load(static_cast<int>(node.value), indices_.moved(point, node.dim, slot));
+    };
+    const int first = end(0), second = end(1);
+    const int other = operation(Op::select, dtype, {is_here(first), second, first});
+    const int near = field_at(*start);
+    const int far = near == pending ? pending : field_at(indices_.neighbour(other, dim, (*needed)[dim]));
+    return far == pending ? pending : operation(Op::select, node.dtype, {is_here(neighbour), near, far});
+  }
+
+  /// The row that this point was reached from, if a gather here is known to lead back to it through one of its slots.
+  std::optional<Index> way_back(const Node& gather, PointId point) const {
+    const graph::Graph& graph = problem_.graph;
+    const Index row = indices_.point(point)[graph.number_of(graph.link(gather.value).from)];
+    const auto table = phase_.sources.find(plan_.argument_nodes[gather.value]);
+    if (row.term == Index::no_term || row.offset != 0 || table == phase_.sources.end() || table->second != gather.value)
+      return std::nullopt;
+    const Term& term = indices_.term(row.term);
+    if (!term.is_neighbour) return std::nullopt;
+    const Instruction& outward = code_.instructions[term.source];
+    if (!outward.is_load() || !plan_.reversals.contains({outward.value, gather.value})) return std::nullopt;
+    return outward.at[graph.number_of(graph.link(outward.value).from)];
+  }
+
+  int reduce_slots(const Node& node, PointId point) {
+    const Interval slots = problem_.graph.operand_range(node, node.dim);
+    int total = pending;
+    for (std::int64_t slot = slots.begin; slot < slots.end; ++slot) {
+      const PointId at = indices_.moved(point, node.dim, {Index::no_term, slot});
+      const int value = need(node.operands[0], at);
+      if (value == pending) return pending;
+      const int next = slot == slots.begin ? value : operation(node.op, node.dtype, {total, value, -1});
+      if (node.operands.size() < 3) {
+        total = next;
+        continue;
+      }
+      if (slot == slots.begin) total = need(node.operands[1], at);
+      const int is_present = total == pending ? pending : need(node.operands[2], at);
+      if (is_present == pending) return pending;
+      total = operation(Op::select, node.dtype, {is_present, next, total});
+    }
+    return total;
   }
 
   /// Returns the first of the loop's variables; the others follow it.

@@ -32,6 +32,7 @@ struct Instruction {
   Point at{};
   Interval range{};
 
+  bool is_load() const { return kind == Kind::load || kind == Kind::gather; }
   bool operator==(const Instruction&) const = default;
 };
 

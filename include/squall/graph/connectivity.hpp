@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 #include "squall/core/array.hpp"
 #include "squall/graph/field.hpp"
@@ -45,7 +46,12 @@ class Connectivity {
   /// Inside a program it has this in place of `neighbours_`, since a trace serves many tables.
   Field traced_;
   bool is_traced_ = false;
-  std::int64_t single_slot_ = -1;
+  std::optional<std::int64_t> single_slot_;
 };
+
+namespace detail {
+/// What a traced function receives for the argument `table`.
+Connectivity traced_connectivity(const Field& table);
+}  // namespace detail
 
 }  // namespace squall

@@ -12,6 +12,7 @@
 namespace squall {
 
 class Array;
+class Connectivity;
 namespace graph {
 class Tracer;
 }
@@ -87,6 +88,9 @@ class Field {
   Field operator()(Shift shift, Shift next, More... more) const {
     return (*this)(shift)(next, more...);
   }
+
+  /// This field at the neighbours, with the dimensions `from` and `slot` in place of `to`. Absent ones read 0.
+  Field operator()(const Connectivity& neighbours) const;
 
   /// This field on part of its range.
   Field operator[](const Range& range) const;

@@ -1,5 +1,6 @@
 // Reductions, over the whole range of some dimensions or of all. Each dimension is reduced by a binary tree that is
 // aligned to the indices, and several are reduced in the order of their names, so layout and schedule change no bit.
+// The slots of a Connectivity come before other dimensions. They are reduced left to right, without absent neighbours.
 #pragma once
 
 #include "squall/graph/field.hpp"

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "squall/core/array.hpp"
+#include "squall/graph/connectivity.hpp"
 #include "squall/graph/structure.hpp"
 
 namespace squall {
@@ -58,11 +59,13 @@ class Listing {
       add_fixed(value);
     } else if constexpr (Numeric<T>) {
       add({nullptr, Number(value)});
+    } else if constexpr (std::is_same_v<T, Connectivity>) {
+      add_table(value);
     } else {
       static_assert(
           std::is_same_v<T, Array>,
-          "an argument must be an Array, a number, a string, an enum, a Dim, as_static(...), or a tuple, pair, array, "
-          "vector, optional or std::map<std::string, ...> of these");
+          "an argument must be an Array, a number, a Connectivity, a string, an enum, a Dim, as_static(...), or a "
+          "tuple, pair, array, vector, optional or std::map<std::string, ...> of these");
       add({&value});
     }
   }
@@ -85,6 +88,8 @@ class Listing {
   void reset(bool with_names);
 
   std::vector<Argument> leaves;
+  /// The leaves that are tables, by their positions.
+  std::vector<std::pair<std::size_t, const Connectivity*>> tables;
   /// The lengths, keys and static values.
   std::vector<std::int64_t> words;
   bool wants_names = false;
@@ -124,6 +129,7 @@ class Listing {
     }
   }
   void add(const Argument& argument);
+  void add_table(const Connectivity& connectivity);
   void add_text(std::string_view text);
   static void require_not_null(const char* text);
 
@@ -142,6 +148,8 @@ struct Receive {
       return std::string(leaf);
     } else if constexpr (Fixed<T> || std::is_same_v<T, Region>) {
       return leaf;
+    } else if constexpr (std::is_same_v<T, Connectivity>) {
+      return fields.empty() ? leaf : traced_connectivity(take_front(fields));
     } else if constexpr (std::is_constructible_v<Field, T>) {
       return fields.empty() ? Field(leaf) : take_front(fields);
     } else {

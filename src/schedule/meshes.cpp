@@ -1,0 +1,172 @@
+#include "schedule/meshes.hpp"
+
+#include "core/shape.hpp"
+#include "graph/neighbours.hpp"
+#include "schedule/accesses.hpp"
+#include "schedule/dependence.hpp"
+#include "schedule/shapes.hpp"
+
+namespace squall::schedule {
+namespace {
+
+using core::divide_up;
+
+/// A tile has all of a dimension up to this size, such as a vector's components, and of several up to their product.
+constexpr std::int64_t max_components = 4, max_components_together = 12;
+constexpr int max_tile_cost = 4000;
+
+// Chosen by sweeps over the benchmark's mesh cases on an H100.
+constexpr int gpu_block = 128;
+/// A thread has about this many words of loads in flight.
+constexpr int wanted_words = 16, max_level_tile = 4;
+/// Marches are cut short until there are this many threads for each multiprocessor.
+constexpr double wanted_threads = 8 << 10;
+/// More would spill.
+constexpr int max_kept_words = 128;
+
+// The same on an EPYC of the Zen 5 family.
+constexpr int cpu_level_tile = 4;
+constexpr std::int64_t cpu_row = 2048, cpu_points_per_task = 256 << 10, wanted_tasks = 64;
+
+int tile_cost(const Problem& problem, const Plan& plan, const Kernel& kernel) {
+  const Phase& phase = kernel.phases.front();
+  return unroll(problem, plan, kernel, phase, interior_tile(kernel, phase)).cost();
+}
+
+/// Makes the short dimensions last in the kernel's order, and has each tile cover them, so that they share their loads.
+void tile_components(const Problem& problem, const Plan& plan, Kernel& kernel) {
+  const auto is_long = [&](int dim) { return plan.element_dims.has(dim) || kernel.box[dim].size() > max_components; };
+  std::int64_t room = std::min<std::int64_t>(max_components_together, max_tile_cost / tile_cost(problem, plan, kernel));
+  for (const int dim : std::ranges::stable_partition(kernel.order, is_long)) {
+    if (kernel.box[dim].size() > room) continue;
+    kernel.tile[dim] = static_cast<int>(kernel.box[dim].size());
+    room /= kernel.tile[dim];
+  }
+}
+
+/// The fastest dimension of levels, or -1.
+int find_levels(const Problem& problem, const Kernel& kernel) {
+  const DimSet levels = level_dims(problem.graph, kernel.box, kernel.dims);
+  const auto found = std::ranges::find_if(kernel.order, [&](int dim) { return levels.has(dim); });
+  return found == kernel.order.end() ? -1 : *found;
+}
+
+/// The greatest tile up to `most` that leaves no levels over, since only then can the code do without clamping.
+int even_tile(const Plan& plan, Interval levels, int most) {
+  int tile = std::max(most, 1);
+  if (plan.is_generic) return tile;
+  while (levels.size() % tile != 0 && levels.size() < 8 * tile) --tile;
+  return tile;
+}
+
+void choose_gpu_tile(const Problem& problem, const Plan& plan, Kernel& kernel, int levels) {
+  const int fastest = kernel.order.front();
+  const int room = max_tile_cost / tile_cost(problem, plan, kernel);
+  if (!plan.element_dims.has(fastest)) {
+    int& tile = kernel.tile[fastest] = vector_width(plan, kernel, fastest);
+    while (tile > 1 && tile > room) tile /= 2;
+  } else if (levels >= 0) {
+    const Phase& phase = kernel.phases.front();
+    const Code code = unroll(problem, plan, kernel, phase, interior_tile(kernel, phase));
+    const Dependence dependence(plan, kernel, code);
+    int words = 0;
+    for (int value = 0; value < std::ssize(code.instructions); ++value) {
+      if (code.instructions[value].is_load() && dependence.of(value).has(levels))
+        words += size_of(code.instructions[value].dtype) == 8 ? 2 : 1;
+    }
+    kernel.tile[levels] =
+        even_tile(plan, kernel.box[levels], std::min({wanted_words / std::max(words, 1), max_level_tile, room}));
+  }
+}
+
+void choose_gpu_block(Kernel& kernel) {
+  int threads = 1;
+  for (const int dim : kernel.order) {
+    kernel.block[dim] = equal_blocks(kernel.tiles_along(dim), gpu_block / threads);
+    if (dim == kernel.order.front() && kernel.tiles_along(dim) > gpu_block) kernel.block[dim] = gpu_block;
+    threads *= kernel.block[dim];
+  }
+}
+
+void choose_march(const Problem& problem, const Target& target, const Choices& choices, const Plan& plan,
+                  Kernel& kernel, int levels) {
+  const Phase& phase = kernel.phases.front();
+  const Code code = unroll(problem, plan, kernel, phase, interior_tile(kernel, phase));
+  const std::int64_t all_steps = kernel.blocks_along(levels);
+  double threads = 1;
+  for (const int dim : kernel.order) threads *= static_cast<double>(kernel.tiles_along(dim));
+  const auto most = static_cast<std::int64_t>(threads / wanted_threads / target.multiprocessors);
+  const bool has_loop = levels != kernel.order.front() && Dependence(plan, kernel, code).kept_words(levels) <= max_kept_words;
+  kernel.march = {levels, choices.march.value_or(has_loop ? equal_blocks(all_steps, most) : 1), choices.march || has_loop};
+}
+
+}  // namespace
+
+void study_tables(const Problem& problem, Plan& plan) {
+  plan.element_dims = problem.graph.element_dims;
+  for (const auto& [outward, table] : problem.graph.tables) {
+    for (const auto& [back, ends] : problem.graph.tables) {
+      if (table->is_reversed_by(*ends)) plan.reversals.emplace(outward, back);
+    }
+  }
+}
+
+DimSet level_dims(const graph::Graph& graph, const Box& box, DimSet dims) {
+  DimSet levels;
+  for (const int dim : dims.without(graph.element_dims | graph.slot_dims)) {
+    if (box[dim].size() > max_components) levels = levels | DimSet::of(dim);
+  }
+  return levels;
+}
+
+bool gathers(const Problem& problem, const Kernel& kernel) {
+  return std::ranges::any_of(problem.graph.tables, [&](const auto& entry) {
+    return kernel.dims.has(problem.graph.number_of(entry.second->link().from)) &&
+           std::ranges::any_of(kernel.phases,
+                               [&](const Phase& phase) { return phase.reads.contains(static_cast<int>(entry.first)); });
+  });
+}
+
+void shape_gpu_gathers(const Problem& problem, const Target& target, const Choices& choices, const Plan& plan,
+                       Kernel& kernel) {
+  tile_components(problem, plan, kernel);
+  const int fastest = kernel.order.front(), levels = find_levels(problem, kernel);
+  if (plan.is_generic) {
+    kernel.origin[fastest] = aligned_index(plan, kernel, fastest);
+    kernel.has_wide_accesses = !plan.element_dims.has(fastest) && is_all_aligned(plan, kernel, {&fastest, 1});
+    kernel.origin[fastest] = kernel.box[fastest].begin;
+  }
+  choose_gpu_tile(problem, plan, kernel, levels);
+  force_sizes(kernel, choices.tile, kernel.tile);
+  align_origin(plan, kernel, fastest);
+  choose_gpu_block(kernel);
+  force_sizes(kernel, choices.block, kernel.block);
+  for (const int dim : kernel.order) kernel.threads *= kernel.block[dim];
+  kernel.max_threads = plan.is_generic && choices.block.empty() ? gpu_block : kernel.threads;
+  if (levels >= 0) choose_march(problem, target, choices, plan, kernel, levels);
+  if (choices.registers) bound_registers(kernel, *choices.registers);
+}
+
+void shape_cpu_gathers(const Problem& problem, const Choices& choices, const Plan& plan, Kernel& kernel) {
+  const int fastest = kernel.order.front();
+  tile_components(problem, plan, kernel);
+  std::ranges::stable_partition(kernel.order, [&](int dim) { return dim == fastest; });
+  const int levels = find_levels(problem, kernel);
+  if (levels >= 0 && levels != fastest) {
+    const int room = max_tile_cost / 2 / tile_cost(problem, plan, kernel);
+    kernel.tile[levels] = even_tile(plan, kernel.box[levels], std::min(cpu_level_tile, room));
+  }
+  force_sizes(kernel, choices.tile, kernel.tile);
+  kernel.tile[fastest] = 1;
+
+  const auto per_task = static_cast<std::int64_t>(
+      std::clamp<double>(volume(kernel.box, kernel.dims) / wanted_tasks, cpu_row, cpu_points_per_task));
+  std::int64_t points = kernel.block[fastest] = equal_blocks(kernel.box[fastest].size(), cpu_row, kernel.lanes);
+  for (const int dim : std::span(kernel.order).subspan(1)) {
+    kernel.block[dim] = equal_blocks(kernel.tiles_along(dim), per_task / points / kernel.tile[dim]);
+    points *= std::int64_t{kernel.block[dim]} * kernel.tile[dim];
+  }
+  force_sizes(kernel, choices.block, kernel.block);
+}
+
+}  // namespace squall::schedule
