@@ -16,6 +16,7 @@
 from squall import _libraries, column, nufft, typing
 from squall._array import Array, copy, empty, empty_like, fill
 from squall._core import (
+    Connectivity,
     Dim,
     Explanation,
     Field,
@@ -113,6 +114,7 @@ __all__ = [
     "ArgumentError",
     "Array",
     "CompileError",
+    "Connectivity",
     "DeviceError",
     "Dim",
     "Error",

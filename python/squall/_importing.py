@@ -88,6 +88,15 @@ def by_position(data: Any, axes: Sequence[Dim | Range]) -> Array:
     return _borrow(memory, list(axes[: len(memory.shape)]))
 
 
+def as_table(data: Any, rows: Dim, to: Dim, slot: Dim | None) -> Array:
+    """What a Connectivity is made from."""
+    if isinstance(data, np.ma.MaskedArray) and data.dtype.kind in "iu":
+        data = data.astype(np.int64).filled(-1)
+    if isinstance(data, _core.Handle) or own_names(data) is not None:
+        return asarray(data, None if slot is None else (rows, slot))
+    return asarray(data, (rows, Dim(f"{rows.name}_to_{to.name}") if slot is None else slot))
+
+
 def _axes_of(given: Any) -> list[Dim | Range]:
     if isinstance(given, str):
         return list(dims(given))

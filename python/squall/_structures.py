@@ -40,14 +40,14 @@ class Kind(enum.IntEnum):
 
     NUMBER = 1
     FIELD = 2
-    FIXED = 3
-    TUPLE = 4
-    LIST = 5
-    DICT = 6
-    NAMED_TUPLE = 7
-    DATACLASS = 8
-    MARKED = 9
-    OTHER = 10
+    FIXED = 4
+    TUPLE = 5
+    LIST = 6
+    DICT = 7
+    NAMED_TUPLE = 8
+    DATACLASS = 9
+    MARKED = 10
+    OTHER = 11
 
 
 # The first that fits counts: an IntEnum is also a number, and so, for NumPy, is a time span.
@@ -148,8 +148,8 @@ def as_leaf(value: Any, is_static: bool, describe: Callable[[], str]) -> object:
         return value
     if not _is_array(value):
         raise TypeError(
-            f"{describe()} is a {kind}, but must be an array, a number, a string, an enum, None, a Dim, or a tuple, "
-            "list, dict, named tuple or dataclass of these. Mark anything else with squall.as_static."
+            f"{describe()} is a {kind}, but must be an array, a number, a Connectivity, a string, an enum, None, a Dim, "
+            "or a tuple, list, dict, named tuple or dataclass of these. Mark anything else with squall.as_static."
         )
     if own_names(value) is None and getattr(value, "ndim", None) != 0:
         raise TypeError(

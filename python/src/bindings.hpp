@@ -10,6 +10,7 @@ namespace nb = nanobind;
 
 void bind_dims(nb::module_& module);
 void bind_fields(nb::module_& module);
+void bind_connectivity(nb::module_& module);
 void bind_functions(nb::module_& module);
 void bind_loops(nb::module_& module);
 void bind_streams(nb::module_& module);

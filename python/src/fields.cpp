@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "squall/core/error.hpp"
+#include "squall/graph/connectivity.hpp"
 #include "squall/graph/math.hpp"
 #include "values.hpp"
 
@@ -20,9 +21,11 @@ Field shifted(Field field, const nb::args& shifts) {
       field = field(nb::cast<Dim>(shift) + 0);
     } else if (nb::isinstance<Shift>(shift)) {
       field = field(nb::cast<Shift>(shift));
+    } else if (nb::isinstance<Connectivity>(shift)) {
+      field = field(nb::cast<const Connectivity&>(shift));
     } else {
       throw nb::type_error(
-          nb::str("a Field is called with shifts, as in u(I + 1, J - 1), but got {!r}").format(shift).c_str());
+          nb::str("a Field is called with shifts, as in u(I + 1, J - 1), or a Connectivity, but got {!r}").format(shift).c_str());
     }
   }
   return field;
@@ -130,8 +133,8 @@ void bind_fields(nb::module_& module) {
       .def(
           "has", [](const Field& self, const DimLike& dim) { return self.has(dim); }, "dim"_a,
           "Whether it varies along `dim`.")
-      .def("__call__", shifted, nb::sig("def __call__(self, *shifts: Shift | Dim) -> Field"),
-           "`u(I + 1)` at index i is `u` at i + 1.")
+      .def("__call__", shifted, nb::sig("def __call__(self, *shifts: Shift | Dim | Connectivity) -> Field"),
+           "`u(I + 1)` at index i is `u` at i + 1, and `u(v2e)` is `u` at the neighbours.")
       .def("__getitem__", restricted, "ranges"_a.none(),
            nb::sig("def __getitem__(self, ranges: Range | FieldRange | tuple[Range | FieldRange, ...], /) -> Field"),
            "This field on part of its range.")

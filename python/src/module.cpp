@@ -69,6 +69,7 @@ NB_MODULE(_core, module) {
   module.doc() = "The native part of Squall. Import its names from `squall`.";
   bind_dims(module);
   bind_fields(module);
+  bind_connectivity(module);
   bind_functions(module);
   bind_loops(module);
   bind_arrays(module);

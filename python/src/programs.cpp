@@ -167,7 +167,7 @@ class Call {
   nb::object inlined() const {
     if (has_outputs()) throw TraceError(program_.name + ": a program that is called inside another takes no 'out'");
     return call(self_.attr("_apply"), arguments_.rebuild([](const Part& leaf) {
-      return leaf.kind == Kind::field ? leaf.object : nb::cast(leaf.field());
+      return leaf.kind == Kind::field || leaf.kind == Kind::connectivity ? leaf.object : nb::cast(leaf.field());
     }));
   }
 
@@ -179,7 +179,10 @@ class Call {
     });
     auto next = fields.begin();
     Tree result("the result");
-    result.add(call(self_.attr("_apply"), arguments_.rebuild([&](const Part&) { return nb::cast(*next++); })));
+    result.add(call(self_.attr("_apply"), arguments_.rebuild([&](const Part& leaf) {
+      const Field& field = *next++;
+      return leaf.kind == Kind::connectivity ? nb::cast(detail::traced_connectivity(field)) : nb::cast(field);
+    })));
     if (std::ranges::none_of(result.parts, &Part::is_leaf)) throw TraceError("the function returns no field");
     if (has_outputs()) return {fields_for_outputs(result, fields), {}};
     ResultForm form(std::move(result), arguments_, fields);

@@ -66,6 +66,8 @@ void add_value(const nb::dict& seen, nb::handle value, std::vector<std::int64_t>
 
 Field Part::field() const {
   if (kind == Kind::array) refuse_captured_array();
+  if (kind == Kind::connectivity)
+    throw TraceError("a Connectivity stands where a Field is needed. It can be an argument, but no result or carry.");
   return kind == Kind::number ? literal(number) : nb::cast<const Field&>(object);
 }
 
@@ -100,6 +102,11 @@ void Tree::add_part(nb::handle value, bool is_static, int depth) {
   const PyTypeObject* type = Py_TYPE(value.ptr());
   if (const Handle* handle = handle_of(value); handle != nullptr && !is_static) {
     add_single(Kind::array, nb::borrow(value)).handle = handle;
+    return;
+  }
+  if (!is_static && nb::isinstance<Connectivity>(value)) {
+    const auto* connectivity = &nb::cast<const Connectivity&>(value);
+    add_single(Kind::connectivity, nb::borrow(value)).connectivity = connectivity;
     return;
   }
   if (is_builtin_number(type)) return is_static ? (void)add_single(Kind::fixed, nb::borrow(value)) : add_number(value);
@@ -171,7 +178,7 @@ void Tree::list(detail::Listing& listing, bool with_numbers) const {
     const std::size_t start = roots_[root].position;
     for (std::size_t position = start; position < parts[start].end; ++position) {
       const Part& part = parts[position];
-      if (part.kind != Kind::array && (part.kind != Kind::number || !with_numbers)) continue;
+      if (!part.is_leaf() || part.kind == Kind::field || (part.kind == Kind::number && !with_numbers)) continue;
       if (gil) {
         // The library knows the names of arguments, but not those of outputs.
         const std::string name = with_numbers ? fmt::format("[{}]", root) : nb::repr(roots_[root].name).c_str();
@@ -179,6 +186,8 @@ void Tree::list(detail::Listing& listing, bool with_numbers) const {
       }
       if (part.handle != nullptr) {
         listing.leaf(part.handle->array);
+      } else if (part.connectivity != nullptr) {
+        listing.leaf(*part.connectivity);
       } else {
         with_value(part.number, [&](auto value) { listing.leaf(value); });
       }

@@ -18,6 +18,7 @@ class Tree {
     array,
     number,
     field,
+    connectivity,
     fixed,
     tuple,
     list,
@@ -37,6 +38,7 @@ class Tree {
     /// The position after its contents.
     std::size_t end = 0;
     const Handle* handle = nullptr;
+    const Connectivity* connectivity = nullptr;
     detail::Number number{};
 
     bool is_leaf() const { return kind < Kind::fixed; }

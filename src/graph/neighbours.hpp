@@ -49,7 +49,6 @@ struct ConnectivityAccess {
   /// Throws TraceError unless it is an argument of the program that is being traced.
   static std::pair<Field, int> indices(const Connectivity& connectivity);
   static Connectivity traced(const Field& table);
-  static bool is_traced(const Connectivity& connectivity) { return connectivity.is_traced_; }
 };
 
 }  // namespace squall::graph
