@@ -1,5 +1,5 @@
 set(sources "")
-foreach(layer core runtime graph interpret schedule codegen program column nufft nufft/cpu nufft/gpu)
+foreach(layer core runtime graph interpret schedule codegen program column mesh nufft nufft/cpu nufft/gpu)
   file(GLOB layer_sources CONFIGURE_DEPENDS ${layer}/*.cpp)
   list(APPEND sources ${layer_sources})
 endforeach()

@@ -1,7 +1,7 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-set(folders support core runtime graph schedule codegen program column nufft errors property docs)
+set(folders support core runtime graph schedule codegen program column mesh nufft errors property docs)
 set(libraries squall squall_internals GTest::gtest GTest::gmock)
 if(SQUALL_TOOLS)
   list(APPEND folders bench examples)

@@ -10,6 +10,7 @@
 #include "squall/graph/math.hpp"
 #include "squall/graph/reduce.hpp"
 #include "squall/graph/scan.hpp"
+#include "squall/mesh/mesh.hpp"
 #include "squall/nufft/inverse.hpp"
 #include "squall/nufft/plan.hpp"
 #include "squall/program/copy.hpp"

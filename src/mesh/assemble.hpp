@@ -38,7 +38,8 @@ struct Description {
 };
 
 /// Derives all tables and the missing geometry, in linear time. An `e2v` or `e2c` that does not agree with `c2v` is
-/// rebuilt, and named in the mesh's warnings. Throws ArgumentError, naming the table and the entry, if `c2v` is broken.
+/// rebuilt, and named in the mesh's warnings. So are centres, areas and lengths that do not fit the vertices.
+/// Throws ArgumentError, naming the table and the entry, if `c2v` is broken.
 Mesh assemble(Description description);
 
 }  // namespace squall::mesh
