@@ -75,6 +75,7 @@ NB_MODULE(_core, module) {
   bind_streams(module);
   bind_reports(module);
   bind_programs(module);
+  bind_mesh(module);
   bind_nufft(module);
   bind_system(module);
 }
