@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "core/dtypes.hpp"
 #include "squall/core/error.hpp"
 #include "squall/graph/math.hpp"
 #include "squall/graph/reduce.hpp"
@@ -44,7 +45,7 @@ Field inverse(const Field& measure) { return where(measure == 0, 0, 1 / measure)
 
 Field as_inexact(const Field& field) {
   if (field.dtype() == DType::f16) return cast(field, DType::f32);
-  return is_integer(field.dtype()) || field.dtype() == DType::boolean ? cast(field, DType::f64) : field;
+  return core::is_integer(field.dtype()) || field.dtype() == DType::boolean ? cast(field, DType::f64) : field;
 }
 
 /// The stages of the operators, in the precision of one field. Weights are formed in f64, and rounded once.
