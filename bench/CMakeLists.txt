@@ -1,4 +1,4 @@
-add_library(squall_workloads STATIC data.cpp large.cpp programs.cpp references.cpp)
+add_library(squall_workloads STATIC data.cpp large.cpp mesh/cases.cpp mesh/references.cpp programs.cpp references.cpp)
 target_include_directories(squall_workloads PUBLIC .)
 target_link_libraries(squall_workloads PUBLIC squall OpenMP::OpenMP_CXX)
 

@@ -39,27 +39,32 @@ struct Options {
 
 class Benchmark {
  public:
-  Benchmark(const Options& options, const PeersOf& peers_of)
+  Benchmark(const Options& options, const std::optional<Peers>& peers)
       : options_(options),
-        peers_of_(peers_of),
+        peers_(peers),
         device_(options.device.empty() ? best_device() : Device(options.device)) {}
 
   void run() {
     if (!options_.in_this_process.empty()) return run_here(options_.in_this_process);
     std::vector<Case> cases = all_cases();
     std::erase_if(cases, [&](const Case& test) {
-      return !is_chosen(test.name) || (peers_of_ && (!test.choices.empty() || peers_of_(test, device_).empty()));
+      return !is_chosen(test.name) || (peers_ && (!test.choices.empty() || peers_->on_grid(test, device_).empty()));
     });
     std::vector<std::string> names(cases.size());
     std::ranges::transform(cases, names.begin(), &Case::name);
+    std::vector<MeshCase> on_meshes = mesh_cases();
+    std::erase_if(on_meshes, [&](const MeshCase& test) {
+      return !is_chosen(test.name) || (peers_ && (!test.choices.empty() || peers_->on_mesh(test, device_).empty()));
+    });
+    std::ranges::transform(on_meshes, std::back_inserter(names), &MeshCase::name);
     std::vector<NufftCase> transforms = nufft_cases();
-    std::erase_if(transforms, [&](const NufftCase& test) { return !is_chosen(test.name) || peers_of_; });
+    std::erase_if(transforms, [&](const NufftCase& test) { return !is_chosen(test.name) || peers_; });
     std::ranges::transform(transforms, std::back_inserter(names), &NufftCase::name);
     for (const char* name : {"latency/first-call", "latency/first-call-cached", "latency/repeated-call"}) {
-      if (is_chosen(name) && !peers_of_) names.emplace_back(name);
+      if (is_chosen(name) && !peers_) names.emplace_back(name);
     }
     for (const std::string& name : scale_cases()) {
-      if (is_chosen(name) && !peers_of_) names.push_back(name);
+      if (is_chosen(name) && !peers_) names.push_back(name);
     }
     if (names.empty()) throw ArgumentError(fmt::format("no case has '{}' in its name; see --list", options_.filter));
     if (options_.list)
@@ -69,8 +74,9 @@ class Benchmark {
     show(fmt::format("{}: a copy moves {:.0f} GB/s\n{:46}{:>10}{:>9}{:>9}{:>10}", describe(device_),
                      copy_bandwidth_ / 1e9, "case", "ms", "GB/s", "of copy", "of floor"));
     for (const Case& test : cases) run_case(test);
+    for (const MeshCase& test : on_meshes) run_mesh(test);
     for (const NufftCase& test : transforms) run_nufft(test);
-    if (!peers_of_) run_latencies(), run_scales();
+    if (!peers_) run_latencies(), run_scales();
     if (options_.json) {
       const Json report{{"format_version", format_version},
                         {"commit", commit},
@@ -102,27 +108,50 @@ class Benchmark {
     const Arrays inputs = make_inputs(test);
     const Arrays reference = compute_reference(test, inputs);
     Json result = run_squall(test, inputs, reference);
-    for (const Peer& peer : peers_of_ ? peers_of_(test, device_) : std::vector<Peer>()) {
-      const PeerRun prepared = peer.prepare(test, inputs);
-      prepared.run();
-      std::optional<double> ms;
-      if (agrees({prepared.result()}, reference)) ms = median_ms(device_, prepared.restore, prepared.run);
-      const bool compares = ms && result["verified"];
-      const std::string ratio =
-          compares ? fmt::format("  {:.2f} times Squall's", *ms / result["median_ms"].get<double>()) : "";
-      result["peers"].push_back(outcome("  " + peer.name, ms, ratio));
-      result["peers"].back()["name"] = peer.name;
+    for (const Peer& peer : peers_ ? peers_->on_grid(test, device_) : std::vector<Peer>()) {
+      run_peer(peer.name, peer.prepare(test, inputs), [&](const Array& got) { return agrees({got}, reference); }, result);
     }
     results_.push_back(result);
+  }
+
+  void run_peer(const std::string& name, const PeerRun& prepared, const std::function<bool(const Array&)>& is_right,
+                Json& result) {
+    prepared.run();
+    std::optional<double> ms;
+    if (is_right(prepared.result())) ms = median_ms(device_, prepared.restore, prepared.run);
+    const bool compares = ms && result["verified"];
+    const std::string ratio =
+        compares ? fmt::format("  {:.2f} times Squall's", *ms / result["median_ms"].get<double>()) : "";
+    result["peers"].push_back(outcome("  " + name, ms, ratio));
+    result["peers"].back()["name"] = name;
+  }
+
+  void run_mesh(const MeshCase& test) {
+    const MeshWork work(test, device_);
+    const Runner runner = work.make_runner();
+    const Arrays outputs{work.output};
+    const auto run = [&] { runner.run(outputs, work.placed); };
+    run_with_choices(test.choices, run);
+    Json result = work.agrees(work.output)
+                      ? against_floors(test.name, median_ms(device_, [] {}, run), work.least_bytes(), 0,
+                                       runner.explain(outputs, work.placed))
+                      : outcome(test.name, std::nullopt);
+    for (const MeshPeer& peer : peers_ ? peers_->on_mesh(test, device_) : std::vector<MeshPeer>())
+      run_peer(peer.name, peer.prepare(work), [&](const Array& got) { return work.agrees(got); }, result);
+    results_.push_back(result);
+  }
+
+  static void run_with_choices(const std::string& choices, const std::function<void()>& run) {
+    program::hooks().choices = schedule::parse_choices(choices);
+    run();
+    program::hooks().choices = {};
   }
 
   Json run_squall(const Case& test, const Arrays& inputs, const Arrays& reference) {
     const Placed placed(test, inputs, device_);
     const Runner runner = test.workload->make_runner();
     const auto run = [&] { runner.run(placed.outputs, placed.inputs); };
-    program::hooks().choices = schedule::parse_choices(test.choices);
-    run();
-    program::hooks().choices = {};
+    run_with_choices(test.choices, run);
     if (!agrees(placed.outputs, reference, test.workload->is_exact)) return outcome(test.name, std::nullopt);
     const double ms = median_ms(
         device_, [&] { placed.restore(); }, run);
@@ -130,18 +159,23 @@ class Benchmark {
     if (!arithmetic_rates_.contains(test.dtype))
       arithmetic_rates_[test.dtype] = measure_arithmetic_rate(device_, test.dtype);
     const auto points = static_cast<double>(test.grid.points());
-    const double bandwidth = static_cast<double>(test.least_bytes()) / ms * 1e3;
-    const double memory_ms = static_cast<double>(test.least_bytes()) / copy_bandwidth_ * 1e3;
     const double arithmetic_ms = test.workload->operations * points / arithmetic_rates_[test.dtype] * 1e3;
-    Json result = outcome(test.name, ms,
+    Json result = against_floors(test.name, ms, test.least_bytes(), arithmetic_ms,
+                                 runner.explain(placed.outputs, placed.inputs));
+    result.update({{"arithmetic_floor_ms", arithmetic_ms}, {"ns_per_point", ms * 1e6 / points}});
+    return result;
+  }
+
+  Json against_floors(const std::string& name, double ms, std::int64_t least_bytes, double arithmetic_ms,
+                      const Explanation& explanation) {
+    const double bandwidth = static_cast<double>(least_bytes) / ms * 1e3;
+    const double memory_ms = static_cast<double>(least_bytes) / copy_bandwidth_ * 1e3;
+    Json result = outcome(name, ms,
                           fmt::format("{:9.1f}{:8.0f}%{:9.0f}%", bandwidth / 1e9, 100 * memory_ms / ms,
                                       100 * std::max(memory_ms, arithmetic_ms) / ms));
-    const Explanation explanation = runner.explain(placed.outputs, placed.inputs);
     result.update({{"gb_per_s", bandwidth / 1e9},
                    {"share_of_copy", memory_ms / ms},
                    {"memory_floor_ms", memory_ms},
-                   {"arithmetic_floor_ms", arithmetic_ms},
-                   {"ns_per_point", ms * 1e6 / points},
                    {"kernels", explanation.kernels.size()},
                    {"registers", explanation.kernels.front().registers},
                    {"scratch_bytes", explanation.scratch_bytes}});
@@ -214,7 +248,7 @@ class Benchmark {
   }
 
   const Options& options_;
-  const PeersOf& peers_of_;
+  const std::optional<Peers>& peers_;
   Device device_;
   double copy_bandwidth_ = 0;
   std::map<DType, double> arithmetic_rates_;
@@ -224,7 +258,7 @@ class Benchmark {
 
 }  // namespace
 
-void add_command(CLI::App& app, const PeersOf& peers_of) {
+void add_command(CLI::App& app, const std::optional<Peers>& peers) {
   const auto options = std::make_shared<Options>();
   CLI::App* command = app.add_subcommand("bench", "Check and time the benchmark cases");
   command->add_option("filter", options->filter, "Run only the cases with this text in their names");
@@ -236,7 +270,7 @@ void add_command(CLI::App& app, const PeersOf& peers_of) {
   command->add_option("--upsampfac", options->upsampfac, "Make NUFFT cases use this upsampling");
   command->add_flag("--plain-gpu", options->plain_gpu, "Make NUFFT cases run as on a GPU without fast tensor cores");
   command->add_option("--in-this-process", options->in_this_process)->group("");  // how the benchmark starts itself
-  command->callback([options, peers_of] { Benchmark(*options, peers_of).run(); });
+  command->callback([options, peers] { Benchmark(*options, peers).run(); });
 }
 
 int run_command_line(CLI::App& app, int argc, char** argv) {

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "mesh/cases.hpp"
 #include "workload.hpp"
 
 namespace CLI {
@@ -23,10 +25,18 @@ struct Peer {
   std::function<PeerRun(const Case&, const Arrays& host_inputs)> prepare;
 };
 
-using PeersOf = std::function<std::vector<Peer>(const Case&, Device)>;
+struct MeshPeer {
+  std::string name;
+  std::function<PeerRun(const MeshWork&)> prepare;
+};
+
+struct Peers {
+  std::function<std::vector<Peer>(const Case&, Device)> on_grid;
+  std::function<std::vector<MeshPeer>(const MeshCase&, Device)> on_mesh;
+};
 
 /// Adds the subcommand `bench`. It throws Error after its report if any result was wrong.
-void add_command(CLI::App& app, const PeersOf& peers_of = {});
+void add_command(CLI::App& app, const std::optional<Peers>& peers = {});
 
 /// Parses the command line and runs what it asks for. Returns the exit status.
 int run_command_line(CLI::App& app, int argc, char** argv);

@@ -30,14 +30,13 @@ Array make_output(const Case& test, DType dtype, Device device) {
 Range range_along(const Array& array, Dim dim) { return array.has(dim) ? array.range(dim) : dim.range(0, 1); }
 std::int64_t stride_along(const Array& array, Dim dim) { return array.has(dim) ? array.stride(dim) : 0; }
 
-/// A hash of the indices in [0, 1).
+}  // namespace
+
 double noise(std::uint64_t field, std::int64_t i, std::int64_t j, std::int64_t k) {
   std::uint64_t bits = field << 56 ^ static_cast<std::uint64_t>((k + 64) << 40 ^ (j + 64) << 20 ^ (i + 64));
   for (int round = 0; round < 3; ++round) bits = (bits ^ bits >> 31) * 0x9e3779b97f4a7c15;
   return static_cast<double>(bits >> 11) * 0x1p-53;
 }
-
-}  // namespace
 
 Values::Values(const Array& array) : strides_{stride_along(array, I), stride_along(array, J), stride_along(array, K)} {
   if (array.dtype() == DType::f32) {
@@ -151,7 +150,7 @@ bool agrees(const Arrays& results, const Arrays& reference, bool is_exact) {
         }
       }
     }
-    if (!std::isfinite(worst) || worst > (is_exact ? 0 : result.dtype() == DType::f32 ? 1e-5 : 1e-12) * largest)
+    if (!std::isfinite(worst) || worst > (is_exact ? 0 : tolerance_of(result.dtype())) * largest)
       return false;
   }
   return true;

@@ -7,6 +7,7 @@
 #include <map>
 #include <sstream>
 
+#include "mesh/cases.hpp"
 #include "program/hooks.hpp"
 #include "schedule/choices.hpp"
 #include "timing.hpp"
@@ -17,15 +18,22 @@ namespace {
 using namespace squall;
 using namespace squall::bench;
 
-void sweep(const Case& test, const std::vector<std::string>& variants, Device device) {
-  const Placed placed(test, make_inputs(test), device);
+/// A case of either kind, with its data in place.
+struct Subject {
+  std::string name, choices;
+  Arrays outputs, inputs;
+  std::function<Runner()> make_runner;
+  std::function<void()> restore;
+};
+
+void sweep(const Subject& test, const std::vector<std::string>& variants, Device device) {
   std::vector<std::future<Runner>> compiling;
   compiling.reserve(variants.size());
   for (const std::string& variant : variants) {
     compiling.push_back(std::async(std::launch::async, [&] {
       program::hooks().choices = schedule::parse_choices(test.choices + " " + variant);
-      Runner runner = test.workload->make_runner();
-      (void)runner.explain(placed.outputs, placed.inputs);
+      Runner runner = test.make_runner();
+      (void)runner.explain(test.outputs, test.inputs);
       return runner;
     }));
   }
@@ -33,8 +41,8 @@ void sweep(const Case& test, const std::vector<std::string>& variants, Device de
   for (std::size_t n = 0; n < variants.size(); ++n) {
     const Runner runner = compiling[n].get();
     const double ms = median_ms(
-        device, [&] { placed.restore(); }, [&] { runner.run(placed.outputs, placed.inputs); });
-    const Explanation explanation = runner.explain(placed.outputs, placed.inputs);
+        device, test.restore, [&] { runner.run(test.outputs, test.inputs); });
+    const Explanation explanation = runner.explain(test.outputs, test.inputs);
     const Explanation::Kernel& kernel = explanation.kernels.front();
     fmt::print("{} {:.4f} ms, {} kernels, {} registers, {} spilled: {}\n", test.name, ms, explanation.kernels.size(),
                kernel.registers, kernel.spilled_bytes, variants[n].empty() ? kernel.schedule : variants[n]);
@@ -48,8 +56,20 @@ int main() try {
   std::map<std::string, std::vector<std::string>> variants;
   for (std::string name, choices; std::cin >> name && std::getline(std::cin, choices);)
     variants[name].push_back(choices);
+  const Device device = best_device();
   for (const Case& test : all_cases()) {
-    if (const auto chosen = variants.extract(test.name)) sweep(test, chosen.mapped(), best_device());
+    const auto chosen = variants.extract(test.name);
+    if (!chosen) continue;
+    const Placed placed(test, make_inputs(test), device);
+    sweep({test.name, test.choices, placed.outputs, placed.inputs, test.workload->make_runner, [&] { placed.restore(); }},
+          chosen.mapped(), device);
+  }
+  for (const MeshCase& test : mesh_cases()) {
+    const auto chosen = variants.extract(test.name);
+    if (!chosen) continue;
+    const MeshWork work(test, device);
+    sweep({test.name, test.choices, {work.output}, work.placed, [&] { return work.make_runner(); }, [] {}},
+          chosen.mapped(), device);
   }
   if (!variants.empty()) throw ArgumentError("unknown case " + variants.begin()->first);
   return 0;

@@ -108,6 +108,9 @@ struct Case {
 
 std::vector<Case> all_cases();
 
+/// A hash in [0, 1) of indices, each from -64 to 2^20 - 65.
+double noise(std::uint64_t field, std::int64_t i, std::int64_t j, std::int64_t k);
+
 /// Random values that depend on the indices alone, and so are the same in every storage.
 Arrays make_inputs(const Case& test);
 
@@ -125,7 +128,10 @@ struct Placed {
 
 Arrays compute_reference(const Case& test, const Arrays& host_inputs);
 
-/// Whether every point agrees: exactly, or to 1e-5 (f32) or 1e-12 (f64) of the reference's largest value.
+/// The error that a result may have, as a share of the reference's largest value.
+inline double tolerance_of(DType dtype) { return dtype == DType::f32 ? 1e-5 : 1e-12; }
+
+/// Whether every point agrees: exactly, or to the tolerance.
 bool agrees(const Arrays& results, const Arrays& reference, bool is_exact = false);
 
 }  // namespace squall::bench

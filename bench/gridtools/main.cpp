@@ -2,6 +2,7 @@
 #include <CLI/CLI.hpp>
 
 #include "command.hpp"
+#include "mesh/references.hpp"
 #include "peer.hpp"
 #include "references.hpp"
 
@@ -39,10 +40,36 @@ std::vector<Peer> peers_of(const Case& test, Device device) {
   return peers;
 }
 
+PeerRun prepare(const gridtools_peer::MeshVariant& variant, const MeshWork& work) {
+  const std::vector<MeshValues> values(work.inputs.begin(), work.inputs.end());
+  const auto entries = [](const Connectivity& table) {
+    return [entries = table.table()](int row, int slot) { return entries.at<const std::int32_t>({row, slot}); };
+  };
+  const gridtools_peer::Prepared prepared = variant.prepare(
+      {work.output.dtype() == DType::f32, static_cast<int>(work.mesh.num_vertices), static_cast<int>(work.mesh.num_edges),
+       static_cast<int>(values[0].levels), entries(work.mesh.e2v), entries(work.mesh.v2e),
+       [&](int field, int element, int level, int part) { return values[field](element, level, part); }});
+  return {prepared.restore, prepared.run, [prepared, like = work.output] {
+            Array result = empty_like(like, Device::cpu());
+            prepared.read_result(
+                [into = MeshValues(result)](int v, int k, int part, double value) { into.set(v, k, part, value); });
+            return result;
+          }};
+}
+
+std::vector<MeshPeer> mesh_peers_of(const MeshCase& test, Device device) {
+  std::vector<MeshPeer> peers;
+  if (test.program != MeshCase::Program::nabla || test.has_levels_fastest || test.order == MeshCase::Order::shuffled)
+    return peers;
+  for (const auto& variant : device.is_gpu() ? gridtools_peer::gpu_mesh_variants() : gridtools_peer::cpu_mesh_variants())
+    peers.push_back({variant.name, [variant](const MeshWork& work) { return prepare(variant, work); }});
+  return peers;
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only a mistake in the options can throw
   CLI::App app("Squall beside GridTools", "squall-gridtools");
-  add_command(app, peers_of);
+  add_command(app, Peers{peers_of, mesh_peers_of});
   return run_command_line(app, argc, argv);
 }

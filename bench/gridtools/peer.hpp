@@ -28,4 +28,21 @@ struct Variant {
 std::vector<Variant> cpu_variants();
 std::vector<Variant> gpu_variants();
 
+struct MeshProblem {
+  bool is_f32;
+  int vertices, edges, levels;
+  std::function<int(int row, int slot)> end_of, edge_of;
+  /// p, S, sign or volume. `part` is a component or a slot.
+  std::function<double(int field, int element, int level, int part)> input;
+};
+
+/// Its result is read as vertex, level and component.
+struct MeshVariant {
+  std::string name;
+  Prepared (*prepare)(const MeshProblem&);
+};
+
+std::vector<MeshVariant> cpu_mesh_variants();
+std::vector<MeshVariant> gpu_mesh_variants();
+
 }  // namespace gridtools_peer

@@ -133,6 +133,34 @@ void RowWriter::prefetch(int number, const std::string& address, const Stride& s
   }
 }
 
+/// Writes a load whose lanes differ only in their neighbours, and returns false for any other instruction. `placed` has
+/// the terms whose lanes are in memory.
+bool RowWriter::write_gather(Expressions& expressions, const Code& code, int value, std::set<int>& placed) {
+  if (!expressions.dependence.is_free_load(value)) return false;
+  const Instruction& load = code.instructions[value];
+  const auto varies = [&](schedule::Index index) { return expressions.varies(index); };
+  if (std::ranges::count_if(load.at, varies) != 1) return false;
+  const auto buffer = static_cast<int>(load.value);
+  const auto dim = static_cast<int>(std::ranges::find_if(load.at, varies) - load.at.begin());
+  const int number = load.at[dim].term;
+  const schedule::Term& term = code.indices.term(number);
+  if (!term.is_neighbour || (!module_.plan.is_generic && module_.plan.buffers[buffer].layout.box[dim].size() == 1))
+    return false;
+  if (placed.insert(number).second) {
+    const std::array ends{module_.begin(dim, term.range), module_.end(dim, term.range)};
+    text_.line("const Places places{}({}, {}, {});", number, expressions.name(term.source), ends[0], ends[1]);
+  }
+  schedule::Point origin = load.at;
+  origin[dim].term = schedule::Index::no_term;
+  const std::string row = expressions.indexing.address(buffer, origin).sum();
+  const Stride stride = module_.stride(buffer, dim);
+  expressions.declare(value, fmt::format("load_at<{}>({}, places{}.at, {})", expressions.type(load.dtype), row, number,
+                                         stride.text));
+  // On a well-ordered mesh, the first lanes of all gathers come to nearly every line.
+  if (!getenv("XNOPF")) prefetch(buffer, fmt::format("{} + places{}.at[0] * index_t({})", row, number, stride.text), stride, false);
+  return true;
+}
+
 /// Returns the address of the first contiguous write, if there is one.
 std::string RowWriter::write_code(const Code& code, int lanes, bool is_alone) {
   text_.line("VECTOR_TYPES({}, {});", lanes, widest_type(code));
@@ -147,12 +175,13 @@ std::string RowWriter::write_code(const Code& code, int lanes, bool is_alone) {
   }
   Expressions expressions(module_, text_, kernel_, code, lanes > 1 ? fastest_ : -1);
   std::set<std::pair<int, schedule::Point>> prefetched;
+  std::set<int> placed;
   for (int value = 0; value < std::ssize(code.instructions); ++value) {
     const Instruction& instruction = code.instructions[value];
     const auto buffer = static_cast<int>(instruction.value);
     const std::optional<Stride> stride = instruction.is_load() ? lane_stride(expressions, buffer, instruction.at) : std::nullopt;
     if (!stride) {
-      expressions.compute(value);
+      if (!write_gather(expressions, code, value, placed)) expressions.compute(value);
       continue;
     }
     const std::string address = expressions.indexing.address(buffer, instruction.at).sum();

@@ -22,6 +22,7 @@ class RowWriter {
   void write_stretch(const schedule::Code& code, bool may_repeat);
   std::string write_code(const schedule::Code& code, int lanes, bool is_alone = false);
   std::optional<Stride> lane_stride(const Expressions& expressions, int buffer, const schedule::Point& at);
+  bool write_gather(Expressions& expressions, const schedule::Code& code, int value, std::set<int>& placed);
   void prefetch(int number, const std::string& address, const Stride& stride, bool to_write);
 
   Module& module_;

@@ -138,7 +138,10 @@ class TileWriter {
       text_.line("#pragma unroll 1");
       text_.open("for (index_t {0} = start; {0} < stop; {0} += {1})", level, step);
     }
-    if (words <= max_hoisted_words) write_values([&](int value) { return dependence.is_early_load(value, march.dim); });
+    if (words <= max_hoisted_words) {
+      write_values([&](int value) { return dependence.is_early_load(value, march.dim); });
+      if (march.has_loop || getenv("XSYNC")) text_.line("keep_loads_early();");
+    }
     write_rest();
     if (march.has_loop) text_.close();
   }

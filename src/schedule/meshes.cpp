@@ -17,8 +17,8 @@ constexpr int max_tile_cost = 4000;
 
 // Chosen by sweeps over the benchmark's mesh cases on an H100.
 constexpr int gpu_block = 128;
-/// A thread has about this many words of loads in flight.
-constexpr int wanted_words = 16, max_level_tile = 4;
+/// A thread has about this many loads in flight.
+constexpr int wanted_loads = 16, max_level_tile = 4;
 /// Marches are cut short until there are this many threads for each multiprocessor.
 constexpr double wanted_threads = 8 << 10;
 /// More would spill.
@@ -69,13 +69,13 @@ void choose_gpu_tile(const Problem& problem, const Plan& plan, Kernel& kernel, i
     const Phase& phase = kernel.phases.front();
     const Code code = unroll(problem, plan, kernel, phase, interior_tile(kernel, phase));
     const Dependence dependence(plan, kernel, code);
-    int words = 0;
+    int loads = 0;
     for (int value = 0; value < std::ssize(code.instructions); ++value) {
       if (code.instructions[value].is_load() && dependence.of(value).has(levels))
-        words += size_of(code.instructions[value].dtype) == 8 ? 2 : 1;
+        ++loads;
     }
     kernel.tile[levels] =
-        even_tile(plan, kernel.box[levels], std::min({wanted_words / std::max(words, 1), max_level_tile, room}));
+        even_tile(plan, kernel.box[levels], std::min({wanted_loads / std::max(loads, 1), max_level_tile, room}));
   }
 }
 

@@ -22,8 +22,6 @@ using graph::Node;
 constexpr double default_max_redundancy = 12;
 /// The same for a stencil on a mesh. An edge has two ends, so an edge stage is fused.
 constexpr double default_max_gathered_redundancy = 3;
-/// The levels that share what a kernel on a mesh computes without them.
-constexpr double levels_that_share = 8;
 /// Bounds on the copies of a node, and of the work behind it, in generated code. They keep compile time linear.
 constexpr std::size_t max_copies_of_stencil = 48;
 constexpr double max_repeated_cost = 3000;
@@ -38,9 +36,11 @@ constexpr int cheap_scalar_cost = 100;
 /// What memory and launches cost, counted in additions.
 struct Prices {
   double per_byte, per_kernel;
+  /// The levels that share what a kernel on a mesh computes without them.
+  double shared_levels;
 };
-constexpr Prices gpu_prices{10, 1e8};  // 30 T additions and 3 TB a second, and 3 us a launch
-constexpr Prices cpu_prices{4, 1e5};
+constexpr Prices gpu_prices{10, 1e8, 80};  // 30 T additions and 3 TB a second, and 3 us a launch
+constexpr Prices cpu_prices{4, 1e5, 4};
 
 /// A stage evaluates a node at a point.
 using Use = std::pair<int, PointId>;
@@ -248,6 +248,7 @@ class StageCutter {
     if (uses.size() == 1 && stages_[uses.begin()->first].dims == node.dims) return "";
 
     const bool is_on_mesh = !(node.dims & plan_.element_dims).empty();
+    bool is_kept = false;
     double redundancy = 0;
     double evaluations = 0;
     double readers = 0;
@@ -256,13 +257,14 @@ class StageCutter {
       const double per_point = is_on_mesh ? static_cast<double>(std::distance(first, last))
                                           : evaluations_per_point({first, last});
       redundancy += per_point;
+      is_kept = is_kept || !levels_without(stages_[first->first], node).empty();
       evaluations += per_point * points_that_compute(stages_[first->first], node);
       first = last;
     }
     const Cone cone = measure_cone(problem_, plan_, id, [&](NodeId below) { return traits_[below].is_shifted; });
     if (node.dims.empty() && cone.cost <= cheap_scalar_cost) return "";
     const double points = planned_volume(needed(id), node.dims);
-    const bool is_redundant = is_on_mesh && traits_[id].gathers
+    const bool is_redundant = is_on_mesh && traits_[id].gathers && !is_kept
                                   ? evaluations > max_gathered_redundancy_ * points && is_worth_a_launch(evaluations * cone.cost)
                                   : !is_on_mesh && redundancy > max_redundancy_;
     const bool multiplies = traits_[id].is_stencil && (is_redundant || uses.size() > max_copies_of_stencil);
@@ -292,9 +294,12 @@ class StageCutter {
   double points_that_compute(const Stage& stage, const Node& node) const {
     if (problem_.graph.tables.empty() || (stage.dims & plan_.element_dims).empty())
       return planned_volume(stage.box, stage.dims);
-    const DimSet lacking = stage.dims.without(node.dims | plan_.element_dims | problem_.graph.slot_dims);
-    const DimSet levels = level_dims(problem_.graph, stage.box, lacking);
-    return volume(stage.box, stage.dims.without(lacking)) * std::max(volume(stage.box, levels) / levels_that_share, 1.0);
+    const DimSet own = stage.dims & (node.dims | plan_.element_dims | problem_.graph.slot_dims);
+    return volume(stage.box, own) * std::max(volume(stage.box, levels_without(stage, node)) / prices_.shared_levels, 1.0);
+  }
+
+  DimSet levels_without(const Stage& stage, const Node& node) const {
+    return level_dims(problem_.graph, stage.box, stage.dims.without(node.dims));
   }
 
   /// Estimates sharing between neighbours, with a tile of two points along each of up to three shifted dimensions.

@@ -5,6 +5,7 @@
 #include "graph/edge_rules.hpp"
 #include "graph/regions.hpp"
 #include "schedule/dataflow.hpp"
+#include "schedule/selects.hpp"
 
 namespace squall::schedule {
 namespace {
@@ -240,7 +241,9 @@ class Unroller {
     const int other = operation(Op::select, dtype, {is_here(first), second, first});
     const int near = field_at(*start);
     const int far = near == pending ? pending : field_at(indices_.neighbour(other, dim, (*needed)[dim]));
-    return far == pending ? pending : operation(Op::select, node.dtype, {is_here(neighbour), near, far});
+    if (far == pending) return pending;
+    if (neighbour == second) return operation(Op::select, node.dtype, {is_here(first), far, near});
+    return operation(Op::select, node.dtype, {is_here(neighbour), near, far});
   }
 
   /// The row that this point was reached from, if a gather here is known to lead back to it through one of its slots.
@@ -496,7 +499,9 @@ Tile interior_tile(const Kernel& kernel, const Phase& phase) {
 
 Code unroll(const Problem& problem, const Plan& plan, const Kernel& kernel, const Phase& phase, const Tile& tile) {
   core::check_interrupt();
-  return Unroller(problem, plan, kernel, phase, tile).body();
+  Code code = Unroller(problem, plan, kernel, phase, tile).body();
+  if (!problem.graph.tables.empty()) drop_needless_selects(code);
+  return code;
 }
 
 Code unroll_start(const Problem& problem, const Plan& plan, const Kernel& kernel, const Phase& phase,

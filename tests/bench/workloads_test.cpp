@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "mesh/cases.hpp"
 #include "support/support.hpp"
 #include "workload.hpp"
 
@@ -24,6 +25,18 @@ TEST_P(Workloads, AgreeWithPlainLoopsInF32) { expect_all_agree(device, Storage::
 
 TEST_P(Workloads, AgreeWithPlainLoopsInF64WithLevelsFastest) {
   expect_all_agree(device, Storage::levels_fastest, DType::f64);
+}
+
+TEST_P(Workloads, OnMeshesAgreeWithPlainLoops) {
+  for (bench::MeshCase test : bench::mesh_cases()) {
+    if ((test.dtype == DType::f64) != test.has_levels_fastest || !test.choices.empty()) continue;
+    test.size = test.program == bench::MeshCase::Program::nabla ? 13 : 3;
+    test.levels = 10;
+    const bench::MeshWork work(test, device);
+    EXPECT_FALSE(work.agrees(work.output)) << test.name;
+    work.make_runner().run({work.output}, work.placed);
+    EXPECT_TRUE(work.agrees(work.output)) << test.name;
+  }
 }
 
 TEST(BenchmarkCheck, NoticesOneWrongOrUnwrittenPoint) {

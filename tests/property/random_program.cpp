@@ -4,14 +4,16 @@
 #include <complex>
 
 #include "graph/op.hpp"
+#include "property/random_mesh.hpp"
 
 namespace squall::test {
 namespace {
 
 class ProgramMaker {
  public:
-  ProgramMaker(std::uint64_t seed, const std::vector<Field>& arguments)
+  ProgramMaker(std::uint64_t seed, const std::vector<Field>& arguments, const std::vector<Connectivity>& mesh)
       : dice_(seed),
+        mesh_(mesh),
         whole_(arguments.front()),
         dims_(whole_.dims()),
         axis_(dice_.pick(dims_)),
@@ -54,6 +56,10 @@ class ProgramMaker {
   }
 
   Field step() {
+    if (!mesh_.empty() && dice_.one_in(3)) {
+      const std::array operands{along(mesh_.front().from), number(any())};
+      return random_gather(dice_, mesh_, operands[0], operands[1]);
+    }
     const Dim dim = dice_.pick(dims_);
     switch (dice_.between(-6, scans_ ? 11 : 8)) {
       case -6: return reduced(dim, true);
@@ -284,6 +290,7 @@ class ProgramMaker {
   }
 
   Dice dice_;
+  std::vector<Connectivity> mesh_;
   Field whole_;
   std::vector<Dim> dims_;
   Dim axis_;
@@ -295,8 +302,8 @@ class ProgramMaker {
 
 }  // namespace
 
-std::vector<Field> random_program(std::uint64_t seed, const std::vector<Field>& arguments) {
-  return ProgramMaker(seed, arguments).make();
+std::vector<Field> random_program(std::uint64_t seed, const std::vector<Field>& arguments, const std::vector<Connectivity>& mesh) {
+  return ProgramMaker(seed, arguments, mesh).make();
 }
 
 schedule::Choices random_choices(Dice& dice) {
@@ -320,6 +327,7 @@ schedule::Choices random_choices(Dice& dice) {
   choices.warps = dice.between(1, 5);
   choices.sweep_depth = dice.between(1, 3);
   choices.lanes = dice.pick<int>({1, 2, 4, 8, 16, 16});
+  if (dice.one_in(2)) choices.march = dice.between(1, 7);
   return choices;
 }
 

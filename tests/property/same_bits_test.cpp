@@ -1,7 +1,8 @@
-// Random programs on random shapes, layouts and schedules must give the interpreter's bits, and write nothing else.
+// Random programs on random shapes, meshes, layouts and schedules must give the interpreter's bits, and write nothing else.
 // SQUALL_TEST_SEEDS sets how many are tried.
 #include "core/memory.hpp"
 #include "graph/op.hpp"
+#include "property/random_mesh.hpp"
 #include "property/random_program.hpp"
 #include "runtime/environment.hpp"
 
@@ -18,7 +19,7 @@ struct View {
 
 class Trial {
  public:
-  explicit Trial(std::uint64_t seed) : seed_(seed), dice_(seed * 7 + 1) {
+  Trial(std::uint64_t seed, bool has_mesh) : seed_(seed), dice_(seed * 7 + 1) {
     std::vector<Range> ranges;
     const int long_axis = dice_.between(0, 2);
     for (const Dim dim : dice_.pick<std::vector<Dim>>({{K, J, I}, {J, I, K}, {I, K, J}, {K, I}, {I, J}, {K}})) {
@@ -38,6 +39,7 @@ class Trial {
           dice_.one_in(3) ? static_cast<DType>(dice_.between(0, static_cast<int>(DType::c128))) : usual, some));
     }
     choices_ = random_choices(dice_);
+    if (has_mesh) mesh_ = random_mesh(dice_, dice_.pick(ranges));
   }
 
   /// False if the program has a range error, or a negative literal that meets an unsigned field.
@@ -83,13 +85,13 @@ class Trial {
     std::ranges::transform(inputs_, std::back_inserter(inputs), borrow);
     std::ranges::transform(outputs_, std::back_inserter(outputs), borrow);
     inputs.resize(4, inputs.front());
-    const auto program = jit([&](Field a, Field b, Field c, Field d, Field x, Field n) {
-      return random_program(seed_, {a, x, n, b, c, d});
+    const auto program = jit([&](Field a, Field b, Field c, Field d, Field x, Field n, const std::vector<Connectivity>& mesh) {
+      return random_program(seed_, {a, x, n, b, c, d}, mesh);
     });
     if (outputs.empty()) {
-      for (const Array& result : program(inputs[0], inputs[1], inputs[2], inputs[3], 0.3, 2)) memory.push_back(result);
+      for (const Array& result : program(inputs[0], inputs[1], inputs[2], inputs[3], 0.3, 2, mesh_)) memory.push_back(result);
     } else {
-      program.into(outputs, inputs[0], inputs[1], inputs[2], inputs[3], 0.3, 2);
+      program.into(outputs, inputs[0], inputs[1], inputs[2], inputs[3], 0.3, 2, mesh_);
     }
     return memory;
   }
@@ -137,12 +139,13 @@ class Trial {
   Dice dice_;
   std::vector<Array> memory_;
   std::vector<View> inputs_, outputs_;
+  std::vector<Connectivity> mesh_;
   schedule::Choices choices_;
 };
 
-void expect_interpreters_bits(int seed, Backend backend) {
+void expect_interpreters_bits(int seed, Backend backend, bool has_mesh = false) {
   for (std::uint64_t attempt = 0; attempt < 20; ++attempt) {
-    Trial trial(std::uint64_t{100} * seed + attempt);
+    Trial trial(std::uint64_t{100} * seed + attempt + (has_mesh ? 50 : 0), has_mesh);
     if (!trial.choose_outputs()) continue;
     const std::vector<Array> wanted = trial.run(Backend::interpreter), got = trial.run(backend);
     ASSERT_EQ(got.size(), wanted.size());
@@ -159,6 +162,13 @@ TEST_P(RandomProgram, OnCpu) { expect_interpreters_bits(GetParam(), Backend::cpu
 TEST_P(RandomProgram, OnGpu) {
   SQUALL_NEEDS_GPU();
   expect_interpreters_bits(GetParam(), Backend::gpu);
+}
+
+TEST_P(RandomProgram, WithMeshOnCpu) { expect_interpreters_bits(GetParam(), Backend::cpu, true); }
+
+TEST_P(RandomProgram, WithMeshOnGpu) {
+  SQUALL_NEEDS_GPU();
+  expect_interpreters_bits(GetParam(), Backend::gpu, true);
 }
 
 INSTANTIATE_TEST_SUITE_P(Seed, RandomProgram,

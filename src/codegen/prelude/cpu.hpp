@@ -80,6 +80,22 @@ template <class V, class T> INLINE V load_one(const T* from) { return from_memor
 template <class V, class T, class Function> INLINE V gather(Function element) { return from_memory<V, T>(each_lane<Vector<T, lanes<V>>>(element)); }
 template <class V, class T> INLINE V load(const T* from, index_t stride) { return gather<V, T>([=](int n) { return from[n * stride]; }); }
 
+// The lanes of a vector of indices, clamped. They wait in memory, since loading one is cheaper than extracting it.
+template <class V> struct Places {
+  Lane<V> at[lanes<V>];
+  INLINE Places(V indices, index_t begin, index_t end) {
+    const V first = splat<V>(at_least(begin, lowest<Lane<V>>)), last = splat<V>(at_most(end - 1, ~lowest<Lane<V>>));
+    indices = indices < first ? first : indices > last ? last : indices;
+    __builtin_memcpy(at, &indices, sizeof at);
+    asm("" : "+m"(at));
+  }
+};
+// Single loads beat the gather instruction on Zen 4, by a third.
+template <class V, class T, class Index, int... Lanes> INLINE V load_at(const T* row, const Index* places, index_t stride) {
+  if constexpr (sizeof...(Lanes) < lanes<V>) return load_at<V, T, Index, Lanes..., sizeof...(Lanes)>(row, places, stride);
+  else return from_memory<V, T>(Vector<T, lanes<V>>{row[places[Lanes] * stride]...});
+}
+
 template <class T, class V> INLINE void store(T* to, V value) {
   const auto stored = to_memory<T>(value);
   __builtin_memcpy(to, &stored, sizeof stored);
