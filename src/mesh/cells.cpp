@@ -96,25 +96,35 @@ Polygon measure_cell(const Description& description, std::int64_t cell) {
   const Table& c2v = description.c2v;
   const int count = count_present(c2v, cell);
   const auto position = [&](int corner) -> const Point& { return description.vertices[c2v.at(cell, corner)]; };
-  const Point origin = position(0);
   // Side by side, since only a side is known to be shorter than half a period.
-  Point before = offset(surface, origin, position(1)), moment{}, corners = before;
-  double area = 0, extent = dot(before, before);
-  for (int corner = 2; corner < count; ++corner) {
-    const Point after = before + offset(surface, position(corner - 1), position(corner));
-    const double part = triangle_area(surface, origin, before, after);
-    area += part;
-    moment = moment + part * (before + after);
-    corners = corners + after;
-    extent += dot(after, after);
-    before = after;
+  std::array<Point, max_slots + 1> corners;
+  corners[0] = {};
+  Point mean{};
+  double extent = 0;
+  for (int corner = 1; corner <= count; ++corner) {
+    corners[corner] = corners[corner - 1] + offset(surface, position(corner - 1), position(corner < count ? corner : 0));
+    mean = mean + (1.0 / count) * corners[corner - 1];
+    extent = std::max(extent, dot(corners[corner - 1], corners[corner - 1]));
   }
-  const Point gap = before + offset(surface, position(count - 1), origin);
-  if (dot(gap, gap) > 1e-12 * extent)
+  if (dot(corners[count], corners[count]) > 1e-12 * extent)
     throw ArgumentError(fmt::format("{}: row {} has a side of half a period or more", c2v.name, cell));
-  const bool is_flat = std::abs(area) <= 1e-14 * extent;
-  const Point to_centroid = is_flat ? (1.0 / count) * corners : (1 / (3 * area)) * moment;
-  return {is_flat ? 0 : area, onto(surface, origin + to_centroid), std::sqrt(extent)};
+  Polygon polygon{0, onto(surface, position(0) + mean), std::sqrt(extent)};
+  Point moment{};
+  if (count == 3) {
+    polygon.area = triangle_area(surface, position(0), corners[1], corners[2]);
+  } else {
+    // Triangles that meet in the middle give a centroid that does not depend on the first vertex, even on a sphere.
+    const Point to_middle = polygon.centroid - position(0);
+    for (int corner = 0; corner < count; ++corner) {
+      const Point a = corners[corner] - to_middle, b = corners[corner + 1] - to_middle;
+      const double part = triangle_area(surface, polygon.centroid, a, b);
+      polygon.area += part;
+      moment = moment + part * (a + b);
+    }
+  }
+  if (std::abs(polygon.area) <= 1e-14 * extent) polygon.area = 0;
+  if (count > 3) polygon.centroid = onto(surface, polygon.centroid + inverse(3 * polygon.area) * moment);
+  return polygon;
 }
 
 void tidy_cells(Description& description) {
