@@ -13,7 +13,7 @@
 `data` may be an array of NumPy, CuPy, PyTorch or JAX. The program runs where it lives.
 """
 
-from squall import _libraries, column, nufft, typing
+from squall import _libraries, column, mesh, nufft, typing
 from squall._array import Array, copy, empty, empty_like, fill
 from squall._core import (
     Connectivity,
@@ -195,6 +195,7 @@ __all__ = [
     "log10",
     "make_complex",
     "max",
+    "mesh",
     "min",
     "mirror",
     "nufft",

@@ -102,7 +102,8 @@ Polygon measure_cell(const Description& description, std::int64_t cell) {
   Point mean{};
   double extent = 0;
   for (int corner = 1; corner <= count; ++corner) {
-    corners[corner] = corners[corner - 1] + offset(surface, position(corner - 1), position(corner < count ? corner : 0));
+    corners[corner] =
+        corners[corner - 1] + offset(surface, position(corner - 1), position(corner < count ? corner : 0));
     mean = mean + (1.0 / count) * corners[corner - 1];
     extent = std::max(extent, dot(corners[corner - 1], corners[corner - 1]));
   }
@@ -137,8 +138,10 @@ void tidy_cells(Description& description) {
   place_vertices(description.surface, description.vertices);
   for_stretches(c2v.rows, [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t cell = begin; cell < end; ++cell) compact_row(c2v, cell, std::ssize(description.vertices));
-    for (std::int64_t cell = begin; cell < end; ++cell)
+    const auto look_ahead = [&](std::int64_t cell) { fetch_neighbours(c2v, cell, description.vertices.data()); };
+    walk(begin, end, look_ahead, [&](std::int64_t cell) {
       if (measure_cell(description, cell).area < 0) reverse_cell(c2v, cell);
+    });
   });
   drop_empty_slots(c2v);
 }

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <bitset>
+#include <memory>
 #include <optional>
 #include <span>
 
@@ -32,26 +33,32 @@ class Corners {
     std::vector<std::uint8_t> counts(vertices);
     for (const std::int32_t vertex : c2v.entries)
       if (vertex >= 0 && ++counts[vertex] > max_slots) refuse_crowded(c2v, vertex);
-    for (std::int64_t vertex = 0; vertex < vertices; ++vertex) starts_[vertex + 1] = starts_[vertex] + counts[vertex];
-    corners_.resize(starts_.back());
-    for (std::int64_t cell = 0; cell < c2v.rows; ++cell) {
+    // Each vertex's start is kept one place late, where filling moves it on to that of the next.
+    std::int64_t total = 0;
+    for (std::int64_t vertex = 0; vertex < vertices; total += counts[vertex++]) starts_[vertex + 1] = total;
+    corners_ = std::make_unique_for_overwrite<Corner[]>(total);
+    // A corner's place takes two loads in a row, so the first is asked for twice as early.
+    const auto look_ahead = [&](std::int64_t cell) {
+      fetch_neighbours(c2v, std::min(cell + steps_ahead, c2v.rows - 1), starts_.data() + 1);
+      for (int slot = 0; slot < c2v.width; ++slot) fetch(corners_.get() + starts_[c2v.at(cell, slot) + 1]);
+    };
+    walk(0, c2v.rows, look_ahead, [&](std::int64_t cell) {
       const int count = count_present(c2v, cell);
       for (int slot = 0; slot < count; ++slot) {
-        const std::int32_t vertex = c2v.at(cell, slot);
-        corners_[starts_[vertex + 1] - counts[vertex]--] = {static_cast<std::int32_t>(cell),
-                                                            c2v.at(cell, slot + 1 < count ? slot + 1 : 0),
-                                                            c2v.at(cell, slot > 0 ? slot - 1 : count - 1)};
+        corners_[starts_[c2v.at(cell, slot) + 1]++] = {static_cast<std::int32_t>(cell),
+                                                       c2v.at(cell, slot + 1 < count ? slot + 1 : 0),
+                                                       c2v.at(cell, slot > 0 ? slot - 1 : count - 1)};
       }
-    }
+    });
   }
 
   std::span<const Corner> at(std::int64_t vertex) const {
-    return {corners_.data() + starts_[vertex], corners_.data() + starts_[vertex + 1]};
+    return {corners_.get() + starts_[vertex], corners_.get() + starts_[vertex + 1]};
   }
 
  private:
   std::vector<std::int64_t> starts_;
-  std::vector<Corner> corners_;
+  std::unique_ptr<Corner[]> corners_;
 };
 
 [[noreturn]] void refuse_shared(const Table& c2v, std::int64_t vertex, std::int32_t other,

@@ -69,21 +69,22 @@ class Geometer {
     const Planes<std::int8_t> sign(mesh_.c2e_sign, C2e.range(0, tables_.c2e.width), cells_);
     description_.cell_centres.resize(cells_.end);
     std::atomic<bool> are_near = true;
-    for_stretches(cells_.end, [&](std::int64_t begin, std::int64_t end) {
-      for (std::int64_t cell = begin; cell < end; ++cell) {
-        const Polygon polygon = measure_cell(description_, cell);
-        Point& centre = description_.cell_centres[cell];
-        centre = keeps_centres ? onto(surface_, {centre[0], centre[1], surface_.radius > 0 ? centre[2] : 0})
-                               : wrapped(polygon.centroid);
-        if (keeps_centres && norm(offset(surface_, centre, polygon.centroid)) > 2 * polygon.reach) are_near = false;
-        position.set(cell, centre);
-        area[cell] = polygon.area;
+    const auto look_ahead = [&](std::int64_t cell) {
+      fetch_neighbours(description_.c2v, cell, description_.vertices.data());
+      fetch_neighbours(tables_.c2e, cell, tables_.e2c);
+    };
+    for_each_index(cells_.end, look_ahead, [&](std::int64_t cell) {
+      const Polygon polygon = measure_cell(description_, cell);
+      Point& centre = description_.cell_centres[cell];
+      centre = keeps_centres ? onto(surface_, {centre[0], centre[1], surface_.radius > 0 ? centre[2] : 0})
+                             : wrapped(polygon.centroid);
+      if (keeps_centres && norm(offset(surface_, centre, polygon.centroid)) > 2 * polygon.reach) are_near = false;
+      position.set(cell, centre);
+      area[cell] = polygon.area;
+      for (int slot = 0; slot < tables_.c2e.width; ++slot) {
+        const std::int32_t edge = tables_.c2e.at(cell, slot);
+        sign.at(cell, slot) = edge < 0 ? 0 : 2 * (tables_.e2c.at(edge, 0) == cell) - 1;
       }
-      for (std::int64_t cell = begin; cell < end; ++cell)
-        for (int slot = 0; slot < tables_.c2e.width; ++slot) {
-          const std::int32_t edge = tables_.c2e.at(cell, slot);
-          sign.at(cell, slot) = edge < 0 ? 0 : 2 * (tables_.e2c.at(edge, 0) == cell) - 1;
-        }
     });
     return are_near;
   }
@@ -97,7 +98,11 @@ class Geometer {
     const Planes along(internal.along, edges_), inverse_across(internal.inverse_across, edges_);
     const Planes<std::int8_t> turn(internal.turn, edges_);
     std::atomic<bool> is_orthogonal = true, are_in_order = true;
-    for_each_index(edges_.end, [&](std::int64_t edge) {
+    const auto look_ahead = [&](std::int64_t edge) {
+      fetch_neighbours(tables_.e2v, edge, description_.vertices.data());
+      fetch_neighbours(tables_.e2c, edge, description_.cell_centres.data());
+    };
+    for_each_index(edges_.end, look_ahead, [&](std::int64_t edge) {
       const Point& start = description_.vertices[tables_.e2v.at(edge, 0)];
       const Point chord = offset(surface_, start, description_.vertices[tables_.e2v.at(edge, 1)]);
       const Point middle = onto(surface_, start + 0.5 * chord), up = up_at(surface_, middle);
@@ -124,7 +129,7 @@ class Geometer {
       const bool is_inner = !is_boundary(tables_.e2c, edge) && span > 0;
       inverse_across[edge] = is_inner ? inverse(across[edge]) : 0;
       if (is_inner && std::abs(sine) > skew_tolerance && is_orthogonal) is_orthogonal = false;
-      if (is_inner && across[edge] <= 1e-9 * span) are_in_order = false;
+      if (is_inner && dual_length[edge] * cosine <= 1e-9 * span) are_in_order = false;
     });
     mesh_.is_orthogonal = is_orthogonal;
     return are_in_order;
@@ -143,7 +148,13 @@ class Geometer {
     const Planes share(mesh_.internal.share, V2c.range(0, v2c.width), vertices_);
     const Planes<std::int8_t> sign(mesh_.v2e_sign, V2e.range(0, v2c.width), vertices_);
     const double* cell_area = mesh_.cell_area.data<double>();
-    for_each_index(vertices_.end, [&](std::int64_t vertex) {
+    const auto look_ahead = [&](std::int64_t vertex) {
+      fetch_neighbours(v2v, vertex, description_.vertices.data());
+      fetch_neighbours(v2c, vertex, description_.cell_centres.data());
+      fetch_neighbours(v2c, vertex, cell_area);
+      fetch_neighbours(tables_.v2e, vertex, tables_.e2c);
+    };
+    for_each_index(vertices_.end, look_ahead, [&](std::int64_t vertex) {
       const Point& here = description_.vertices[vertex];
       const int count = count_present(v2v, vertex);
       position.set(vertex, here);

@@ -112,7 +112,8 @@ Table derive_interpolation(const Description& description, const Topology& table
   const Table& v2c = tables.v2c;
   const Planes planes(weights, V2c.range(0, v2c.width), Vertex.range(0, v2c.rows));
   std::vector<std::uint8_t> lacks_cells(v2c.rows);
-  for_each_index(v2c.rows, [&](std::int64_t vertex) {
+  const auto look_ahead = [&](std::int64_t vertex) { fetch_neighbours(v2c, vertex, description.cell_centres.data()); };
+  for_each_index(v2c.rows, look_ahead, [&](std::int64_t vertex) {
     Fit fit(description, vertex, row_of(v2c, vertex));
     if (!fit.fit_plane(good_gain)) {
       fit.fit_line();

@@ -16,8 +16,8 @@ namespace {
 /// A view of a table with `element` first.
 Array by_rows(const Array& array, std::string_view name, Dim element, std::string_view other) {
   if (array.rank() != 2 || !array.has(element) || array.range(element).begin != 0) {
-    throw ArgumentError(fmt::format("{} needs the dimensions {}, from 0, and {}, but has {}", name, element.name(), other,
-                                    core::describe(array.ranges())));
+    throw ArgumentError(fmt::format("{} needs the dimensions {}, from 0, and {}, but has {}", name, element.name(),
+                                    other, core::describe(array.ranges())));
   }
   return array.transposed({element, array.ranges()[array.ranges()[0].dim == element ? 1 : 0].dim});
 }
@@ -46,13 +46,15 @@ Mesh from_cells(const Array& cell_vertices, const Array& positions, const Surfac
   check_surface(surface);
   const Array cells = by_rows(cell_vertices, "cell_vertices", Cell, "a slot");
   const Array points = by_rows(positions, "positions", Vertex, "xyz");
-  const std::int64_t rows = cells.ranges()[0].size(), slots = cells.ranges()[1].size(), axes = points.ranges()[1].size();
+  const std::int64_t rows = cells.ranges()[0].size(), slots = cells.ranges()[1].size(),
+                     axes = points.ranges()[1].size();
   check_count(static_cast<double>(rows), "cells");
   check_count(static_cast<double>(points.ranges()[0].size()), "vertices");
   if (slots > max_slots) {
-    throw ArgumentError(fmt::format("cell_vertices has {} slots, but the limit is {}. Are its dimensions named the wrong "
-                                    "way round?",
-                                    slots, max_slots));
+    throw ArgumentError(
+        fmt::format("cell_vertices has {} slots, but the limit is {}. Are its dimensions named the wrong "
+                    "way round?",
+                    slots, max_slots));
   }
   if (axes != 3 && (axes != 2 || surface.radius > 0))
     throw ArgumentError(fmt::format("positions has {} components, but needs 3, or 2 on a plane", axes));

@@ -33,8 +33,9 @@ void require_scalar(const char* function, const Field& field, const char* advice
 
 Field as_vector(const char* function, const Field& field, Dim place) {
   if (!field.has(Xyz)) {
-    throw ArgumentError(fmt::format("{} needs a vector along xyz, or normal components on edge, but this is a scalar on {}",
-                                    function, place.name()));
+    throw ArgumentError(
+        fmt::format("{} needs a vector along xyz, or normal components on edge, but this is a scalar on {}", function,
+                    place.name()));
   }
   return field[Xyz.range(0, 3)];
 }
@@ -157,7 +158,8 @@ Field curl(const Field& flow, const Fields& mesh) {
   require_scalar("curl", field, take_normal);
   Field circulation = stages.weight(internal.across) * field;
   if (!mesh.is_orthogonal)
-    circulation = circulation + stages.component_on_edges(stages.flow_integral(field), internal.tangent, internal.along);
+    circulation =
+        circulation + stages.component_on_edges(stages.flow_integral(field), internal.tangent, internal.along);
   const Field is_inner = all(internal.inverse_across(mesh.v2e) != 0, mesh.v2e.slot);
   return stages.around_vertices(circulation, where(is_inner, inverse(mesh.vertex_area), 0));
 }

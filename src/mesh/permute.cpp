@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <functional>
+
 #include "core/shape.hpp"
 #include "mesh/indices.hpp"
 #include "mesh/parallel.hpp"
@@ -9,6 +11,9 @@
 
 namespace squall::mesh {
 namespace {
+
+/// These loops do so little for each entry that they must ask further ahead than others.
+constexpr std::int64_t entries_ahead = 96;
 
 Permutation checked(const Array& given, const Range& elements) {
   const std::string name = fmt::format("permute: {}_order", elements.dim.name());
@@ -24,7 +29,8 @@ Permutation checked(const Array& given, const Range& elements) {
     const std::int32_t old = old_of[n];
     if (old < 0 || old >= elements.end)
       throw ArgumentError(fmt::format("{}: entry {} is {}, which is not in [0, {})", name, n, old, elements.end));
-    if (new_of[old] >= 0) throw ArgumentError(fmt::format("{}: the entries {} and {} are both {}", name, new_of[old], n, old));
+    if (new_of[old] >= 0)
+      throw ArgumentError(fmt::format("{}: the entries {} and {} are both {}", name, new_of[old], n, old));
     new_of[old] = n;
   }
   return {order, inverse};
@@ -45,9 +51,10 @@ Array gathered(const Array& array, const Array& order) {
   for (std::int64_t plane = 0; plane < result.size() / elements.end; ++plane) {
     const T* from = array.data<const T>() + plane * array.stride(ranges[0].dim);
     T* to = result.data<T>() + plane * elements.end;
-    for_stretches(elements.end, [=](std::int64_t begin, std::int64_t end) {
-      for (std::int64_t n = begin; n < end; ++n) to[n] = from[old_of[n] * stride];
-    });
+    for (std::int64_t n = 0, last = elements.end - 1; n <= last; ++n) {
+      fetch(from + old_of[std::min(n + entries_ahead, last)] * stride);
+      to[n] = from[old_of[n] * stride];
+    }
   }
   return result;
 }
@@ -60,7 +67,7 @@ class Mover {
     for (const Permutation* kind : kinds_) {
       if (!array.has(kind->order.ranges()[0].dim)) continue;
       const auto gather = array.dtype() == DType::i8 ? gathered<std::int8_t> : gathered<double>;
-      return gather(array.to(Device::cpu()), kind->order).to(array.device());
+      return gather(array, kind->order);
     }
     return array;
   }
@@ -70,10 +77,10 @@ class Mover {
     const Array& inverse = of(connectivity.to).inverse;
     std::int32_t* entries = table.data<std::int32_t>();
     const std::int32_t* new_of = inverse.data<std::int32_t>();
-    for_stretches(table.size(), [=, count = inverse.size()](std::int64_t begin, std::int64_t end) {
-      for (std::int64_t n = begin; n < end; ++n)
-        if (entries[n] >= 0 && entries[n] < count) entries[n] = new_of[entries[n]];
-    });
+    for (std::int64_t n = 0, last = table.size() - 1, count = inverse.size(); n <= last; ++n) {
+      fetch(new_of + std::max(entries[std::min(n + entries_ahead, last)], 0));
+      if (entries[n] >= 0 && entries[n] < count) entries[n] = new_of[entries[n]];
+    }
     return {table, connectivity.from, inverse.ranges()[0]};
   }
 
@@ -85,21 +92,25 @@ class Mover {
 
 }  // namespace
 
-Renumbering permute(const Mesh& mesh, const Array& vertex_order, const Array& edge_order, const Array& cell_order) {
+Renumbering permute(Mesh mesh, const Array& vertex_order, const Array& edge_order, const Array& cell_order) {
   if (mesh.num_cells <= 0) throw ArgumentError("permute: the mesh has no cells");
-  Renumbering result{mesh, checked(vertex_order, Vertex.range(0, mesh.num_vertices)),
+  const Device device = mesh.cell_area.device();
+  Renumbering result{{}, checked(vertex_order, Vertex.range(0, mesh.num_vertices)),
                      checked(edge_order, Edge.range(0, mesh.num_edges)),
                      checked(cell_order, Cell.range(0, mesh.num_cells))};
+  mesh = mesh.to(Device::cpu());
+  Connectivity& stencil = mesh.internal.stencil;
+  const bool shares_table = stencil.table().data<const std::int32_t>() == mesh.v2c.table().data<const std::int32_t>();
+  // Each part replaces the old one at once, so a mesh that was moved here is never held twice.
   const Mover move(result);
-  const bool shares_table =
-      mesh.internal.stencil.table().data<const std::int32_t>() == mesh.v2c.table().data<const std::int32_t>();
-  const auto visit = [&]<class Part>(const char*, Part& part) {
-    if constexpr (std::is_same_v<Part, Connectivity>)
-      if (shares_table && &part == &result.mesh.internal.stencil) return void(part = result.mesh.v2c);
-    part = move(part);
+  std::vector<std::function<void()>> moves;
+  const auto add = [&](const char*, auto& part) {
+    if (!shares_table || static_cast<void*>(&part) != &stencil) moves.emplace_back([&] { part = move(part); });
   };
-  detail::for_each_mesh_part(visit, result.mesh);
-  const Device device = mesh.cell_area.device();
+  detail::for_each_mesh_part(add, mesh);
+  for_each_task(std::ssize(moves), mesh.num_edges, [&](std::int64_t task) { moves[task](); });
+  if (shares_table) stencil = mesh.v2c;
+  result.mesh = mesh.to(device);
   for (Permutation* kind : {&result.vertices, &result.edges, &result.cells})
     *kind = {kind->order.to(device), kind->inverse.to(device)};
   return result;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "mesh/curve.hpp"
 #include "mesh/parallel.hpp"
 #include "squall/core/error.hpp"
@@ -51,7 +53,9 @@ class Positions {
 };
 
 // The rule for each kind of element: they are sorted by these keys.
-Keys vertex_keys(const Mesh& mesh, const Curve& curve) { return Positions(mesh.vertex_position, Vertex).keys_on(curve); }
+Keys vertex_keys(const Mesh& mesh, const Curve& curve) {
+  return Positions(mesh.vertex_position, Vertex).keys_on(curve);
+}
 Keys edge_keys(const Mesh& mesh, const Curve& curve) { return Positions(mesh.edge_position, Edge).keys_on(curve); }
 Keys cell_keys(const Mesh& mesh, const Curve& curve) { return Positions(mesh.cell_position, Cell).keys_on(curve); }
 
@@ -66,14 +70,18 @@ Array order_by(const Keys& keys, Dim element, const std::vector<std::int64_t>& b
 
 }  // namespace
 
-Renumbering renumber(const Mesh& mesh, const Zones& zones) {
+Renumbering renumber(Mesh mesh, const Zones& zones) {
   if (mesh.num_cells <= 0) throw ArgumentError("renumber: the mesh has no cells");
   // The edges give the extent, since unused vertices may lie anywhere.
   const Curve curve = Positions(mesh.edge_position, Edge).curve_through(mesh.surface);
-  const Array vertices = order_by(vertex_keys(mesh, curve), Vertex, zones.vertices);
-  const Array edges = order_by(edge_keys(mesh, curve), Edge, zones.edges);
-  const Array cells = order_by(cell_keys(mesh, curve), Cell, zones.cells);
-  return permute(mesh, vertices, edges, cells);
+  std::array keys{edge_keys(mesh, curve), cell_keys(mesh, curve), vertex_keys(mesh, curve)};
+  const std::array elements{Edge, Cell, Vertex};
+  const std::array bounds{&zones.edges, &zones.cells, &zones.vertices};
+  std::array<Array, 3> orders;
+  for_each_task(3, mesh.num_edges, [&](std::int64_t kind) {
+    orders[kind] = order_by(std::exchange(keys[kind], {}), elements[kind], *bounds[kind]);
+  });
+  return permute(std::move(mesh), orders[2], orders[0], orders[1]);
 }
 
 }  // namespace squall::mesh

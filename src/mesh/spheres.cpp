@@ -86,7 +86,8 @@ Point icosahedron_corner(int corner) {
 void add_triangles(Sphere& sphere, std::array<int, 3> corners, const std::vector<double>& sines) {
   const std::int64_t n = std::ssize(sines) - 1;
   std::sort(corners.begin(), corners.end());
-  const std::array points{icosahedron_corner(corners[0]), icosahedron_corner(corners[1]), icosahedron_corner(corners[2])};
+  const std::array points{icosahedron_corner(corners[0]), icosahedron_corner(corners[1]),
+                          icosahedron_corner(corners[2])};
   std::vector<std::int32_t> below(n + 1), row(n + 1);
   for (std::int64_t j = 0; j <= n; ++j) {
     for (std::int64_t i = 0; i <= n - j; ++i) {

@@ -32,7 +32,11 @@ std::vector<std::int64_t> first_edges(const Table& v2v) {
 void number_edges(Topology& tables, const std::vector<std::int64_t>& firsts) {
   const Table& v2v = tables.v2v;
   tables.e2v = absent_table(firsts.back(), 2);
-  for_each_index(v2v.rows, [&](std::int64_t vertex) {
+  const auto look_ahead = [&](std::int64_t vertex) {
+    fetch_neighbours(v2v, vertex, v2v);
+    fetch_neighbours(v2v, vertex, tables.v2e);
+  };
+  for_each_index(v2v.rows, look_ahead, [&](std::int64_t vertex) {
     auto edge = static_cast<std::int32_t>(firsts[vertex]);
     for (int slot = 0; slot < v2v.width; ++slot) {
       const std::int32_t other = v2v.at(vertex, slot);
@@ -54,9 +58,12 @@ std::string shape_problem(const Table& table, std::int64_t edges) {
 std::string adopt_edges(Topology& tables, const Table& e2v, std::int64_t edges) {
   if (std::string problem = shape_problem(e2v, edges); !problem.empty()) return problem;
   const auto is_vertex = [&](std::int32_t entry) { return entry >= 0 && entry < tables.v2v.rows; };
+  const auto joins_vertices = [&](std::int64_t edge) { return is_vertex(e2v.at(edge, 0)) && is_vertex(e2v.at(edge, 1)); };
   for (std::int64_t edge = 0; edge < edges; ++edge) {
+    if (const std::int64_t later = edge + steps_ahead; later < edges && joins_vertices(later))
+      for (const Table* table : {&tables.v2v, &tables.v2e}) fetch_neighbours(e2v, later, *table);
     const std::int32_t from = e2v.at(edge, 0), to = e2v.at(edge, 1);
-    const int slot = is_vertex(from) && is_vertex(to) ? slot_of(tables.v2v, from, to) : -1;
+    const int slot = joins_vertices(edge) ? slot_of(tables.v2v, from, to) : -1;
     if (slot < 0) return fmt::format("row {} joins the vertices {} and {}, which no cell does", edge, from, to);
     if (tables.v2e.at(from, slot) >= 0) return fmt::format("row {} repeats row {}", edge, tables.v2e.at(from, slot));
     tables.v2e.at(from, slot) = tables.v2e.at(to, slot_of(tables.v2v, to, from)) = static_cast<std::int32_t>(edge);
@@ -69,7 +76,12 @@ void link_cells(Topology& tables, const Table& c2v) {
   tables.c2e = absent_table(c2v.rows, c2v.width);
   tables.c2c = absent_table(c2v.rows, c2v.width);
   tables.e2c = absent_table(tables.e2v.rows, 2);
-  for_each_index(tables.v2v.rows, [&](std::int64_t vertex) {
+  const auto look_ahead = [&](std::int64_t vertex) {
+    for (const Table* table : {&c2v, &std::as_const(tables).c2e, &std::as_const(tables).c2c})
+      fetch_neighbours(tables.v2c, vertex, *table);
+    for (const Table* table : {&tables.e2v, &tables.e2c}) fetch_neighbours(tables.v2e, vertex, *table);
+  };
+  for_each_index(tables.v2v.rows, look_ahead, [&](std::int64_t vertex) {
     const int count = count_present(tables.v2v, vertex);
     for (int slot = 0; slot < count; ++slot) {
       const std::int32_t edge = tables.v2e.at(vertex, slot), left = tables.v2c.at(vertex, slot);

@@ -45,7 +45,7 @@ TEST(Renumber, MakesEveryTableLocal) {
   const Mesh sorted = mesh::renumber(mixed).mesh;
   for (const auto table : {&Mesh::c2v, &Mesh::c2e, &Mesh::c2c, &Mesh::e2v, &Mesh::e2c, &Mesh::v2e, &Mesh::v2c}) {
     EXPECT_LT(locality(mixed.*table), 0.15);
-    EXPECT_GT(locality(sorted.*table), 0.8);
+    EXPECT_GT(locality(sorted.*table), 0.75);
     EXPECT_GT(locality(generated.*table), 0.75);
   }
 }

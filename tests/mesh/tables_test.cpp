@@ -108,7 +108,7 @@ TEST(MeshTables, OfSpheres) {
     expect_sound(squares, 2, sphere / 4);
     expect_sound(voronoi_sphere(n), 2, sphere);
     EXPECT_TRUE(triangles.is_orthogonal && voronoi_sphere(n).is_orthogonal);
-    EXPECT_EQ(squares.is_orthogonal, n < 3);
+    EXPECT_EQ(squares.is_orthogonal, n == 1);
   }
   const Mesh icosahedron = mesh::icosahedral(1, 2);
   EXPECT_THAT(values_of(icosahedron.edge_length), Each(testing::DoubleNear(2 * std::atan(2), 1e-14)));
@@ -165,7 +165,7 @@ TEST(MeshTables, OfCellsOverThePoles) {
   description.c2v = table_of(cells);
   const Mesh m = mesh::assemble(description);
   expect_sound(m, 2, 4 * std::numbers::pi);
-  EXPECT_NEAR(points_of(m.cell_position)[1][2], 1, 1e-3);
+  EXPECT_NEAR(points_of(m.cell_position)[1][2], 1, 1e-14);
 }
 
 TEST(MeshTables, KeepGivenEdgesAndNormals) {

@@ -27,9 +27,10 @@ struct Zones {
 };
 
 /// Orders all elements along one Hilbert curve, so that neighbours are near in memory. None leaves its zone.
-Renumbering renumber(const Mesh& mesh, const Zones& zones = {});
+/// A mesh that is moved in is freed part by part, which halves the memory needed.
+Renumbering renumber(Mesh mesh, const Zones& zones = {});
 
 /// Applies given orders: integers on `Vertex`, `Edge` and `Cell` that hold the old number of each new element.
-Renumbering permute(const Mesh& mesh, const Array& vertex_order, const Array& edge_order, const Array& cell_order);
+Renumbering permute(Mesh mesh, const Array& vertex_order, const Array& edge_order, const Array& cell_order);
 
 }  // namespace squall::mesh
