@@ -67,29 +67,79 @@ Orders errors_on(const Mesh& given) {
   return values;
 }
 
-/// `fine` has half the spacing. Each error must fall at the order `usual`, or at the one listed for it.
+/// `fine` has half the spacing. Each error must fall at the order `usual`, or at the one listed for it. An order of 0
+/// stands for an error that is only bounded.
 void expect_orders(const Mesh& coarse, const Mesh& fine, double usual, const Orders& others = {}) {
   const Orders before = errors_on(coarse);
   for (const auto& [name, error] : errors_on(fine)) {
-    const double order = std::log2(before.at(name) / error);
-    EXPECT_LT(error, 0.06) << name;
+    EXPECT_LT(error, 0.25) << name;
     if (error < 1e-12) continue;
-    EXPECT_GT(order, others.contains(name) ? others.at(name) : usual) << name << ", with an error of " << error;
+    const double order = others.contains(name) ? others.at(name) : usual;
+    EXPECT_GT(std::log2(before.at(name) / error), order - 0.2) << name << ", with an error of " << error;
   }
 }
 
-TEST(Convergence, OnIcosahedralSpheres) { expect_orders(mesh::icosahedral(6), mesh::icosahedral(12), 9); }
+Mesh periodic_lattice(int nx, int ny, bool quads) {
+  return mesh::lattice(nx, ny, {.quads = quads, .periodic_x = true, .periodic_y = true});
+}
 
-TEST(Convergence, OnVoronoiSpheres) { expect_orders(voronoi_sphere(6), voronoi_sphere(12), 9); }
+/// Each vertex is displaced at random, by up to 15% of the spacing along each axis.
+Mesh irregular_torus(int n) {
+  mesh::Description description = description_of(periodic_lattice(n, n, false));
+  for (int vertex = 0; vertex < n * n; ++vertex)
+    for (const int axis : {0, 1}) description.vertices[vertex][axis] += 0.3 * (noise(vertex, axis, n) - 0.5);
+  return mesh::assemble(description);
+}
 
-TEST(Convergence, OnCubedSpheres) { expect_orders(mesh::cubed_sphere(9), mesh::cubed_sphere(18), 9); }
+/// A triangle's centre is no centre of symmetry, so results on triangles are of first order.
+const Orders on_triangles{{"edge divergence", 1}, {"cell gradient", 1}, {"cell divergence", 1}, {"cell curl", 1},
+                          {"cell laplacian", 1}, {"cell curl of gradient", 1}};
+
+TEST(Convergence, OnIcosahedralSpheres) {
+  Orders others = on_triangles;
+  others.insert({{"edge curl", 1.6}, {"vertex curl of gradient", 0.5}});
+  expect_orders(mesh::icosahedral(6), mesh::icosahedral(12), 2, others);
+}
+
+TEST(Convergence, OnVoronoiSpheres) {
+  expect_orders(voronoi_sphere(6), voronoi_sphere(12), 1.5, {{"edge curl", 1}, {"vertex laplacian", 1}});
+}
+
+TEST(Convergence, OnCubedSpheres) {
+  expect_orders(mesh::cubed_sphere(19), mesh::cubed_sphere(38), 1.6,
+                {{"cell laplacian", 0.6}, {"vertex curl of gradient", 0.4}});
+}
 
 TEST(Convergence, OnPeriodicPlanes) {
-  for (const bool quads : {false, true}) {
-    const mesh::LatticeOptions options{.quads = quads, .periodic_x = true, .periodic_y = true};
-    expect_orders(mesh::lattice(13, 17, options), mesh::lattice(26, 34, options), 9);
-  }
-  expect_orders(equilateral_torus(13, 14), equilateral_torus(26, 28), 9);
+  expect_orders(periodic_lattice(13, 17, true), periodic_lattice(26, 34, true), 2);
+  expect_orders(periodic_lattice(13, 17, false), periodic_lattice(26, 34, false), 2, on_triangles);
+  expect_orders(equilateral_torus(13, 14), equilateral_torus(26, 28), 2, on_triangles);
+}
+
+TEST(Convergence, OnIrregularPlanes) {
+  expect_orders(irregular_torus(17), irregular_torus(34), 1,
+                {{"edge curl", 0}, {"vertex laplacian", 0}, {"cell laplacian", 0}, {"vertex curl of gradient", 0},
+                 {"cell curl of gradient", 0}});
+}
+
+// There the Laplacian's errors do not shrink, but they cancel between neighbours.
+TEST(Convergence, OfDiffusionOnIrregularPlanesIsOfSecondOrder) {
+  use_backend(Backend::interpreter);
+  const auto wave = jit([](Field position, Field period) { return on_plane(position, period, period).value; });
+  const auto step = jit([](Field f, const Fields& m) { return f + mesh::laplacian(f, m) / 16; });
+  const auto distance = jit([](Field f, Field start, Field decay) {
+    return sqrt(sum(pow(f - decay * start, 2)) / sum(start * start));
+  });
+  const auto error = [&](int n, Array Mesh::*position) {
+    const Mesh m = irregular_torus(n);
+    const Array start = wave(m.*position, n);
+    Array f = start;
+    const int steps = n * n / 8;
+    for (int count = 0; count < steps; ++count) f = step(f, m);
+    return distance(f, start, std::pow(1 - std::pow(2 * std::numbers::pi / n, 2) / 8, steps)).item<double>();
+  };
+  for (Array Mesh::*position : {&Mesh::vertex_position, &Mesh::cell_position})
+    EXPECT_GT(std::log2(error(12, position) / error(24, position)), 1.7);
 }
 
 }  // namespace

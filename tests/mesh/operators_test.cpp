@@ -36,6 +36,9 @@ TEST_P(Operators, AreExactForLinearFieldsUpToTheBoundary) {
     std::vector<Field> found{mesh::gradient(f, m) - is_used * slope, mesh::divergence(u, m) + is_used * 3,
                              mesh::curl(u, m) - is_used * 5};
     if (place == Cell) {
+      // Two cells that touch in one vertex, between two holes, cannot give it a value.
+      const Field is_pinched = sum(cast<int>(!is_inner(m))(m.v2e), m.v2e.slot) > 2;
+      for (Field& error : found) error = error * !any(is_pinched(m.c2v), m.c2v.slot);
       found.push_back(mesh::normal_gradient(f, m) - is_inner(m) * sum(slope * m.edge_normal, Xyz));
       found.push_back(mesh::laplacian(f, m) * all(is_inner(m)(m.c2e), m.c2e.slot));
     } else {

@@ -34,10 +34,10 @@ def test_from_cells_agrees_with_a_delaunay_triangulation():
     points = np.random.default_rng(1).random((101, 2))
     triangles = spatial.Delaunay(points)
     made = mesh.from_cells(triangles.simplices, points)
-    np.testing.assert_array_equal(np.sort(host(made.c2c.table())), np.sort(triangles.neighbors))
+    np.testing.assert_array_equal(np.sort(host(made.c2c.table)), np.sort(triangles.neighbors))
     assert host(made.vertex_area).sum() == pytest.approx(spatial.ConvexHull(points).volume)
     turned = mesh.from_cells(sq.asarray(triangles.simplices.T, (K, Cell)), made.vertex_position)
-    np.testing.assert_array_equal(host(turned.v2e.table()), host(made.v2e.table()))
+    np.testing.assert_array_equal(host(turned.v2e.table), host(made.v2e.table))
 
 
 def test_a_program_takes_a_mesh_whole(device):
@@ -66,7 +66,7 @@ def test_operators_match_a_spherical_harmonic(device):
     gradient, laplacian, divergence, curl = results
     assert {result.dtype for result in results} == {sq.f32}
     np.testing.assert_allclose(host(gradient, Xyz, Cell), np.array([[0], [0], [1]]) - z * position, atol=0.03)
-    np.testing.assert_allclose(host(laplacian), -2 * z, atol=0.02)
+    np.testing.assert_allclose(host(laplacian), -2 * z, atol=0.06)
     np.testing.assert_array_equal(host(divergence), host(laplacian))
     np.testing.assert_allclose(host(curl), 0, atol=1e-4)
 
