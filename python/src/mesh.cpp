@@ -41,28 +41,27 @@ mesh::Fields fields_of(nb::handle value) {
   return parts_of<Field>(value, [](const char*, const nb::object& given) { return Field(Operand{given}); });
 }
 
-nb::object generate(const auto& generator) {
-  return wrap_mesh(Placement().run(generator));
-}
+nb::object generate(const auto& generator) { return wrap_mesh(Placement().run(generator)); }
 
 /// The mesh, and then the order and its inverse for vertices, edges and cells.
 nb::tuple renumbered(const mesh::Mesh& mesh, Placement placement, const auto& work) {
   placement.add(mesh.cell_area.device());
   const mesh::Renumbering result = placement.run(work);
-  const auto pair = [](const mesh::Permutation& kind) { return nb::make_tuple(wrap({kind.order}), wrap({kind.inverse})); };
+  const auto pair = [](const mesh::Permutation& kind) {
+    return nb::make_tuple(wrap({kind.order}), wrap({kind.inverse}));
+  };
   return nb::make_tuple(wrap_mesh(result.mesh), pair(result.vertices), pair(result.edges), pair(result.cells));
 }
 
 void bind_makers(nb::module_& module) {
-  module.def("mesh_from_cells",
-             [](const Handle& cell_vertices, const Handle& positions, double radius, double period_x, double period_y) {
-               Placement placement;
-               placement.add(cell_vertices);
-               placement.add(positions);
-               const mesh::Surface surface{radius, period_x, period_y};
-               return wrap_mesh(
-                   placement.run([&] { return mesh::from_cells(cell_vertices.array, positions.array, surface); }));
-             });
+  module.def("mesh_from_cells", [](const Handle& cell_vertices, const Handle& positions, double radius, double period_x,
+                                   double period_y) {
+    Placement placement;
+    placement.add(cell_vertices);
+    placement.add(positions);
+    const mesh::Surface surface{radius, period_x, period_y};
+    return wrap_mesh(placement.run([&] { return mesh::from_cells(cell_vertices.array, positions.array, surface); }));
+  });
   module.def("mesh_icosahedral",
              [](std::int64_t n, double radius) { return generate([&] { return mesh::icosahedral(n, radius); }); });
   module.def("mesh_cubed_sphere",

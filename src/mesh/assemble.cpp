@@ -43,9 +43,11 @@ Mesh assemble(Description description) {
 
   const Range vertices = Vertex.range(0, mesh.num_vertices), edges = Edge.range(0, mesh.num_edges);
   const Range cells = Cell.range(0, mesh.num_cells);
-  std::vector<Pending> pending{{mesh.c2v, description.c2v, Cell, C2v, vertices}, {mesh.c2e, tables.c2e, Cell, C2e, edges},
-    {mesh.c2c, tables.c2c, Cell, C2c, cells}, {mesh.e2v, tables.e2v, Edge, E2v, vertices}, {mesh.e2c, tables.e2c, Edge, E2c, cells},
-    {mesh.v2e, tables.v2e, Vertex, V2e, edges}, {mesh.v2c, tables.v2c, Vertex, V2c, cells}, {mesh.v2v, tables.v2v, Vertex, V2v, vertices}};
+  std::vector<Pending> pending{
+      {mesh.c2v, description.c2v, Cell, C2v, vertices}, {mesh.c2e, tables.c2e, Cell, C2e, edges},
+      {mesh.c2c, tables.c2c, Cell, C2c, cells},         {mesh.e2v, tables.e2v, Edge, E2v, vertices},
+      {mesh.e2c, tables.e2c, Edge, E2c, cells},         {mesh.v2e, tables.v2e, Vertex, V2e, edges},
+      {mesh.v2c, tables.v2c, Vertex, V2c, cells},       {mesh.v2v, tables.v2v, Vertex, V2v, vertices}};
   const bool has_own_stencil = stencil.is_given();
   if (has_own_stencil) pending.push_back({mesh.internal.stencil, stencil, Vertex, V2c, cells});
   connect(pending);

@@ -86,6 +86,12 @@ void check_surface(const Surface& surface) {
     throw ArgumentError("a surface has a radius or periods, not both");
 }
 
+void make_absent(std::initializer_list<Table*> tables, std::int64_t rows, int width) {
+  for_each_task(std::ssize(tables), rows, [&](std::int64_t task) {
+    *tables.begin()[task] = {rows, width, std::vector<std::int32_t>(rows * width, -1)};
+  });
+}
+
 void reverse_cell(Table& c2v, std::int64_t cell) {
   std::int32_t* row = &c2v.at(cell, 0);
   std::reverse(row + 1, row + count_present(c2v, cell));

@@ -17,9 +17,8 @@ void check_surface(const Surface& surface);
 /// anticlockwise with its absent slots last.
 void tidy_cells(Description& description);
 
-inline Table absent_table(std::int64_t rows, int width) {
-  return {rows, width, std::vector<std::int32_t>(rows * width, -1)};
-}
+/// Gives tables a shape, with all neighbours absent.
+void make_absent(std::initializer_list<Table*> tables, std::int64_t rows, int width);
 
 /// How many slots of a row come before the first absent one.
 inline int count_present(const Table& table, std::int64_t row) {

@@ -37,19 +37,10 @@ class Corners {
     std::int64_t total = 0;
     for (std::int64_t vertex = 0; vertex < vertices; total += counts[vertex++]) starts_[vertex + 1] = total;
     corners_ = std::make_unique_for_overwrite<Corner[]>(total);
-    // A corner's place takes two loads in a row, so the first is asked for twice as early.
-    const auto look_ahead = [&](std::int64_t cell) {
-      fetch_neighbours(c2v, std::min(cell + steps_ahead, c2v.rows - 1), starts_.data() + 1);
-      for (int slot = 0; slot < c2v.width; ++slot) fetch(corners_.get() + starts_[c2v.at(cell, slot) + 1]);
-    };
-    walk(0, c2v.rows, look_ahead, [&](std::int64_t cell) {
-      const int count = count_present(c2v, cell);
-      for (int slot = 0; slot < count; ++slot) {
-        corners_[starts_[c2v.at(cell, slot) + 1]++] = {static_cast<std::int32_t>(cell),
-                                                       c2v.at(cell, slot + 1 < count ? slot + 1 : 0),
-                                                       c2v.at(cell, slot > 0 ? slot - 1 : count - 1)};
-      }
-    });
+    // Each thread reads all cells, and places the corners of its own vertices. The placing is what takes time.
+    const std::int64_t parts = std::min(runtime::cpu::thread_count(), 8);
+    for_each_task(parts, c2v.rows,
+                  [&](std::int64_t part) { place(c2v, vertices * part / parts, vertices * (part + 1) / parts); });
   }
 
   std::span<const Corner> at(std::int64_t vertex) const {
@@ -57,6 +48,31 @@ class Corners {
   }
 
  private:
+  void place(const Table& c2v, std::int64_t begin, std::int64_t end) {
+    struct Found {
+      std::int32_t vertex;
+      Corner corner;
+    };
+    std::vector<Found> found(batch_rows * c2v.width + 1);
+    for (std::int64_t first = 0; first < c2v.rows; first += batch_rows) {
+      std::int64_t own = 0;
+      for (std::int64_t cell = first; cell < std::min(first + batch_rows, c2v.rows); ++cell) {
+        const int count = count_present(c2v, cell);
+        for (int slot = 0; slot < count; ++slot) {
+          const std::int32_t vertex = c2v.at(cell, slot), next = c2v.at(cell, slot + 1 < count ? slot + 1 : 0);
+          found[own] = {vertex, {static_cast<std::int32_t>(cell), next, c2v.at(cell, slot > 0 ? slot - 1 : count - 1)}};
+          own += static_cast<int>(vertex >= begin) & static_cast<int>(vertex < end);
+        }
+      }
+      for (std::int64_t n = 0; n < own; ++n) fetch(&starts_[found[n].vertex + 1]);
+      for (std::int64_t n = 0; n < own; ++n) fetch(&corners_[starts_[found[n].vertex + 1]]);
+      for (std::int64_t n = 0; n < own; ++n) corners_[starts_[found[n].vertex + 1]++] = found[n].corner;
+    }
+  }
+
+  /// The cache misses of this many cells overlap.
+  static constexpr std::int64_t batch_rows = 128;
+
   std::vector<std::int64_t> starts_;
   std::unique_ptr<Corner[]> corners_;
 };
@@ -191,7 +207,8 @@ Fans find_fans(Description& description, std::vector<std::string>& warnings) {
     wind_alike(description, corners, warnings);
     return find_fans(description, warnings);
   }
-  Fans fans{absent_table(vertices, *width), absent_table(vertices, *width)};
+  Fans fans;
+  make_absent({&fans.v2v, &fans.v2c}, vertices, *width);
   for_each_index(vertices, [&](std::int64_t vertex) { order_around(description, vertex, corners.at(vertex), fans); });
   return fans;
 }

@@ -135,13 +135,13 @@ class Geometer {
     return are_in_order;
   }
 
-  /// From a vertex to where its dual cell crosses an edge, which leads along `side`.
-  Point crossing(const Point& here, const Point& side, const Point& to_centre, bool is_inner) const {
-    if (!mesh_.is_orthogonal || !is_inner) return onto(surface_, here + 0.5 * side) - here;
-    const Point normal = unit(cross(side, up_at(surface_, here)));
-    return onto(surface_, here + (to_centre - dot(to_centre, normal) * normal)) - here;
+  /// From a vertex to the point of an edge, which leads along `side`, that is nearest to a centre.
+  Point foot(const Point& here, const Point& side, const Point& to_centre) const {
+    const Point normal = cross(side, up_at(surface_, here));
+    return to_centre - dot(to_centre, normal) * inverse(dot(normal, normal)) * normal;
   }
 
+  /// A vertex owns a kite of each cell: from itself along one edge, through the centre, and back along the next.
   void measure_vertices() {
     const Table &v2v = tables_.v2v, &v2c = tables_.v2c;
     const Planes position(mesh_.vertex_position, xyz_, vertices_), area(mesh_.vertex_area, vertices_);
@@ -166,13 +166,16 @@ class Geometer {
         share.at(vertex, slot) = cell < 0 ? 0 : inverse(cell_area[cell]);
         sign.at(vertex, slot) = slot < count ? 2 * (tables_.e2c.at(tables_.v2e.at(vertex, slot), 1) == cell) - 1 : 0;
       }
+      // The kites leave an edge where its dual crosses it if that is at a right angle, and else in its middle.
+      for (int slot = 0; slot < count; ++slot) {
+        const bool is_inner = v2c.at(vertex, slot) >= 0 && v2c.at(vertex, slot > 0 ? slot - 1 : count - 1) >= 0;
+        sides[slot] = mesh_.is_orthogonal && is_inner ? foot(here, sides[slot], centres[slot]) : 0.5 * sides[slot];
+        sides[slot] = onto(surface_, here + sides[slot]) - here;
+      }
       double total = 0;
       for (int slot = 0; slot < count; ++slot) {
         if (v2c.at(vertex, slot) < 0) continue;
-        const int before = slot > 0 ? slot - 1 : count - 1, after = slot + 1 < count ? slot + 1 : 0;
-        const Point& centre = centres[slot];
-        const Point first = crossing(here, sides[slot], centre, v2c.at(vertex, before) >= 0);
-        const Point second = crossing(here, sides[after], centre, v2c.at(vertex, after) >= 0);
+        const Point &first = sides[slot], &centre = centres[slot], &second = sides[slot + 1 < count ? slot + 1 : 0];
         const double kite =
             triangle_area(surface_, here, first, centre) + triangle_area(surface_, here, centre, second);
         share.at(vertex, slot) *= kite;

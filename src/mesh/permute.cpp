@@ -15,13 +15,21 @@ namespace {
 /// These loops do so little for each entry that they must ask further ahead than others.
 constexpr std::int64_t entries_ahead = 96;
 
-Permutation checked(const Array& given, const Range& elements) {
-  const std::string name = fmt::format("permute: {}_order", elements.dim.name());
+std::string name_of_order(Dim element) { return fmt::format("permute: {}_order", element.name()); }
+
+Array read_order(const Array& given, const Range& elements) {
+  const std::string name = name_of_order(elements.dim);
   if (given.rank() != 1 || given.ranges()[0] != elements) {
     throw ArgumentError(fmt::format("{} must cover {}, but covers {}", name, core::describe(std::span(&elements, 1)),
                                     core::describe(given.ranges())));
   }
-  const Array order = asarray(read_indices(given, name), {elements}), inverse = empty(DType::i32, {elements});
+  return asarray(read_indices(given, name), {elements});
+}
+
+Array inverse_of(const Array& order) {
+  const Range elements = order.ranges()[0];
+  const std::string name = name_of_order(elements.dim);
+  Array inverse = empty(DType::i32, {elements});
   const std::int32_t* old_of = order.data<std::int32_t>();
   std::int32_t* new_of = inverse.data<std::int32_t>();
   std::fill_n(new_of, elements.end, -1);
@@ -33,7 +41,7 @@ Permutation checked(const Array& given, const Range& elements) {
       throw ArgumentError(fmt::format("{}: the entries {} and {} are both {}", name, new_of[old], n, old));
     new_of[old] = n;
   }
-  return {order, inverse};
+  return inverse;
 }
 
 /// A CPU array with its elements in a new order, and fastest in memory. It goes plane by plane, since one plane may
@@ -95,9 +103,12 @@ class Mover {
 Renumbering permute(Mesh mesh, const Array& vertex_order, const Array& edge_order, const Array& cell_order) {
   if (mesh.num_cells <= 0) throw ArgumentError("permute: the mesh has no cells");
   const Device device = mesh.cell_area.device();
-  Renumbering result{{}, checked(vertex_order, Vertex.range(0, mesh.num_vertices)),
-                     checked(edge_order, Edge.range(0, mesh.num_edges)),
-                     checked(cell_order, Cell.range(0, mesh.num_cells))};
+  Renumbering result;
+  result.vertices.order = read_order(vertex_order, Vertex.range(0, mesh.num_vertices));
+  result.edges.order = read_order(edge_order, Edge.range(0, mesh.num_edges));
+  result.cells.order = read_order(cell_order, Cell.range(0, mesh.num_cells));
+  const std::array kinds{&result.edges, &result.cells, &result.vertices};
+  for_each_task(3, mesh.num_edges, [&](std::int64_t kind) { kinds[kind]->inverse = inverse_of(kinds[kind]->order); });
   mesh = mesh.to(Device::cpu());
   Connectivity& stencil = mesh.internal.stencil;
   const bool shares_table = stencil.table().data<const std::int32_t>() == mesh.v2c.table().data<const std::int32_t>();
@@ -111,7 +122,7 @@ Renumbering permute(Mesh mesh, const Array& vertex_order, const Array& edge_orde
   for_each_task(std::ssize(moves), mesh.num_edges, [&](std::int64_t task) { moves[task](); });
   if (shares_table) stencil = mesh.v2c;
   result.mesh = mesh.to(device);
-  for (Permutation* kind : {&result.vertices, &result.edges, &result.cells})
+  for (Permutation* kind : kinds)
     *kind = {kind->order.to(device), kind->inverse.to(device)};
   return result;
 }

@@ -31,7 +31,6 @@ std::vector<std::int64_t> first_edges(const Table& v2v) {
 
 void number_edges(Topology& tables, const std::vector<std::int64_t>& firsts) {
   const Table& v2v = tables.v2v;
-  tables.e2v = absent_table(firsts.back(), 2);
   const auto look_ahead = [&](std::int64_t vertex) {
     fetch_neighbours(v2v, vertex, v2v);
     fetch_neighbours(v2v, vertex, tables.v2e);
@@ -58,7 +57,9 @@ std::string shape_problem(const Table& table, std::int64_t edges) {
 std::string adopt_edges(Topology& tables, const Table& e2v, std::int64_t edges) {
   if (std::string problem = shape_problem(e2v, edges); !problem.empty()) return problem;
   const auto is_vertex = [&](std::int32_t entry) { return entry >= 0 && entry < tables.v2v.rows; };
-  const auto joins_vertices = [&](std::int64_t edge) { return is_vertex(e2v.at(edge, 0)) && is_vertex(e2v.at(edge, 1)); };
+  const auto joins_vertices = [&](std::int64_t edge) {
+    return is_vertex(e2v.at(edge, 0)) && is_vertex(e2v.at(edge, 1));
+  };
   for (std::int64_t edge = 0; edge < edges; ++edge) {
     if (const std::int64_t later = edge + steps_ahead; later < edges && joins_vertices(later))
       for (const Table* table : {&tables.v2v, &tables.v2e}) fetch_neighbours(e2v, later, *table);
@@ -73,9 +74,7 @@ std::string adopt_edges(Topology& tables, const Table& e2v, std::int64_t edges) 
 
 /// Fills `c2e` and `c2c`, and `e2c` with the left cell first.
 void link_cells(Topology& tables, const Table& c2v) {
-  tables.c2e = absent_table(c2v.rows, c2v.width);
-  tables.c2c = absent_table(c2v.rows, c2v.width);
-  tables.e2c = absent_table(tables.e2v.rows, 2);
+  make_absent({&tables.c2e, &tables.c2c}, c2v.rows, c2v.width);
   const auto look_ahead = [&](std::int64_t vertex) {
     for (const Table* table : {&c2v, &std::as_const(tables).c2e, &std::as_const(tables).c2c})
       fetch_neighbours(tables.v2c, vertex, *table);
@@ -121,7 +120,7 @@ Topology derive_topology(Description& description, std::vector<std::string>& war
   Topology tables;
   tables.v2v = std::move(fans.v2v);
   tables.v2c = std::move(fans.v2c);
-  tables.v2e = absent_table(tables.v2v.rows, tables.v2v.width);
+  make_absent({&tables.v2e}, tables.v2v.rows, tables.v2v.width);
   const std::vector<std::int64_t> firsts = first_edges(tables.v2v);
   check_count(static_cast<double>(firsts.back()), "edges");
 
@@ -136,7 +135,9 @@ Topology derive_topology(Description& description, std::vector<std::string>& war
   tables.keeps_edges = e2v.is_given() && accept(e2v, "e2v", adopt_edges(tables, e2v, firsts.back()));
   if (tables.keeps_edges) {
     tables.e2v = std::move(e2v);
+    make_absent({&tables.e2c}, firsts.back(), 2);
   } else {
+    make_absent({&tables.e2v, &tables.e2c}, firsts.back(), 2);
     number_edges(tables, firsts);
   }
   link_cells(tables, description.c2v);

@@ -43,9 +43,12 @@ Orders errors_on(const Mesh& given) {
   use_backend(Backend::interpreter);
   const auto errors = jit([&](const Fields& m) {
     const auto at = [&](const Field& position) {
-      return given.surface.radius > 0 ? on_sphere(position) : on_plane(position, given.surface.period_x, given.surface.period_y);
+      return given.surface.radius > 0 ? on_sphere(position)
+                                      : on_plane(position, given.surface.period_x, given.surface.period_y);
     };
-    const auto rms = [](const Field& error, const Field& exact) { return sqrt(sum(error * error) / sum(exact * exact)); };
+    const auto rms = [](const Field& error, const Field& exact) {
+      return sqrt(sum(error * error) / sum(exact * exact));
+    };
     const auto off = [&](const Field& got, const Field& exact) { return rms(got - exact, exact); };
     const Analytic v = at(m.vertex_position), e = at(m.edge_position), c = at(m.cell_position);
     const Field normal = sum(e.flow() * m.edge_normal, Xyz);
@@ -92,8 +95,8 @@ Mesh irregular_torus(int n) {
 }
 
 /// A triangle's centre is no centre of symmetry, so results on triangles are of first order.
-const Orders on_triangles{{"edge divergence", 1}, {"cell gradient", 1}, {"cell divergence", 1}, {"cell curl", 1},
-                          {"cell laplacian", 1}, {"cell curl of gradient", 1}};
+const Orders on_triangles{{"edge divergence", 1}, {"cell gradient", 1},  {"cell divergence", 1},
+                          {"cell curl", 1},       {"cell laplacian", 1}, {"cell curl of gradient", 1}};
 
 TEST(Convergence, OnIcosahedralSpheres) {
   Orders others = on_triangles;
@@ -118,7 +121,10 @@ TEST(Convergence, OnPeriodicPlanes) {
 
 TEST(Convergence, OnIrregularPlanes) {
   expect_orders(irregular_torus(17), irregular_torus(34), 1,
-                {{"edge curl", 0}, {"vertex laplacian", 0}, {"cell laplacian", 0}, {"vertex curl of gradient", 0},
+                {{"edge curl", 0},
+                 {"vertex laplacian", 0},
+                 {"cell laplacian", 0},
+                 {"vertex curl of gradient", 0},
                  {"cell curl of gradient", 0}});
 }
 
@@ -127,9 +133,8 @@ TEST(Convergence, OfDiffusionOnIrregularPlanesIsOfSecondOrder) {
   use_backend(Backend::interpreter);
   const auto wave = jit([](Field position, Field period) { return on_plane(position, period, period).value; });
   const auto step = jit([](Field f, const Fields& m) { return f + mesh::laplacian(f, m) / 16; });
-  const auto distance = jit([](Field f, Field start, Field decay) {
-    return sqrt(sum(pow(f - decay * start, 2)) / sum(start * start));
-  });
+  const auto distance =
+      jit([](Field f, Field start, Field decay) { return sqrt(sum(pow(f - decay * start, 2)) / sum(start * start)); });
   const auto error = [&](int n, Array Mesh::*position) {
     const Mesh m = irregular_torus(n);
     const Array start = wave(m.*position, n);

@@ -14,7 +14,9 @@ Field position_on(Dim place, const Fields& m) {
   return place == Vertex ? m.vertex_position : place == Edge ? m.edge_position : m.cell_position;
 }
 Field area_on(Dim place, const Fields& m) { return place == Vertex ? m.vertex_area : m.cell_area; }
-Field vector_of(const Field& x, const Field& y) { return where(index(Xyz) == 0, x, where(index(Xyz) == 1, y, 0))[Xyz.range(0, 3)]; }
+Field vector_of(const Field& x, const Field& y) {
+  return where(index(Xyz) == 0, x, where(index(Xyz) == 1, y, 0))[Xyz.range(0, 3)];
+}
 Field is_inner(const Fields& m) { return m.e2c[0].present() & m.e2c[1].present(); }
 
 /// Noise on one kind of element, and 3 levels or components.
@@ -73,14 +75,17 @@ TEST_P(Operators, KeepSinglePrecisionAndGiveExactlyZeroForAConstant) {
 }
 
 TEST_P(Operators, TheCurlOfANormalGradientVanishesOnOrthogonalMeshes) {
-  const auto curl_of_gradient = jit([](Field f, const Fields& m) { return mesh::curl(mesh::normal_gradient(f, m), m); });
-  for (const Mesh& m : {mesh::icosahedral(5), voronoi_sphere(3), equilateral_torus(3, 4), mesh::lattice(5, 3, {.quads = true})})
+  const auto curl_of_gradient =
+      jit([](Field f, const Fields& m) { return mesh::curl(mesh::normal_gradient(f, m), m); });
+  for (const Mesh& m :
+       {mesh::icosahedral(5), voronoi_sphere(3), equilateral_torus(3, 4), mesh::lattice(5, 3, {.quads = true})})
     expect_zero({curl_of_gradient(noise_on(Cell, m.num_cells, K, device), m.to(device))}, 1e-12);
 }
 
 TEST_P(Operators, ConserveOverClosedMeshes) {
   const auto totals = jit([](Field normal, Field on_vertices, Field on_cells, const Fields& m) {
-    std::vector found{sum(mesh::divergence(normal, m) * m.cell_area, Cell), sum(mesh::curl(normal, m) * m.vertex_area, Vertex)};
+    std::vector found{sum(mesh::divergence(normal, m) * m.cell_area, Cell),
+                      sum(mesh::curl(normal, m) * m.vertex_area, Vertex)};
     for (const auto& [place, u] : {std::pair{Vertex, on_vertices}, {Cell, on_cells}})
       for (const auto apply : {mesh::divergence, mesh::curl, mesh::laplacian})
         found.push_back(sum(apply(u, m) * area_on(place, m), place));
@@ -88,7 +93,8 @@ TEST_P(Operators, ConserveOverClosedMeshes) {
   });
   std::vector meshes{mesh::cubed_sphere(5)};
   if (GetParam() == Backend::interpreter)
-    meshes.insert(meshes.end(), {mesh::icosahedral(3), voronoi_sphere(3), mesh::lattice(3, 5, {.periodic_x = true, .periodic_y = true})});
+    meshes.insert(meshes.end(), {mesh::icosahedral(3), voronoi_sphere(3),
+                                 mesh::lattice(3, 5, {.periodic_x = true, .periodic_y = true})});
   for (const Mesh& m : meshes) {
     expect_zero(totals(noise_on(Edge, m.num_edges, K, device), noise_on(Vertex, m.num_vertices, Xyz, device),
                        noise_on(Cell, m.num_cells, Xyz, device), m.to(device)),

@@ -92,8 +92,8 @@ TEST_P(Renumbered, MeshesGiveTheSameBits) {
     return take(compute(take(f, Cell, order), m), Vertex, inverse);
   });
   const Mesh m = mesh::assemble(ragged_plane()).to(device);
-  const Array f = jit([](Field k, Field area) { return k * area; })(random_array(DType::f64, {K.range(0, 3)}, 1, device),
-                                                                    m.cell_area);
+  const Array f = jit([](Field k, Field area) { return k * area; })(
+      random_array(DType::f64, {K.range(0, 3)}, 1, device), m.cell_area);
   const Array wanted = jit(compute)(f, m);
   for (const mesh::Renumbering& other : {mesh::renumber(m), shuffled(m, 5)})
     EXPECT_TRUE(have_same_bits(by_detour(f, other.mesh, other.cells.order, other.vertices.inverse), wanted));

@@ -108,7 +108,7 @@ TEST(MeshTables, OfSpheres) {
     expect_sound(squares, 2, sphere / 4);
     expect_sound(voronoi_sphere(n), 2, sphere);
     EXPECT_TRUE(triangles.is_orthogonal && voronoi_sphere(n).is_orthogonal);
-    EXPECT_EQ(squares.is_orthogonal, n == 1);
+    EXPECT_EQ(squares.is_orthogonal, n < 3);
   }
   const Mesh icosahedron = mesh::icosahedral(1, 2);
   EXPECT_THAT(values_of(icosahedron.edge_length), Each(testing::DoubleNear(2 * std::atan(2), 1e-14)));
@@ -157,7 +157,8 @@ TEST(MeshTables, OfCellsOverThePoles) {
   Rows cells(2);
   for (int n = 0; n < 9; ++n) {
     for (const int side : {0, 1}) {
-      description.vertices.push_back({std::cos(n * std::numbers::pi / 4.5), std::sin(n * std::numbers::pi / 4.5), side - 0.5});
+      description.vertices.push_back(
+          {std::cos(n * std::numbers::pi / 4.5), std::sin(n * std::numbers::pi / 4.5), side - 0.5});
       cells[side].push_back(2 * n + side);
     }
     cells.push_back({2 * n, 2 * n + 1, (2 * n + 3) % 18, (2 * n + 2) % 18});
