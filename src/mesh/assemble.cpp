@@ -8,9 +8,17 @@
 #include "mesh/parallel.hpp"
 #include "mesh/planes.hpp"
 #include "mesh/topology.hpp"
+#include "runtime/huge_pages.hpp"
 
 namespace squall::mesh {
 namespace {
+
+template <class T>
+void move_to_huge_pages(std::vector<T>& values) {
+  std::vector<T> moved = runtime::reserve_huge<T>(values.size());
+  moved.assign(values.begin(), values.end());
+  values = std::move(moved);
+}
 
 struct Pending {
   Connectivity& result;
@@ -32,6 +40,9 @@ void connect(const std::vector<Pending>& all) {
 
 Mesh assemble(Description description) {
   Mesh mesh;
+  // These two are read at random several times, which repays a copy.
+  move_to_huge_pages(description.vertices);
+  move_to_huge_pages(description.c2v.entries);
   tidy_cells(description);
   Topology tables = derive_topology(description, mesh.warnings);
   mesh.surface = description.surface;

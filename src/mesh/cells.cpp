@@ -6,6 +6,7 @@
 
 #include "mesh/parallel.hpp"
 #include "mesh/surface.hpp"
+#include "runtime/huge_pages.hpp"
 #include "squall/core/error.hpp"
 
 namespace squall::mesh {
@@ -88,7 +89,7 @@ void check_surface(const Surface& surface) {
 
 void make_absent(std::initializer_list<Table*> tables, std::int64_t rows, int width) {
   for_each_task(std::ssize(tables), rows, [&](std::int64_t task) {
-    *tables.begin()[task] = {rows, width, std::vector<std::int32_t>(rows * width, -1)};
+    *tables.begin()[task] = {rows, width, runtime::huge_vector<std::int32_t>(rows * width, -1)};
   });
 }
 

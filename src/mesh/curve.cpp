@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "mesh/surface.hpp"
+#include "runtime/huge_pages.hpp"
 
 namespace squall::mesh {
 namespace {
@@ -96,7 +97,7 @@ std::uint64_t Curve::key(const Point& point) const {
 }
 
 std::vector<std::int32_t> sorted_order(std::span<const std::uint64_t> keys, std::span<const std::int64_t> bounds) {
-  std::vector<Item> items(keys.size()), spare(keys.size());
+  std::vector<Item> items = runtime::huge_vector<Item>(keys.size()), spare = runtime::huge_vector<Item>(keys.size());
   for (std::size_t n = 0; n < keys.size(); ++n) items[n] = {keys[n], static_cast<std::int32_t>(n)};
   for (std::size_t zone = 0, begin = 0; zone <= bounds.size(); ++zone) {
     const std::size_t end = zone < bounds.size() ? bounds[zone] : keys.size();

@@ -11,6 +11,7 @@
 #include "mesh/cells.hpp"
 #include "mesh/parallel.hpp"
 #include "mesh/surface.hpp"
+#include "runtime/huge_pages.hpp"
 #include "squall/core/error.hpp"
 
 namespace squall::mesh {
@@ -29,7 +30,7 @@ struct Corner {
 /// All corners, sorted by vertex with a counting sort.
 class Corners {
  public:
-  Corners(const Table& c2v, std::int64_t vertices) : starts_(vertices + 1) {
+  Corners(const Table& c2v, std::int64_t vertices) : starts_(runtime::huge_vector<std::int64_t>(vertices + 1)) {
     std::vector<std::uint8_t> counts(vertices);
     for (const std::int32_t vertex : c2v.entries)
       if (vertex >= 0 && ++counts[vertex] > max_slots) refuse_crowded(c2v, vertex);
@@ -37,6 +38,7 @@ class Corners {
     std::int64_t total = 0;
     for (std::int64_t vertex = 0; vertex < vertices; total += counts[vertex++]) starts_[vertex + 1] = total;
     corners_ = std::make_unique_for_overwrite<Corner[]>(total);
+    runtime::prefer_huge_pages(corners_.get(), total * sizeof(Corner));
     // Each thread reads all cells, and places the corners of its own vertices. The placing is what takes time.
     const std::int64_t parts = std::min(runtime::cpu::thread_count(), 8);
     for_each_task(parts, c2v.rows,

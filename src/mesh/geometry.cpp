@@ -9,6 +9,7 @@
 #include "mesh/parallel.hpp"
 #include "mesh/planes.hpp"
 #include "mesh/surface.hpp"
+#include "runtime/huge_pages.hpp"
 
 namespace squall::mesh {
 namespace {
@@ -67,7 +68,7 @@ class Geometer {
   bool measure_cells(bool keeps_centres) {
     const Planes position(mesh_.cell_position, xyz_, cells_), area(mesh_.cell_area, cells_);
     const Planes<std::int8_t> sign(mesh_.c2e_sign, C2e.range(0, tables_.c2e.width), cells_);
-    description_.cell_centres.resize(cells_.end);
+    if (!keeps_centres) description_.cell_centres = runtime::huge_vector<Point>(cells_.end);
     std::atomic<bool> are_near = true;
     const auto look_ahead = [&](std::int64_t cell) {
       fetch_neighbours(description_.c2v, cell, description_.vertices.data());

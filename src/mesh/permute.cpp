@@ -122,8 +122,7 @@ Renumbering permute(Mesh mesh, const Array& vertex_order, const Array& edge_orde
   for_each_task(std::ssize(moves), mesh.num_edges, [&](std::int64_t task) { moves[task](); });
   if (shares_table) stencil = mesh.v2c;
   result.mesh = mesh.to(device);
-  for (Permutation* kind : kinds)
-    *kind = {kind->order.to(device), kind->inverse.to(device)};
+  for (Permutation* kind : kinds) *kind = {kind->order.to(device), kind->inverse.to(device)};
   return result;
 }
 

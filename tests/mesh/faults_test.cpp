@@ -17,7 +17,8 @@ std::string refusal(const Description& description) {
 }
 
 TEST(MeshFaults, BrokenCellsAreNamed) {
-  EXPECT_THAT(refusal(square_with({{0, 1, 2}, {0, 2, 5}})), HasSubstr("faces: row 1, slot 2 is 5, but the vertices are 0 to 4"));
+  EXPECT_THAT(refusal(square_with({{0, 1, 2}, {0, 2, 5}})),
+              HasSubstr("faces: row 1, slot 2 is 5, but the vertices are 0 to 4"));
   EXPECT_THAT(refusal(square_with({{0, -2, 1, 2}})), HasSubstr("faces: row 0, slot 1 is -2"));
   EXPECT_THAT(refusal(square_with({{0, 1, 2}, {3, 2, 2, 3}})), HasSubstr("faces: row 1 has only the vertices [3, 2]"));
   EXPECT_THAT(refusal(square_with({{0, 1, 2, 1, 3}})), HasSubstr("faces: row 0, slot 3 is 1, a vertex that this cell"));

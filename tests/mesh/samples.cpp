@@ -39,7 +39,8 @@ mesh::Description ragged_plane() {
   constexpr int nx = 11, ny = 8;
   mesh::Description description;
   for (int j = 0; j < ny; ++j)
-    for (int i = 0; i < nx; ++i) description.vertices.push_back({i + 0.3 * noise(i, j, 0), j + 0.3 * noise(i, j, 1), 0});
+    for (int i = 0; i < nx; ++i)
+      description.vertices.push_back({i + 0.3 * noise(i, j, 0), j + 0.3 * noise(i, j, 1), 0});
   description.vertices.push_back({-5, -5, 0});
   Rows cells;
   for (int j = 0; j + 1 < ny; ++j) {
