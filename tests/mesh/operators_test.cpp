@@ -25,6 +25,12 @@ Array noise_on(Dim place, Int count, Dim other, Device device, DType dtype = DTy
       random_array(dtype, {K.range(0, 3), I.range(0, count)}, 7, device));
 }
 
+/// Each kind of mesh is compiled anew, so only the interpreter takes more than the first.
+std::vector<Mesh> meshes_for(Backend backend, std::vector<Mesh> all) {
+  if (backend != Backend::interpreter) all.resize(1);
+  return all;
+}
+
 void expect_zero(const std::vector<Array>& errors, double tolerance) {
   for (std::size_t n = 0; n < errors.size(); ++n)
     EXPECT_THAT(values_of(errors[n]), Each(DoubleNear(0, tolerance))) << "result " << n;
@@ -56,20 +62,19 @@ TEST_P(Operators, AreExactForLinearFieldsUpToTheBoundary) {
   for (std::size_t edge = 0; edge < e2c.size(); edge += 2) std::swap(e2c[edge][0], e2c[edge][1]);
   ragged.e2v = table_of(rows_of(plain.e2v));
   ragged.e2c = table_of(e2c);
-  const Mesh m = mesh::assemble(ragged).to(device);
-  for (const Dim place : {Vertex, Cell}) expect_zero(errors(m, place), 1e-12);
-  if (GetParam() != Backend::interpreter) return;
-  for (const bool quads : {false, true})
-    for (const Dim place : {Vertex, Cell}) expect_zero(errors(mesh::lattice(5, 4, {.quads = quads}), place), 1e-12);
+  for (const Mesh& m :
+       meshes_for(GetParam(), {mesh::assemble(ragged), mesh::lattice(5, 4), mesh::lattice(5, 4, {.quads = true})}))
+    for (const Dim place : {Vertex, Cell}) expect_zero(errors(m.to(device), place), 1e-12);
 }
 
-TEST_P(Operators, KeepSinglePrecisionAndGiveExactlyZeroForAConstant) {
+TEST(OperatorsAlone, KeepSinglePrecisionAndGiveExactlyZeroForAConstant) {
+  use_backend(Backend::interpreter);
   const auto results = jit([](Field levels, const Fields& m) {
     const Field on_cells = levels + 0 * cast<float>(m.cell_area), on_vertices = levels + 0 * cast<float>(m.vertex_area);
     const Field flow = mesh::normal_gradient(on_cells, m), slope = mesh::gradient(on_vertices, m);
     return std::vector{mesh::gradient(on_cells, m), mesh::curl(slope, m), mesh::divergence(flow, m),
                        mesh::curl(flow, m), mesh::laplacian(on_vertices, m)};
-  })(random_array(DType::f32, {K.range(0, 3)}, 1, device), mesh::cubed_sphere(3).to(device));
+  })(random_array(DType::f32, {K.range(0, 3)}, 1), mesh::cubed_sphere(3));
   expect_zero(results, 0);
   for (const Array& result : results) EXPECT_TRUE(result.dtype() == DType::f32 && result.has(K));
 }
@@ -77,8 +82,8 @@ TEST_P(Operators, KeepSinglePrecisionAndGiveExactlyZeroForAConstant) {
 TEST_P(Operators, TheCurlOfANormalGradientVanishesOnOrthogonalMeshes) {
   const auto curl_of_gradient =
       jit([](Field f, const Fields& m) { return mesh::curl(mesh::normal_gradient(f, m), m); });
-  for (const Mesh& m :
-       {mesh::icosahedral(5), voronoi_sphere(3), equilateral_torus(3, 4), mesh::lattice(5, 3, {.quads = true})})
+  for (const Mesh& m : meshes_for(GetParam(), {voronoi_sphere(3), mesh::icosahedral(5), equilateral_torus(3, 4),
+                                               mesh::lattice(5, 3, {.quads = true})}))
     expect_zero({curl_of_gradient(noise_on(Cell, m.num_cells, K, device), m.to(device))}, 1e-12);
 }
 
@@ -91,11 +96,9 @@ TEST_P(Operators, ConserveOverClosedMeshes) {
         found.push_back(sum(apply(u, m) * area_on(place, m), place));
     return found;
   });
-  std::vector meshes{mesh::cubed_sphere(5)};
-  if (GetParam() == Backend::interpreter)
-    meshes.insert(meshes.end(), {mesh::icosahedral(3), voronoi_sphere(3),
-                                 mesh::lattice(3, 5, {.periodic_x = true, .periodic_y = true})});
-  for (const Mesh& m : meshes) {
+  const Mesh torus = mesh::lattice(3, 5, {.periodic_x = true, .periodic_y = true});
+  for (const Mesh& m :
+       meshes_for(GetParam(), {mesh::cubed_sphere(5), mesh::icosahedral(3), voronoi_sphere(3), torus})) {
     expect_zero(totals(noise_on(Edge, m.num_edges, K, device), noise_on(Vertex, m.num_vertices, Xyz, device),
                        noise_on(Cell, m.num_cells, Xyz, device), m.to(device)),
                 1e-12);

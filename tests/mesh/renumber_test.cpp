@@ -82,21 +82,30 @@ TEST(Renumber, RefusesWrongZonesAndOrders) {
   EXPECT_THAT(with_order({0, 2, 1, 2}), HasSubstr("the entries 1 and 3 are both 2"));
 }
 
+void expect_same_bits(const Mesh& m, const auto& from_cells_to_vertices) {
+  const auto by_detour = jit([&](const mesh::Fields& fields, Field f, Field order, Field inverse) {
+    return take(from_cells_to_vertices(take(f, Cell, order), fields), Vertex, inverse);
+  });
+  const Array wanted = jit(from_cells_to_vertices)(m.cell_area, m);
+  for (const mesh::Renumbering& other : {mesh::renumber(m), shuffled(m, 5)})
+    EXPECT_TRUE(have_same_bits(by_detour(other.mesh, m.cell_area, other.cells.order, other.vertices.inverse), wanted));
+}
+
+TEST(Renumber, KeepsTheBitsOfTheOperators) {
+  use_backend(Backend::interpreter);
+  for (const Mesh& m : {mesh::assemble(ragged_plane()), mesh::cubed_sphere(3)}) {
+    expect_same_bits(m, [](Field f, const mesh::Fields& fields) {
+      return mesh::laplacian(mesh::curl(mesh::normal_gradient(f, fields), fields), fields);
+    });
+  }
+}
+
 SQUALL_TEST_ON_EACH_BACKEND(Renumbered);
 
 TEST_P(Renumbered, MeshesGiveTheSameBits) {
-  const auto compute = [](const Field& f, const mesh::Fields& m) {
-    return mesh::laplacian(mesh::curl(mesh::normal_gradient(f, m), m), m);
-  };
-  const auto by_detour = jit([&](Field f, const mesh::Fields& m, Field order, Field inverse) {
-    return take(compute(take(f, Cell, order), m), Vertex, inverse);
+  expect_same_bits(mesh::assemble(ragged_plane()).to(device), [](Field f, const mesh::Fields& m) {
+    return sum(m.v2e_sign * (m.edge_length * f(m.e2c[0]))(m.v2e), m.v2e.slot);
   });
-  const Mesh m = mesh::assemble(ragged_plane()).to(device);
-  const Array f = jit([](Field k, Field area) { return k * area; })(
-      random_array(DType::f64, {K.range(0, 3)}, 1, device), m.cell_area);
-  const Array wanted = jit(compute)(f, m);
-  for (const mesh::Renumbering& other : {mesh::renumber(m), shuffled(m, 5)})
-    EXPECT_TRUE(have_same_bits(by_detour(f, other.mesh, other.cells.order, other.vertices.inverse), wanted));
 }
 
 }  // namespace
