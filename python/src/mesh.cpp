@@ -44,7 +44,7 @@ mesh::Fields fields_of(nb::handle value) {
 nb::object generate(const auto& generator) { return wrap_mesh(Placement().run(generator)); }
 
 /// The mesh, and then the order and its inverse for vertices, edges and cells.
-nb::tuple renumbered(const mesh::Mesh& mesh, Placement placement, const auto& work) {
+nb::object renumbered(const mesh::Mesh& mesh, Placement placement, const auto& work) {
   placement.add(mesh.cell_area.device());
   const mesh::Renumbering result = placement.run(work);
   const auto pair = [](const mesh::Permutation& kind) {

@@ -1,4 +1,6 @@
 // Wrong input: what is refused, and what is mended with a warning.
+#include <random>
+
 #include "mesh/samples.hpp"
 
 namespace squall::test {
@@ -124,6 +126,30 @@ TEST(MeshFaults, AFlatCellRunsAsItsNeighboursDo) {
     EXPECT_EQ(m.warnings.size(), flat[1] == 1 ? 1 : 0);
     EXPECT_THAT(values_of(m.cell_area), ElementsAre(0, 0.5, 0.5));
   }
+}
+
+TEST(MeshFaults, RandomCellsAreRefusedOrGiveFiniteGeometry) {
+  std::mt19937 random(1);
+  const auto below = [&](int limit) { return static_cast<int>(random() % limit); };
+  int accepted = 0;
+  for (int trial = 0; trial < 1000; ++trial) {
+    Description description{.surface = {.radius = trial % 3 == 0 ? 2.0 : 0.0, .period_x = trial % 3 == 1 ? 3.0 : 0.0}};
+    for (int n = 0; n < 7; ++n) description.vertices.push_back({below(4) - 1.0, below(4) - 1.0, 1});
+    Rows cells(1 + below(5));
+    for (auto& cell : cells) cell = {below(7), below(8) - 1, below(7), below(7)};
+    description.c2v = table_of(cells);
+    description.e2v = table_of(Rows(3 + below(3), {below(9) - 1, below(9) - 1}));
+    if (refusal(description) != "nothing was thrown") continue;
+    ++accepted;
+    const auto check = [&]<class Part>(const char* name, const Part& part) {
+      if constexpr (std::is_same_v<Part, Array>) {
+        for (const double value : values_of(part)) ASSERT_TRUE(std::isfinite(value)) << name << " in trial " << trial;
+      }
+    };
+    const Mesh m = mesh::renumber(mesh::assemble(description)).mesh;
+    detail::for_each_mesh_part(check, m);
+  }
+  EXPECT_GT(accepted, 100);
 }
 
 TEST(MeshFaults, FromCellsTakesEitherLayoutAndNamesWhatIsWrong) {

@@ -24,8 +24,8 @@ double longest_step(const Array& positions) {
 }
 
 TEST(Renumber, SortsLikeAStableSort) {
-  std::vector<std::uint64_t> keys;
-  for (int n = 0; n < 5003; ++n) keys.push_back(static_cast<std::uint64_t>(noise(n, 0, 0) * 300) << (n % 3 * 27));
+  std::vector<std::uint64_t> keys(5003);
+  for (int n = 0; n < 5003; ++n) keys[n] = static_cast<std::uint64_t>(noise(n, 0, 0) * 300) << (n % 3 * 27);
   std::vector<std::int32_t> wanted(keys.size());
   std::iota(wanted.begin(), wanted.end(), 0);
   std::stable_sort(wanted.begin(), wanted.end(), [&](int a, int b) { return keys[a] < keys[b]; });

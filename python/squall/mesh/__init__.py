@@ -56,7 +56,7 @@ def _named(data: Any, *dims: Dim) -> Array:
     return data if isinstance(data, Array) else asarray(data, dims if own_names(data) is None else None)
 
 
-def _renumbering(result: tuple[Any, ...]) -> Renumbering:
+def _renumbering(result: Any) -> Renumbering:
     return Renumbering(result[0], *(Permutation(*pair) for pair in result[1:]))
 
 
@@ -64,7 +64,7 @@ def from_cells(cell_vertices: Any, positions: Any, surface: Surface | None = Non
     """A mesh from your own arrays.
 
     Args:
-        cell_vertices: Integers on (Cell, slot), with -1 where a cell has fewer vertices. Cells may run either way round.
+        cell_vertices: Integers on (Cell, slot), padded with -1. Cells may run either way round.
         positions: On (Vertex, Xyz). On a plane, z may be left out.
         surface: A plane without periods, unless it is given.
     """
