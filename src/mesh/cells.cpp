@@ -87,10 +87,13 @@ void check_surface(const Surface& surface) {
     throw ArgumentError("a surface has a radius or periods, not both");
 }
 
+Table absent_table(std::int64_t rows, int width) {
+  return {rows, width, runtime::huge_vector<std::int32_t>(rows * width, -1)};
+}
+
 void make_absent(std::initializer_list<Table*> tables, std::int64_t rows, int width) {
-  for_each_task(std::ssize(tables), rows, [&](std::int64_t task) {
-    *tables.begin()[task] = {rows, width, runtime::huge_vector<std::int32_t>(rows * width, -1)};
-  });
+  for_each_task(std::ssize(tables), rows,
+                [&](std::int64_t task) { *tables.begin()[task] = absent_table(rows, width); });
 }
 
 void reverse_cell(Table& c2v, std::int64_t cell) {

@@ -17,7 +17,9 @@ void check_surface(const Surface& surface);
 /// anticlockwise with its absent slots last.
 void tidy_cells(Description& description);
 
-/// Gives tables a shape, with all neighbours absent.
+/// A table with all neighbours absent.
+Table absent_table(std::int64_t rows, int width);
+/// Makes several such tables side by side.
 void make_absent(std::initializer_list<Table*> tables, std::int64_t rows, int width);
 
 /// How many slots of a row come before the first absent one.

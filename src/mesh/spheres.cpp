@@ -50,7 +50,7 @@ class Sphere {
     std::vector<std::uint64_t> keys(vertices.size());
     for_each_index(std::ssize(keys), [&](std::int64_t vertex) { keys[vertex] = curve.key(vertices[vertex]); });
     Description sorted{.surface = description_.surface};
-    make_absent({&sorted.c2v}, c2v.rows, c2v.width);
+    sorted.c2v = absent_table(c2v.rows, c2v.width);
     std::vector<std::int32_t> new_of(vertices.size());
     sorted.vertices.reserve(vertices.size());
     for (const std::int32_t old : sorted_order(keys)) {

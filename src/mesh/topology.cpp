@@ -120,7 +120,7 @@ Topology derive_topology(Description& description, std::vector<std::string>& war
   Topology tables;
   tables.v2v = std::move(fans.v2v);
   tables.v2c = std::move(fans.v2c);
-  make_absent({&tables.v2e}, tables.v2v.rows, tables.v2v.width);
+  tables.v2e = absent_table(tables.v2v.rows, tables.v2v.width);
   const std::vector<std::int64_t> firsts = first_edges(tables.v2v);
   check_count(static_cast<double>(firsts.back()), "edges");
 
@@ -135,7 +135,7 @@ Topology derive_topology(Description& description, std::vector<std::string>& war
   tables.keeps_edges = e2v.is_given() && accept(e2v, "e2v", adopt_edges(tables, e2v, firsts.back()));
   if (tables.keeps_edges) {
     tables.e2v = std::move(e2v);
-    make_absent({&tables.e2c}, firsts.back(), 2);
+    tables.e2c = absent_table(firsts.back(), 2);
   } else {
     make_absent({&tables.e2v, &tables.e2c}, firsts.back(), 2);
     number_edges(tables, firsts);
