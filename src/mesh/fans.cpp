@@ -4,12 +4,14 @@
 
 #include <atomic>
 #include <bitset>
+#include <memory>
 #include <optional>
 #include <span>
 
 #include "mesh/cells.hpp"
 #include "mesh/parallel.hpp"
 #include "mesh/surface.hpp"
+#include "runtime/huge_pages.hpp"
 #include "squall/core/error.hpp"
 
 namespace squall::mesh {
@@ -28,30 +30,53 @@ struct Corner {
 /// All corners, sorted by vertex with a counting sort.
 class Corners {
  public:
-  Corners(const Table& c2v, std::int64_t vertices) : starts_(vertices + 1) {
+  Corners(const Table& c2v, std::int64_t vertices) : starts_(runtime::huge_vector<std::int64_t>(vertices + 1)) {
     std::vector<std::uint8_t> counts(vertices);
     for (const std::int32_t vertex : c2v.entries)
       if (vertex >= 0 && ++counts[vertex] > max_slots) refuse_crowded(c2v, vertex);
-    for (std::int64_t vertex = 0; vertex < vertices; ++vertex) starts_[vertex + 1] = starts_[vertex] + counts[vertex];
-    corners_.resize(starts_.back());
-    for (std::int64_t cell = 0; cell < c2v.rows; ++cell) {
-      const int count = count_present(c2v, cell);
-      for (int slot = 0; slot < count; ++slot) {
-        const std::int32_t vertex = c2v.at(cell, slot);
-        corners_[starts_[vertex + 1] - counts[vertex]--] = {static_cast<std::int32_t>(cell),
-                                                            c2v.at(cell, slot + 1 < count ? slot + 1 : 0),
-                                                            c2v.at(cell, slot > 0 ? slot - 1 : count - 1)};
-      }
-    }
+    // Each vertex's start is kept one place late, where filling moves it on to that of the next.
+    std::int64_t total = 0;
+    for (std::int64_t vertex = 0; vertex < vertices; total += counts[vertex++]) starts_[vertex + 1] = total;
+    corners_ = std::make_unique_for_overwrite<Corner[]>(total);
+    runtime::prefer_huge_pages(corners_.get(), total * sizeof(Corner));
+    // Each thread reads all cells, and places the corners of its own vertices. The placing is what takes time.
+    const std::int64_t parts = std::min(runtime::cpu::thread_count(), 8);
+    for_each_task(parts, c2v.rows,
+                  [&](std::int64_t part) { place(c2v, vertices * part / parts, vertices * (part + 1) / parts); });
   }
 
   std::span<const Corner> at(std::int64_t vertex) const {
-    return {corners_.data() + starts_[vertex], corners_.data() + starts_[vertex + 1]};
+    return {corners_.get() + starts_[vertex], corners_.get() + starts_[vertex + 1]};
   }
 
  private:
+  void place(const Table& c2v, std::int64_t begin, std::int64_t end) {
+    struct Found {
+      std::int32_t vertex;
+      Corner corner;
+    };
+    std::vector<Found> found(batch_rows * c2v.width + 1);
+    for (std::int64_t first = 0; first < c2v.rows; first += batch_rows) {
+      std::int64_t own = 0;
+      for (std::int64_t cell = first; cell < std::min(first + batch_rows, c2v.rows); ++cell) {
+        const int count = count_present(c2v, cell);
+        for (int slot = 0; slot < count; ++slot) {
+          const std::int32_t vertex = c2v.at(cell, slot), next = c2v.at(cell, slot + 1 < count ? slot + 1 : 0);
+          found[own] = {vertex, {static_cast<std::int32_t>(cell), next, c2v.at(cell, slot > 0 ? slot - 1 : count - 1)}};
+          own += static_cast<int>(vertex >= begin) & static_cast<int>(vertex < end);
+        }
+      }
+      for (std::int64_t n = 0; n < own; ++n) fetch(&starts_[found[n].vertex + 1]);
+      for (std::int64_t n = 0; n < own; ++n) fetch(&corners_[starts_[found[n].vertex + 1]]);
+      for (std::int64_t n = 0; n < own; ++n) corners_[starts_[found[n].vertex + 1]++] = found[n].corner;
+    }
+  }
+
+  /// The cache misses of this many cells overlap.
+  static constexpr std::int64_t batch_rows = 128;
+
   std::vector<std::int64_t> starts_;
-  std::vector<Corner> corners_;
+  std::unique_ptr<Corner[]> corners_;
 };
 
 [[noreturn]] void refuse_shared(const Table& c2v, std::int64_t vertex, std::int32_t other,
@@ -184,7 +209,8 @@ Fans find_fans(Description& description, std::vector<std::string>& warnings) {
     wind_alike(description, corners, warnings);
     return find_fans(description, warnings);
   }
-  Fans fans{absent_table(vertices, *width), absent_table(vertices, *width)};
+  Fans fans;
+  make_absent({&fans.v2v, &fans.v2c}, vertices, *width);
   for_each_index(vertices, [&](std::int64_t vertex) { order_around(description, vertex, corners.at(vertex), fans); });
   return fans;
 }

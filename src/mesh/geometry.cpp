@@ -9,6 +9,7 @@
 #include "mesh/parallel.hpp"
 #include "mesh/planes.hpp"
 #include "mesh/surface.hpp"
+#include "runtime/huge_pages.hpp"
 
 namespace squall::mesh {
 namespace {
@@ -67,23 +68,24 @@ class Geometer {
   bool measure_cells(bool keeps_centres) {
     const Planes position(mesh_.cell_position, xyz_, cells_), area(mesh_.cell_area, cells_);
     const Planes<std::int8_t> sign(mesh_.c2e_sign, C2e.range(0, tables_.c2e.width), cells_);
-    description_.cell_centres.resize(cells_.end);
+    if (!keeps_centres) description_.cell_centres = runtime::huge_vector<Point>(cells_.end);
     std::atomic<bool> are_near = true;
-    for_stretches(cells_.end, [&](std::int64_t begin, std::int64_t end) {
-      for (std::int64_t cell = begin; cell < end; ++cell) {
-        const Polygon polygon = measure_cell(description_, cell);
-        Point& centre = description_.cell_centres[cell];
-        centre = keeps_centres ? onto(surface_, {centre[0], centre[1], surface_.radius > 0 ? centre[2] : 0})
-                               : wrapped(polygon.centroid);
-        if (keeps_centres && norm(offset(surface_, centre, polygon.centroid)) > 2 * polygon.reach) are_near = false;
-        position.set(cell, centre);
-        area[cell] = polygon.area;
+    const auto look_ahead = [&](std::int64_t cell) {
+      fetch_neighbours(description_.c2v, cell, description_.vertices.data());
+      fetch_neighbours(tables_.c2e, cell, tables_.e2c);
+    };
+    for_each_index(cells_.end, look_ahead, [&](std::int64_t cell) {
+      const Polygon polygon = measure_cell(description_, cell);
+      Point& centre = description_.cell_centres[cell];
+      centre = keeps_centres ? onto(surface_, {centre[0], centre[1], surface_.radius > 0 ? centre[2] : 0})
+                             : wrapped(polygon.centroid);
+      if (keeps_centres && norm(offset(surface_, centre, polygon.centroid)) > 2 * polygon.reach) are_near = false;
+      position.set(cell, centre);
+      area[cell] = polygon.area;
+      for (int slot = 0; slot < tables_.c2e.width; ++slot) {
+        const std::int32_t edge = tables_.c2e.at(cell, slot);
+        sign.at(cell, slot) = edge < 0 ? 0 : 2 * (tables_.e2c.at(edge, 0) == cell) - 1;
       }
-      for (std::int64_t cell = begin; cell < end; ++cell)
-        for (int slot = 0; slot < tables_.c2e.width; ++slot) {
-          const std::int32_t edge = tables_.c2e.at(cell, slot);
-          sign.at(cell, slot) = edge < 0 ? 0 : 2 * (tables_.e2c.at(edge, 0) == cell) - 1;
-        }
     });
     return are_near;
   }
@@ -97,7 +99,11 @@ class Geometer {
     const Planes along(internal.along, edges_), inverse_across(internal.inverse_across, edges_);
     const Planes<std::int8_t> turn(internal.turn, edges_);
     std::atomic<bool> is_orthogonal = true, are_in_order = true;
-    for_each_index(edges_.end, [&](std::int64_t edge) {
+    const auto look_ahead = [&](std::int64_t edge) {
+      fetch_neighbours(tables_.e2v, edge, description_.vertices.data());
+      fetch_neighbours(tables_.e2c, edge, description_.cell_centres.data());
+    };
+    for_each_index(edges_.end, look_ahead, [&](std::int64_t edge) {
       const Point& start = description_.vertices[tables_.e2v.at(edge, 0)];
       const Point chord = offset(surface_, start, description_.vertices[tables_.e2v.at(edge, 1)]);
       const Point middle = onto(surface_, start + 0.5 * chord), up = up_at(surface_, middle);
@@ -124,26 +130,32 @@ class Geometer {
       const bool is_inner = !is_boundary(tables_.e2c, edge) && span > 0;
       inverse_across[edge] = is_inner ? inverse(across[edge]) : 0;
       if (is_inner && std::abs(sine) > skew_tolerance && is_orthogonal) is_orthogonal = false;
-      if (is_inner && across[edge] <= 1e-9 * span) are_in_order = false;
+      if (is_inner && dual_length[edge] * cosine <= 1e-9 * span) are_in_order = false;
     });
     mesh_.is_orthogonal = is_orthogonal;
     return are_in_order;
   }
 
-  /// From a vertex to where its dual cell crosses an edge, which leads along `side`.
-  Point crossing(const Point& here, const Point& side, const Point& to_centre, bool is_inner) const {
-    if (!mesh_.is_orthogonal || !is_inner) return onto(surface_, here + 0.5 * side) - here;
-    const Point normal = unit(cross(side, up_at(surface_, here)));
-    return onto(surface_, here + (to_centre - dot(to_centre, normal) * normal)) - here;
+  /// From a vertex to the point of an edge, which leads along `side`, that is nearest to a centre.
+  Point foot(const Point& here, const Point& side, const Point& to_centre) const {
+    const Point normal = cross(side, up_at(surface_, here));
+    return to_centre - dot(to_centre, normal) * inverse(dot(normal, normal)) * normal;
   }
 
+  /// A vertex owns a kite of each cell: from itself along one edge, through the centre, and back along the next.
   void measure_vertices() {
     const Table &v2v = tables_.v2v, &v2c = tables_.v2c;
     const Planes position(mesh_.vertex_position, xyz_, vertices_), area(mesh_.vertex_area, vertices_);
     const Planes share(mesh_.internal.share, V2c.range(0, v2c.width), vertices_);
     const Planes<std::int8_t> sign(mesh_.v2e_sign, V2e.range(0, v2c.width), vertices_);
     const double* cell_area = mesh_.cell_area.data<double>();
-    for_each_index(vertices_.end, [&](std::int64_t vertex) {
+    const auto look_ahead = [&](std::int64_t vertex) {
+      fetch_neighbours(v2v, vertex, description_.vertices.data());
+      fetch_neighbours(v2c, vertex, description_.cell_centres.data());
+      fetch_neighbours(v2c, vertex, cell_area);
+      fetch_neighbours(tables_.v2e, vertex, tables_.e2c);
+    };
+    for_each_index(vertices_.end, look_ahead, [&](std::int64_t vertex) {
       const Point& here = description_.vertices[vertex];
       const int count = count_present(v2v, vertex);
       position.set(vertex, here);
@@ -155,13 +167,16 @@ class Geometer {
         share.at(vertex, slot) = cell < 0 ? 0 : inverse(cell_area[cell]);
         sign.at(vertex, slot) = slot < count ? 2 * (tables_.e2c.at(tables_.v2e.at(vertex, slot), 1) == cell) - 1 : 0;
       }
+      // The kites leave an edge where its dual crosses it if that is at a right angle, and else in its middle.
+      for (int slot = 0; slot < count; ++slot) {
+        const bool is_inner = v2c.at(vertex, slot) >= 0 && v2c.at(vertex, slot > 0 ? slot - 1 : count - 1) >= 0;
+        sides[slot] = mesh_.is_orthogonal && is_inner ? foot(here, sides[slot], centres[slot]) : 0.5 * sides[slot];
+        sides[slot] = onto(surface_, here + sides[slot]) - here;
+      }
       double total = 0;
       for (int slot = 0; slot < count; ++slot) {
         if (v2c.at(vertex, slot) < 0) continue;
-        const int before = slot > 0 ? slot - 1 : count - 1, after = slot + 1 < count ? slot + 1 : 0;
-        const Point& centre = centres[slot];
-        const Point first = crossing(here, sides[slot], centre, v2c.at(vertex, before) >= 0);
-        const Point second = crossing(here, sides[after], centre, v2c.at(vertex, after) >= 0);
+        const Point &first = sides[slot], &centre = centres[slot], &second = sides[slot + 1 < count ? slot + 1 : 0];
         const double kite =
             triangle_area(surface_, here, first, centre) + triangle_area(surface_, here, centre, second);
         share.at(vertex, slot) *= kite;

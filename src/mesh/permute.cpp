@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <functional>
+
 #include "core/shape.hpp"
 #include "mesh/indices.hpp"
 #include "mesh/parallel.hpp"
@@ -10,13 +12,24 @@
 namespace squall::mesh {
 namespace {
 
-Permutation checked(const Array& given, const Range& elements) {
-  const std::string name = fmt::format("permute: {}_order", elements.dim.name());
+/// These loops do so little for each entry that they must ask further ahead than others.
+constexpr std::int64_t entries_ahead = 96;
+
+std::string name_of_order(Dim element) { return fmt::format("permute: {}_order", element.name()); }
+
+Array read_order(const Array& given, const Range& elements) {
+  const std::string name = name_of_order(elements.dim);
   if (given.rank() != 1 || given.ranges()[0] != elements) {
     throw ArgumentError(fmt::format("{} must cover {}, but covers {}", name, core::describe(std::span(&elements, 1)),
                                     core::describe(given.ranges())));
   }
-  const Array order = asarray(read_indices(given, name), {elements}), inverse = empty(DType::i32, {elements});
+  return asarray(read_indices(given, name), {elements});
+}
+
+Array inverse_of(const Array& order) {
+  const Range elements = order.ranges()[0];
+  const std::string name = name_of_order(elements.dim);
+  Array inverse = empty(DType::i32, {elements});
   const std::int32_t* old_of = order.data<std::int32_t>();
   std::int32_t* new_of = inverse.data<std::int32_t>();
   std::fill_n(new_of, elements.end, -1);
@@ -24,10 +37,11 @@ Permutation checked(const Array& given, const Range& elements) {
     const std::int32_t old = old_of[n];
     if (old < 0 || old >= elements.end)
       throw ArgumentError(fmt::format("{}: entry {} is {}, which is not in [0, {})", name, n, old, elements.end));
-    if (new_of[old] >= 0) throw ArgumentError(fmt::format("{}: the entries {} and {} are both {}", name, new_of[old], n, old));
+    if (new_of[old] >= 0)
+      throw ArgumentError(fmt::format("{}: the entries {} and {} are both {}", name, new_of[old], n, old));
     new_of[old] = n;
   }
-  return {order, inverse};
+  return inverse;
 }
 
 /// A CPU array with its elements in a new order, and fastest in memory. It goes plane by plane, since one plane may
@@ -45,9 +59,10 @@ Array gathered(const Array& array, const Array& order) {
   for (std::int64_t plane = 0; plane < result.size() / elements.end; ++plane) {
     const T* from = array.data<const T>() + plane * array.stride(ranges[0].dim);
     T* to = result.data<T>() + plane * elements.end;
-    for_stretches(elements.end, [=](std::int64_t begin, std::int64_t end) {
-      for (std::int64_t n = begin; n < end; ++n) to[n] = from[old_of[n] * stride];
-    });
+    for (std::int64_t n = 0, last = elements.end - 1; n <= last; ++n) {
+      fetch(from + old_of[std::min(n + entries_ahead, last)] * stride);
+      to[n] = from[old_of[n] * stride];
+    }
   }
   return result;
 }
@@ -60,7 +75,7 @@ class Mover {
     for (const Permutation* kind : kinds_) {
       if (!array.has(kind->order.ranges()[0].dim)) continue;
       const auto gather = array.dtype() == DType::i8 ? gathered<std::int8_t> : gathered<double>;
-      return gather(array.to(Device::cpu()), kind->order).to(array.device());
+      return gather(array, kind->order);
     }
     return array;
   }
@@ -70,10 +85,10 @@ class Mover {
     const Array& inverse = of(connectivity.to).inverse;
     std::int32_t* entries = table.data<std::int32_t>();
     const std::int32_t* new_of = inverse.data<std::int32_t>();
-    for_stretches(table.size(), [=, count = inverse.size()](std::int64_t begin, std::int64_t end) {
-      for (std::int64_t n = begin; n < end; ++n)
-        if (entries[n] >= 0 && entries[n] < count) entries[n] = new_of[entries[n]];
-    });
+    for (std::int64_t n = 0, last = table.size() - 1, count = inverse.size(); n <= last; ++n) {
+      fetch(new_of + std::max(entries[std::min(n + entries_ahead, last)], 0));
+      if (entries[n] >= 0 && entries[n] < count) entries[n] = new_of[entries[n]];
+    }
     return {table, connectivity.from, inverse.ranges()[0]};
   }
 
@@ -85,23 +100,29 @@ class Mover {
 
 }  // namespace
 
-Renumbering permute(const Mesh& mesh, const Array& vertex_order, const Array& edge_order, const Array& cell_order) {
+Renumbering permute(Mesh mesh, const Array& vertex_order, const Array& edge_order, const Array& cell_order) {
   if (mesh.num_cells <= 0) throw ArgumentError("permute: the mesh has no cells");
-  Renumbering result{mesh, checked(vertex_order, Vertex.range(0, mesh.num_vertices)),
-                     checked(edge_order, Edge.range(0, mesh.num_edges)),
-                     checked(cell_order, Cell.range(0, mesh.num_cells))};
-  const Mover move(result);
-  const bool shares_table =
-      mesh.internal.stencil.table().data<const std::int32_t>() == mesh.v2c.table().data<const std::int32_t>();
-  const auto visit = [&]<class Part>(const char*, Part& part) {
-    if constexpr (std::is_same_v<Part, Connectivity>)
-      if (shares_table && &part == &result.mesh.internal.stencil) return void(part = result.mesh.v2c);
-    part = move(part);
-  };
-  detail::for_each_mesh_part(visit, result.mesh);
   const Device device = mesh.cell_area.device();
-  for (Permutation* kind : {&result.vertices, &result.edges, &result.cells})
-    *kind = {kind->order.to(device), kind->inverse.to(device)};
+  Renumbering result;
+  result.vertices.order = read_order(vertex_order, Vertex.range(0, mesh.num_vertices));
+  result.edges.order = read_order(edge_order, Edge.range(0, mesh.num_edges));
+  result.cells.order = read_order(cell_order, Cell.range(0, mesh.num_cells));
+  const std::array kinds{&result.edges, &result.cells, &result.vertices};
+  for_each_task(3, mesh.num_edges, [&](std::int64_t kind) { kinds[kind]->inverse = inverse_of(kinds[kind]->order); });
+  mesh = mesh.to(Device::cpu());
+  Connectivity& stencil = mesh.internal.stencil;
+  const bool shares_table = stencil.table().data<const std::int32_t>() == mesh.v2c.table().data<const std::int32_t>();
+  // Each part replaces the old one at once, so a mesh that was moved here is never held twice.
+  const Mover move(result);
+  std::vector<std::function<void()>> moves;
+  const auto add = [&](const char*, auto& part) {
+    if (!shares_table || static_cast<void*>(&part) != &stencil) moves.emplace_back([&] { part = move(part); });
+  };
+  detail::for_each_mesh_part(add, mesh);
+  for_each_task(std::ssize(moves), mesh.num_edges, [&](std::int64_t task) { moves[task](); });
+  if (shares_table) stencil = mesh.v2c;
+  result.mesh = mesh.to(device);
+  for (Permutation* kind : kinds) *kind = {kind->order.to(device), kind->inverse.to(device)};
   return result;
 }
 

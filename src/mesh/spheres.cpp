@@ -49,7 +49,8 @@ class Sphere {
     const Table& c2v = description_.c2v;
     std::vector<std::uint64_t> keys(vertices.size());
     for_each_index(std::ssize(keys), [&](std::int64_t vertex) { keys[vertex] = curve.key(vertices[vertex]); });
-    Description sorted{.surface = description_.surface, .c2v = absent_table(c2v.rows, c2v.width)};
+    Description sorted{.surface = description_.surface};
+    sorted.c2v = absent_table(c2v.rows, c2v.width);
     std::vector<std::int32_t> new_of(vertices.size());
     sorted.vertices.reserve(vertices.size());
     for (const std::int32_t old : sorted_order(keys)) {
@@ -86,7 +87,8 @@ Point icosahedron_corner(int corner) {
 void add_triangles(Sphere& sphere, std::array<int, 3> corners, const std::vector<double>& sines) {
   const std::int64_t n = std::ssize(sines) - 1;
   std::sort(corners.begin(), corners.end());
-  const std::array points{icosahedron_corner(corners[0]), icosahedron_corner(corners[1]), icosahedron_corner(corners[2])};
+  const std::array points{icosahedron_corner(corners[0]), icosahedron_corner(corners[1]),
+                          icosahedron_corner(corners[2])};
   std::vector<std::int32_t> below(n + 1), row(n + 1);
   for (std::int64_t j = 0; j <= n; ++j) {
     for (std::int64_t i = 0; i <= n - j; ++i) {

@@ -157,7 +157,8 @@ TEST(MeshTables, OfCellsOverThePoles) {
   Rows cells(2);
   for (int n = 0; n < 9; ++n) {
     for (const int side : {0, 1}) {
-      description.vertices.push_back({std::cos(n * std::numbers::pi / 4.5), std::sin(n * std::numbers::pi / 4.5), side - 0.5});
+      description.vertices.push_back(
+          {std::cos(n * std::numbers::pi / 4.5), std::sin(n * std::numbers::pi / 4.5), side - 0.5});
       cells[side].push_back(2 * n + side);
     }
     cells.push_back({2 * n, 2 * n + 1, (2 * n + 3) % 18, (2 * n + 2) % 18});
@@ -165,7 +166,7 @@ TEST(MeshTables, OfCellsOverThePoles) {
   description.c2v = table_of(cells);
   const Mesh m = mesh::assemble(description);
   expect_sound(m, 2, 4 * std::numbers::pi);
-  EXPECT_NEAR(points_of(m.cell_position)[1][2], 1, 1e-3);
+  EXPECT_NEAR(points_of(m.cell_position)[1][2], 1, 1e-14);
 }
 
 TEST(MeshTables, KeepGivenEdgesAndNormals) {
