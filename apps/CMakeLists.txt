@@ -1,3 +1,13 @@
+add_library(squall_mesh_report STATIC mesh_report.cpp)
+target_include_directories(squall_mesh_report INTERFACE .)
+target_link_libraries(squall_mesh_report PRIVATE squall squall_internals nlohmann_json::nlohmann_json)
+
 add_executable(squall_command main.cpp reports.cpp)
 set_target_properties(squall_command PROPERTIES OUTPUT_NAME squall)
 target_link_libraries(squall_command PRIVATE squall_bench)
+if(SQUALL_HAS_IO)
+  target_sources(squall_command PRIVATE inspect.cpp)
+  target_link_libraries(squall_command PRIVATE squall_mesh_report squall_io)
+else()
+  target_sources(squall_command PRIVATE inspect_without_io.cpp)
+endif()

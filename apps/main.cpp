@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 
 #include "command.hpp"
+#include "inspect.hpp"
 #include "reports.hpp"
 #include "squall/runtime/system.hpp"
 
@@ -10,6 +11,7 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only a 
   app.set_version_flag("--version", std::string(version()));
   bool as_json = false;
   bool clears = false;
+  std::string path;
 
   CLI::App* info = app.add_subcommand("info", "Show the devices, compilers and cache that Squall finds");
   info->add_flag("--json", as_json, "Report as JSON");
@@ -22,6 +24,11 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only a 
     if (clears) apps::clear_cache();
     apps::print_cache(as_json);
   });
+
+  CLI::App* inspect = app.add_subcommand("inspect", "Show the convention, counts and problems of a mesh file");
+  inspect->add_option("file", path, "An ICON, MPAS or UGRID file")->required();
+  inspect->add_flag("--json", as_json, "Report as JSON");
+  inspect->callback([&] { apps::inspect(path, as_json); });
 
   bench::add_command(app);
   return bench::run_command_line(app, argc, argv);

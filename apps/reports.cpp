@@ -2,10 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
 #include "commit.hpp"
 #include "core/shape.hpp"
+#include "report.hpp"
 #include "runtime/disk_cache.hpp"
 #include "runtime/gpu.hpp"
 #include "runtime/host_compiler.hpp"
@@ -16,17 +15,6 @@ namespace squall::apps {
 namespace {
 
 using core::describe_bytes;
-using Json = nlohmann::ordered_json;
-
-struct Report {
-  Json json = Json::object();
-  std::string text;
-
-  void print(bool as_json) const {
-    // Paths need not be UTF-8.
-    fmt::print("{}", as_json ? json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n" : text);
-  }
-};
 
 void add_cpu(Report& report) {
   const runtime::cpu::Properties& cpu = runtime::cpu::properties();
@@ -88,10 +76,10 @@ void print_info(bool as_json) {
   const Report cache = cache_report();
   report.json["cache"] = cache.json;
   report.text += cache.text;
-  report.print(as_json);
+  fmt::print("{}", report.written(as_json));
 }
 
-void print_cache(bool as_json) { cache_report().print(as_json); }
+void print_cache(bool as_json) { fmt::print("{}", cache_report().written(as_json)); }
 
 void clear_cache() { runtime::DiskCache::from_environment().clear(); }
 

@@ -1,3 +1,5 @@
+#include "io/netcdf_write.hpp"
+
 #include <fmt/format.h>
 
 #include <cmath>
@@ -7,7 +9,6 @@
 #include "core/shape.hpp"
 #include "io/netcdf_file.hpp"
 #include "io/replace_file.hpp"
-#include "squall/io/netcdf.hpp"
 #include "squall/program/copy.hpp"
 #include "squall/runtime/arrays.hpp"
 
@@ -48,7 +49,7 @@ class Writer {
         write_attribute(id, "_FillValue", std::vector{std::nan("")}, type);
       }
       for (const auto& [name, value] : variable.attributes)
-        write_attribute(id, name, value, name == "_FillValue" ? type : NC_NAT);
+        write_attribute(id, name, value, name == "_FillValue" || name == "start_index" ? type : NC_NAT);
       const Array dense = empty(values.dtype(), {values.ranges().begin(), values.ranges().end()});
       copy(dense, values);
       if (dense.size() > 0) check(nc_put_var(file_, id, core::ArrayAccess::data(dense)));
@@ -56,19 +57,6 @@ class Writer {
       error.add_context(fmt::format("variable '{}'", variable.name));
       throw;
     }
-  }
-
- private:
-  int dimension(const Range& range) {
-    const auto [entry, is_new] = dimensions_.try_emplace(std::string(range.dim.name()), range, 0);
-    auto& [first_range, id] = entry->second;
-    if (is_new) check(nc_def_dim(file_, entry->first.c_str(), range.size(), &id));
-    if (first_range != range) {
-      throw ArgumentError(fmt::format("it covers {} along {}, but an earlier variable covers {}",
-                                      core::describe(range.begin, range.end), entry->first,
-                                      core::describe(first_range.begin, first_range.end)));
-    }
-    return id;
   }
 
   /// Numbers keep their own type if `type` is NC_NAT.
@@ -86,6 +74,19 @@ class Writer {
     }
   }
 
+ private:
+  int dimension(const Range& range) {
+    const auto [entry, is_new] = dimensions_.try_emplace(std::string(range.dim.name()), range, 0);
+    auto& [first_range, id] = entry->second;
+    if (is_new) check(nc_def_dim(file_, entry->first.c_str(), range.size(), &id));
+    if (first_range != range) {
+      throw ArgumentError(fmt::format("it covers {} along {}, but an earlier variable covers {}",
+                                      core::describe(range.begin, range.end), entry->first,
+                                      core::describe(first_range.begin, first_range.end)));
+    }
+    return id;
+  }
+
   int file_;
   std::map<std::string, std::pair<Range, int>> dimensions_;
 };
@@ -93,9 +94,15 @@ class Writer {
 }  // namespace
 
 void write_netcdf(const std::filesystem::path& path, const std::vector<Variable>& variables) {
+  write_file(path, variables, {});
+}
+
+void write_file(const std::filesystem::path& path, const std::vector<Variable>& variables,
+                const std::map<std::string, Attribute>& attributes) {
   replace_file(path, [&](const std::filesystem::path& partial) {
     NetcdfFile file(partial, NetcdfFile::Mode::create);
     Writer writer(file.id());
+    for (const auto& [name, value] : attributes) writer.write_attribute(NC_GLOBAL, name, value, NC_NAT);
     std::set<std::string> names;
     for (const Variable& variable : variables) names.insert(variable.name);
     for (const Variable& variable : variables) {

@@ -1,0 +1,62 @@
+#include <fmt/format.h>
+
+#include "mesh/conventions.hpp"
+
+namespace squall::mesh {
+namespace {
+
+/// The values of the attribute grid_geometry.
+constexpr double sphere = 1, torus = 2, channel = 3, plane = 4;
+
+double period(const Attributes& attributes, const char* name) {
+  const double length = attributes.number(name).value_or(0);
+  if (!(length > 0)) throw FileError(fmt::format("its grid_geometry is periodic, but it has no positive {}", name));
+  return length;
+}
+
+}  // namespace
+
+std::optional<Layout> find_icon(const Dataset& dataset) {
+  if (dataset.find("vertex_of_cell") == nullptr) return std::nullopt;
+  Layout layout{.convention = "ICON",
+                .prefers_radians = true,
+                .c2v = "vertex_of_cell",
+                .c2e = "edge_of_cell",
+                .c2c = "neighbor_cell_index",
+                .e2v = "edge_vertices",
+                .e2c = "adjacent_cell_of_edge",
+                .v2e = "edges_of_vertex",
+                .v2c = "cells_of_vertex",
+                .v2v = "vertices_of_vertex",
+                .edge_dim = "edge",
+                .cell_dim = "cell",
+                .slots_come_first = true,
+                .base = 1,
+                .vertex_area = "dual_area",
+                .cell_area = "cell_area",
+                .edge_length = "edge_length",
+                .dual_edge_length = "dual_edge_length"};
+  const Attributes& attributes = dataset.attributes;
+  // Planes have a radius and angles too, which mean nothing.
+  const double geometry = attributes.number("grid_geometry").value_or(sphere);
+  Coordinates vertices{{"cartesian_x_vertices", "cartesian_y_vertices"}};
+  if (geometry == torus || geometry == channel || geometry == plane) {
+    if (geometry != plane) layout.surface.period_x = period(attributes, "domain_length");
+    if (geometry == torus) layout.surface.period_y = period(attributes, "domain_height");
+    layout.vertices = vertices;
+    layout.centres = first_present(dataset, {{{"cell_circumcenter_cartesian_x", "cell_circumcenter_cartesian_y"}}});
+    return layout;
+  }
+  layout.surface.radius = earth_radius;
+  for (const char* name : {"semi_major_axis", "sphere_radius"}) {
+    if (const double radius = attributes.number(name).value_or(0); radius > 0) layout.surface.radius = radius;
+  }
+  vertices.names.emplace_back("cartesian_z_vertices");
+  const Coordinates angles{{"vlon", "vlat"}, true};
+  layout.vertices = first_present(dataset, {angles, {{"longitude_vertices", "latitude_vertices"}, true}, vertices});
+  if (layout.vertices.names.empty()) layout.vertices = angles;
+  layout.centres = first_present(dataset, {{{"clon", "clat"}, true}, {{"lon_cell_centre", "lat_cell_centre"}, true}});
+  return layout;
+}
+
+}  // namespace squall::mesh
