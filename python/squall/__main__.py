@@ -1,5 +1,6 @@
 """The `squall` command: runs the native program that comes with the package."""
 
+import importlib.util
 import os
 import signal
 import sys
@@ -7,11 +8,31 @@ import sys
 from squall import _core, _libraries
 
 
+def _inspect(arguments: list[str]) -> None:
+    import argparse
+
+    from squall import Error
+    from squall.mesh import _files
+
+    parser = argparse.ArgumentParser("squall inspect", description="Show the convention, counts and problems of a mesh")
+    parser.add_argument("file", help="an ICON, MPAS or UGRID file")
+    parser.add_argument("--json", action="store_true", help="report as JSON")
+    options = parser.parse_args(arguments)
+    try:
+        sys.stdout.buffer.write(_files.report(options.file, options.json))
+    except Error as error:
+        sys.exit(f"squall: {error}")
+
+
 def main() -> None:
-    program = os.path.join(os.path.dirname(_core.__file__), "bin", "squall")
-    folders = [os.environ.get("SQUALL_CUDA_LIBRARY_PATH", ""), *_libraries.wheel_folders()]
     # Python ignores it, which the program would inherit.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    # A wheel's program has no NetCDF. Without netCDF4 either, the program says what to install.
+    if sys.argv[1:2] == ["inspect"] and importlib.util.find_spec("netCDF4"):
+        _inspect(sys.argv[2:])
+        return
+    program = os.path.join(os.path.dirname(_core.__file__), "bin", "squall")
+    folders = [os.environ.get("SQUALL_CUDA_LIBRARY_PATH", ""), *_libraries.wheel_folders()]
     os.execve(program, ["squall", *sys.argv[1:]], {**os.environ, "SQUALL_CUDA_LIBRARY_PATH": ":".join(folders)})
 
 

@@ -1,34 +1,11 @@
 #include "squall/io/plot.hpp"
 
-#include <png.h>
-
+#include "io/picture.hpp"
 #include "runtime/files.hpp"
 #include "support/support.hpp"
 
 namespace squall::test {
 namespace {
-
-using Pixel = std::array<std::uint8_t, 3>;
-
-struct Picture {
-  Picture(const Array& field, const io::Plot& plot) {
-    const runtime::TemporaryFolder folder;
-    io::write_png(folder.path() / "a.png", field, plot);
-    png_image image{};
-    image.version = PNG_IMAGE_VERSION;
-    EXPECT_TRUE(png_image_begin_read_from_file(&image, (folder.path() / "a.png").c_str()));
-    width = image.width, height = image.height;
-    pixels.resize(width * height);
-    EXPECT_TRUE(png_image_finish_read(&image, nullptr, pixels.data(), 0, nullptr));
-  }
-  /// At a percentage of the width and height, from the top left.
-  Pixel at(Int x, Int y) const { return pixels[height * y / 100 * width + width * x / 100]; }
-
-  Int width, height;
-  std::vector<Pixel> pixels;
-};
-
-int lightness(Pixel pixel) { return pixel[0] + pixel[1] + pixel[2]; }
 
 TEST(Plot, ShowsGreaterValuesLighterWithAxesGrowingUpAndMissingValuesGrey) {
   const Array field =
