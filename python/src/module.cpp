@@ -69,12 +69,14 @@ NB_MODULE(_core, module) {
   module.doc() = "The native part of Squall. Import its names from `squall`.";
   bind_dims(module);
   bind_fields(module);
+  bind_connectivity(module);
   bind_functions(module);
   bind_loops(module);
   bind_arrays(module);
   bind_streams(module);
   bind_reports(module);
   bind_programs(module);
+  bind_mesh(module);
   bind_nufft(module);
   bind_system(module);
 }
