@@ -27,7 +27,7 @@ Field without_floor(Field values, Field depth) {
 /// The eastward and northward components and the magnitude, or on a plane those along x and y.
 std::tuple<Field, Field, Field> slopes(Field values, const mesh::Fields& mesh, Field scale, bool is_sphere) {
   const Field gradient = scale * mesh::gradient(cast<double>(values), mesh);
-  const auto component = [](Field vector, int axis) { return sum(vector[Xyz.range(axis, axis + 1)], Xyz); };
+  const auto component = [](Field vector, int axis) { return take(vector, Xyz, axis); };
   Field east = component(gradient, 0), north = component(gradient, 1);
   if (is_sphere) {
     const Field position = values.has(mesh::Cell) ? mesh.cell_position : mesh.vertex_position;
@@ -122,11 +122,11 @@ void run(const Options& options) {
   })(field.values, mesh.to(device), units_in_km);
 
   const auto result = [&](const std::string& part, const Array& values) {
-    return io::Variable{
-        field.name + "_gradient_" + part,
-        values.transposed(order),
-        {{"long_name", fmt::format("Gradient of {}, {}", field.name, part)}, {"units", units_per_km(field.text("units"))}},
-        field.coordinates};
+    return io::Variable{field.name + "_gradient_" + part,
+                        values.transposed(order),
+                        {{"long_name", fmt::format("Gradient of {}, {}", field.name, part)},
+                         {"units", units_per_km(field.text("units"))}},
+                        field.coordinates};
   };
   const std::vector results{result(is_sphere ? "east" : "x", east), result(is_sphere ? "north" : "y", north),
                             result("magnitude", magnitude)};

@@ -33,7 +33,8 @@ class PythonDataset final : public mesh::Dataset {
     for (const nb::handle header : source.attr("headers")) {
       std::vector<Range> ranges;
       for (const auto& [name, size] : nb::cast<Sizes>(header[1])) ranges.push_back(Dim(name).range(0, size));
-      variables.push_back({nb::cast<std::string>(header[0]), ranges, attributes_of(header[2]), nb::cast<int>(header[3])});
+      variables.push_back(
+          {nb::cast<std::string>(header[0]), ranges, attributes_of(header[2]), nb::cast<int>(header[3])});
     }
   }
 

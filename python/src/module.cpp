@@ -77,6 +77,7 @@ NB_MODULE(_core, module) {
   bind_reports(module);
   bind_programs(module);
   bind_mesh(module);
+  bind_mesh_files(module);
   bind_nufft(module);
   bind_system(module);
 }

@@ -66,6 +66,11 @@ mesh::Mesh read_mesh_quietly(const std::filesystem::path& path) {
 
 }  // namespace io
 
+mesh::Zones mesh::read_zones(const std::filesystem::path& path) {
+  return io::with_file(path, "cannot read zones from " + path.string(),
+                       [](const io::NetcdfFile& file) { return find_zones(io::NetcdfDataset(file.id())); });
+}
+
 mesh::Mesh mesh::read(const std::filesystem::path& path) {
   Mesh result = io::read_mesh_quietly(path);
   for (const std::string& warning : result.warnings) runtime::warn_once(path.string() + ": " + warning);

@@ -7,6 +7,7 @@
 
 #include "mesh/dataset.hpp"
 #include "squall/mesh/mesh.hpp"
+#include "squall/mesh/renumber.hpp"
 
 namespace squall::mesh {
 
@@ -46,6 +47,9 @@ struct Layout {
 std::optional<Layout> find_icon(const Dataset& dataset);
 std::optional<Layout> find_mpas(const Dataset& dataset);
 std::optional<Layout> find_ugrid(const Dataset& dataset);
+
+/// Only ICON has them.
+Zones find_zones(const Dataset& dataset);
 
 /// The first choice whose variables are all in the file, or else none.
 Coordinates first_present(const Dataset& dataset, const std::vector<Coordinates>& choices);

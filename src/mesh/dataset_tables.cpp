@@ -56,10 +56,12 @@ int TableReader::choose_base(const Rows& rows, const Table& table, const Element
   const std::int64_t greatest = std::ranges::max(table.entries);
   const std::optional<double> declared = layout_.base ? *layout_.base : rows.header().attributes.number("start_index");
   if (!declared) {
-    // A table that uses both 0 and the count is padded with zeros only if they never come first.
-    bool starts_with_zero = false;
-    for (std::int64_t row = 0; row < table.rows && is_essential; ++row) starts_with_zero |= table.at(row, 0) == 0;
-    return greatest == to.count && !starts_with_zero ? 1 : has_zero ? 0 : base_;
+    // Zeros may be padding, but not in the three slots that every cell needs.
+    bool needs_zero = false;
+    for (std::int64_t row = 0; row < table.rows && is_essential; ++row) {
+      for (int slot = 0; slot < std::min(3, table.width); ++slot) needs_zero = needs_zero || table.at(row, slot) == 0;
+    }
+    return greatest == to.count && !needs_zero ? 1 : has_zero ? 0 : base_;
   }
   if (*declared != 0 && *declared != 1)
     throw BadVariable(fmt::format("the start_index of {} is {}, not 0 or 1", table.name, *declared));

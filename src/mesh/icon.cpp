@@ -1,5 +1,9 @@
 #include <fmt/format.h>
 
+#include <array>
+#include <cmath>
+#include <set>
+
 #include "mesh/conventions.hpp"
 
 namespace squall::mesh {
@@ -14,7 +18,36 @@ double period(const Attributes& attributes, const char* name) {
   return length;
 }
 
+/// The ends of the ranges that are not empty, one for each level of refinement control and nested domain.
+std::vector<std::int64_t> zone_ends(const Dataset& dataset, const std::string& kind) {
+  std::array<std::vector<double>, 2> ends;
+  for (const int side : {0, 1}) {
+    const Header* header = dataset.find((side == 0 ? "start_idx_" : "end_idx_") + kind);
+    if (header == nullptr) return {};
+    const Rows rows(dataset, *header, header->ranges.size() == 1 ? Rows::Shape::list : Rows::Shape::slots_last);
+    rows.for_each([&](std::int64_t row, std::span<const double> values) {
+      for (const double value : values) {
+        if (!(std::abs(value) < 0x1p31)) throw BadVariable(rows.quote(row) + ", where indices are needed");
+        ends[side].push_back(value);
+      }
+    });
+  }
+  if (ends[0].size() != ends[1].size())
+    throw BadVariable(fmt::format("start_idx_{0} and end_idx_{0} have different sizes", kind));
+  std::set<std::int64_t> cuts;
+  for (std::size_t zone = 0; zone < ends[0].size(); ++zone) {
+    const auto first = static_cast<std::int64_t>(ends[0][zone]), last = static_cast<std::int64_t>(ends[1][zone]);
+    if (first > 1 && first <= last) cuts.insert(first - 1);
+    if (first >= 1 && first <= last) cuts.insert(last);
+  }
+  return {cuts.begin(), cuts.end()};
+}
+
 }  // namespace
+
+Zones find_zones(const Dataset& dataset) {
+  return {zone_ends(dataset, "v"), zone_ends(dataset, "e"), zone_ends(dataset, "c")};
+}
 
 std::optional<Layout> find_icon(const Dataset& dataset) {
   if (dataset.find("vertex_of_cell") == nullptr) return std::nullopt;

@@ -1,7 +1,6 @@
-// Runs the block of docs/files.md, which extract.cmake puts in a file.
+// Runs the blocks of docs/files.md, which extract.cmake puts in a file.
 #include "runtime/files.hpp"
-#include "squall/io/netcdf.hpp"
-#include "squall/io/plot.hpp"
+#include "squall/io/mesh.hpp"
 #include "support/support.hpp"
 
 namespace squall::test {
@@ -27,6 +26,16 @@ TEST_F(FilesPage, ReadsAndWrites) {
 #include "files_1.inc"
   EXPECT_EQ(io::read_netcdf("smooth.nc", "z").values.at<double>({1, 2, 4}), 9);
   EXPECT_GT(fs::file_size("smooth.png"), 1000);
+}
+
+TEST_F(FilesPage, ComputesOnAMesh) {
+  io::write_ugrid("mesh.nc", mesh::lattice(5, 5, {.quads = true}));
+  std::vector<double> squares(25);
+  for (int vertex = 0; vertex < 25; ++vertex) squares[vertex] = std::pow(vertex % 5, 2);
+  io::write_netcdf("output.nc", {{"temp", asarray(squares, {Dim{"nz1"}.range(0, 1), Dim{"nod2"}.range(0, 25)})}});
+#include "files_2.inc"
+  EXPECT_NEAR(values_of(io::read_netcdf("result.nc", "laplacian").values)[12], 2, 1e-12);
+  EXPECT_GT(fs::file_size("result.png"), 1000);
 }
 
 }  // namespace

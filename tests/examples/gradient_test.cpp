@@ -32,7 +32,8 @@ TEST_F(Gradient, FollowsAnAnalyticFieldOnTheSphereInKelvinPerKilometre) {
     for (Int n = 0; n < count; ++n) values[n] = (xyz[n] + 2 * xyz[2 * count + n]) / 1000;
     io::write_ugrid(input, sphere, {{"t", asarray(values, {elements}), {{"units", "degC"}}}});
     run(input, input, "t");
-    const Reals east = values_of(result("t_gradient_east").values), north = values_of(result("t_gradient_north").values);
+    const Reals east = values_of(result("t_gradient_east").values),
+                north = values_of(result("t_gradient_north").values);
     for (Int n = 0; n < count; ++n) {
       const double longitude = std::atan2(xyz[count + n], xyz[n]), latitude = std::asin(xyz[2 * count + n] / radius);
       if (std::abs(latitude) > 1.5) continue;

@@ -60,7 +60,9 @@ TEST(MeshRead, ReadsIconsZones) {
   const runtime::TemporaryFolder folder;
   io::write_netcdf(folder.path() / "a.nc", sample.variables);
   const mesh::Zones zones = mesh::read_zones(folder.path() / "a.nc");
-  EXPECT_THAT(zones.cells, ElementsAre(2, 5));
+  EXPECT_THAT(zones.cells, ElementsAre(2, 5, 8));
+  const mesh::Renumbering sorted = mesh::renumber(sample.read(), zones);
+  EXPECT_THAT(values_of(sorted.cells.order[mesh::Cell.range(2, 5)]), testing::UnorderedElementsAre(2, 3, 4));
   EXPECT_THAT(zones.edges, IsEmpty());
 }
 
@@ -76,7 +78,8 @@ TEST(MeshRead, IgnoresMpasPaddingAndWrapsItsPlanes) {
   EXPECT_THAT(sample.error(), HasSubstr("nEdgesOnCell[2] is 7, but a cell has from 3 to 6 sides"));
   sample = mpas_torus();
   sample.attributes.clear();
-  EXPECT_THAT(sample.error(), HasSubstr("closed, but xVertex and yVertex are neither marked as angles nor given periods"));
+  EXPECT_THAT(sample.error(),
+              HasSubstr("closed, but xVertex and yVertex are neither marked as angles nor given periods"));
 }
 
 TEST(MeshRead, RebuildsEachOptionalTableWithOneWarningAndKeepsTheEdgesNumbers) {
@@ -106,7 +109,8 @@ TEST(MeshRead, NamesTheFileTheVariableAndTheEntryOfABrokenCell) {
     sample["vertex_of_cell"].values.at<std::int32_t>({2, 5}) = value;
     return sample.error();
   };
-  EXPECT_THAT(error_with(7), HasSubstr("sample.nc: vertex_of_cell[2, 5] is 7, but the vertices are numbered from 1 to 6"));
+  EXPECT_THAT(error_with(7),
+              HasSubstr("sample.nc: vertex_of_cell[2, 5] is 7, but the vertices are numbered from 1 to 6"));
   EXPECT_THAT(error_with(0), HasSubstr("vertex_of_cell[2, 5] is 0, where the cell needs a vertex"));
   EXPECT_THAT(error_with(3), HasSubstr("vertex_of_cell[:, 5] is (3, 2, 3), but a cell needs three different"));
 
@@ -124,7 +128,8 @@ TEST(MeshRead, RefusesWhatIsNoMesh) {
   EXPECT_THAT(sample.error(), HasSubstr("topology is a 1-D network"));
   sample.remove("topology");
   sample["x"].attributes["mesh"] = "topology";
-  EXPECT_THAT(sample.error(), AllOf(HasSubstr("no UGRID mesh_topology"), HasSubstr("x lies on a mesh from another file")));
+  EXPECT_THAT(sample.error(),
+              AllOf(HasSubstr("no UGRID mesh_topology"), HasSubstr("x lies on a mesh from another file")));
 }
 
 struct RealFile {

@@ -87,7 +87,8 @@ inline Sample icon_octahedron() {
 
 /// 4 by 3 squares of side 2 that repeat both ways, with junk in two spare slots.
 inline Sample mpas_torus() {
-  Sample sample{1, false, {{"on_a_sphere", "NO   "}, {"is_periodic", "YES  "}, {"x_period", Reals{8}}, {"y_period", Reals{6}}}};
+  Sample sample{
+      1, false, {{"on_a_sphere", "NO   "}, {"is_periodic", "YES  "}, {"x_period", Reals{8}}, {"y_period", Reals{6}}}};
   Reals x, y;
   Entries corners, neighbours;
   const auto at = [](int i, int j) { return (j + 3) % 3 * 4 + (i + 4) % 4; };

@@ -54,11 +54,12 @@ TEST(MeshField, IsPlacedBySizeAndThenByName) {
   const auto path = folder.path() / "a.nc";
   const mesh::Mesh torus = mpas_torus().read();
   const Reals twelve(12, 1);
-  io::write_netcdf(path, {{"by_size", on(I, Reals(24, 1))},
-                          {"by_name", random_array(DType::f64, {Dim("month").range(0, 12), Dim("nCells").range(0, 12)}, 0)},
-                          {"marked", on(J, twelve), {{"location", "node"}}},
-                          {"unclear", on(J, twelve)},
-                          {"short", on(K, {1})}});
+  io::write_netcdf(path,
+                   {{"by_size", on(I, Reals(24, 1))},
+                    {"by_name", random_array(DType::f64, {Dim("month").range(0, 12), Dim("nCells").range(0, 12)}, 0)},
+                    {"marked", on(J, twelve), {{"location", "node"}}},
+                    {"unclear", on(J, twelve)},
+                    {"short", on(K, {1})}});
   EXPECT_THAT(ranges_of(io::read_netcdf(path, "by_size", torus).values), ElementsAre(Edge.range(0, 24)));
   EXPECT_EQ(io::read_netcdf(path, "by_name", torus).values.ranges()[1], Cell.range(0, 12));
   EXPECT_TRUE(io::read_netcdf(path, "marked", torus).values.has(Vertex));

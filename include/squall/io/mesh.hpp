@@ -8,12 +8,16 @@
 #include "squall/io/netcdf.hpp"
 #include "squall/io/plot.hpp"
 #include "squall/mesh/mesh.hpp"
+#include "squall/mesh/renumber.hpp"
 
 namespace squall::mesh {
 
 /// Reads an ICON, MPAS or UGRID file, and keeps its numbering. What had to be mended is listed in the mesh's
 /// `warnings`, and printed. Throws FileError if the vertices or the cells are broken.
 Mesh read(const std::filesystem::path& path);
+
+/// The zones that an ICON file addresses as ranges of indices, for `renumber`. Other files have none.
+Zones read_zones(const std::filesystem::path& path);
 
 }  // namespace squall::mesh
 

@@ -11,6 +11,7 @@ from squall import _core
 from squall._array import Array
 from squall._core import Dim, Field
 from squall._importing import asarray, own_names
+from squall.mesh._files import read, read_zones
 from squall.mesh._mesh import Cell, Edge, Mesh, Surface, Vertex, Xyz
 
 __all__ = [
@@ -32,6 +33,8 @@ __all__ = [
     "lattice",
     "normal_gradient",
     "permute",
+    "read",
+    "read_zones",
     "renumber",
 ]
 

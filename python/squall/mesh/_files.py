@@ -152,6 +152,12 @@ def read(source: Source) -> Mesh:
     return mesh
 
 
+def read_zones(source: Source) -> dict[str, list[int]]:
+    """The zones that an ICON file addresses as ranges of indices, for `renumber(mesh, **zones)`."""
+    with _open(source, "zones") as dataset:
+        return dict(zip(("vertices", "edges", "cells"), _core.read_zones(dataset), strict=True))
+
+
 def report(path: str, as_json: bool) -> bytes:
     """What `squall inspect` prints."""
     with _open(path, "a mesh") as dataset:
