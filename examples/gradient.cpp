@@ -96,6 +96,11 @@ void draw(const std::string& path, const io::Variable& field, const mesh::Mesh& 
     view = view[range.dim.range(index, index + 1)];
     if (range.size() > 1) plot.title += fmt::format(", {}[{}]", range.dim.name(), index);
   }
+  // A few fronts would leave the rest of the map dark.
+  std::vector<double> finite = view.to_vector<double>();
+  std::erase_if(finite, [](double value) { return !std::isfinite(value); });
+  std::ranges::sort(finite);
+  if (const double high = finite.empty() ? 0 : finite[finite.size() * 99 / 100]; high > 0) plot.limits = {0, high};
   io::write_png(path, view, mesh, plot);
 }
 

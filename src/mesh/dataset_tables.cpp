@@ -57,11 +57,12 @@ int TableReader::choose_base(const Rows& rows, const Table& table, const Element
   const std::optional<double> declared = layout_.base ? *layout_.base : rows.header().attributes.number("start_index");
   if (!declared) {
     // Zeros may be padding, but not in the three slots that every cell needs.
+    const bool is_ring = is_essential || table.name == layout_.c2e;
     bool needs_zero = false;
-    for (std::int64_t row = 0; row < table.rows && is_essential; ++row) {
+    for (std::int64_t row = 0; row < table.rows && is_ring; ++row) {
       for (int slot = 0; slot < std::min(3, table.width); ++slot) needs_zero = needs_zero || table.at(row, slot) == 0;
     }
-    return greatest == to.count && !needs_zero ? 1 : has_zero ? 0 : base_;
+    return greatest == to.count && !needs_zero ? 1 : (is_ring ? needs_zero : has_zero) ? 0 : base_;
   }
   if (*declared != 0 && *declared != 1)
     throw BadVariable(fmt::format("the start_index of {} is {}, not 0 or 1", table.name, *declared));

@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "io/mesh_samples.hpp"
+#include "mesh/surface.hpp"
 
 namespace squall::test {
 namespace {
@@ -46,40 +47,47 @@ TEST_F(Gradient, FollowsAnAnalyticFieldOnTheSphereInKelvinPerKilometre) {
               HasSubstr("would replace the input"));
 }
 
-TEST_F(Gradient, AgreesWithFesomsOwnWeightsAndStopsAtItsSeaFloor) {
+TEST_F(Gradient, AgreesWithLinearElementsOnFesomAndStopsAtItsSeaFloor) {
+  using mesh::Point, mesh::operator+, mesh::operator-, mesh::operator*;
   const fs::path grid = real_meshes / "ugrid_fesom_pi_ocean.nc", file = "../shared/data/fields/fesom_pi_temperature.nc";
   if (!fs::exists(file)) GTEST_SKIP() << "needs " << file;
   run(grid, file, "temp");
   const auto own = [&](const char* name) { return values_of(io::read_netcdf(grid, name).values); };
-  const Reals nodes = own("face_nodes"), along_x = own("gradient_sca_x"), along_y = own("gradient_sca_y");
-  const Reals areas = own("elem_area"), interfaces = own("nlevels_nod2D");
+  const Reals nodes = own("face_nodes"), interfaces = own("nlevels_nod2D"), lon = own("lon"), lat = own("lat");
   const Reals temperature = values_of(io::read_netcdf(file, "temp").values);
   const Reals magnitude = values_of(result("temp_gradient_magnitude").values);
+  const auto in_km = [&](Int vertex) {
+    const double east = lon[vertex] * pi / 180, north = lat[vertex] * pi / 180;
+    return 6371.229 * Point{std::cos(north) * std::cos(east), std::cos(north) * std::sin(east), std::sin(north)};
+  };
   constexpr Int vertices = 3140, cells = 5839;
   for (const Int level : {0, 30}) {
-    Reals x(vertices), y(vertices), area(vertices);
+    // The gradients of flat triangles, averaged by area around each vertex.
+    std::vector<Point> sums(vertices);
+    Reals weights(vertices);
     for (Int cell = 0; cell < cells; ++cell) {
-      const auto node = [&](int slot) { return static_cast<Int>(nodes[slot * cells + cell]) - 1; };
-      for (int from = 0; from < 3; ++from) {
-        const bool is_wet = static_cast<double>(level) < interfaces[node(from)] - 1;
-        const double value = is_wet ? temperature[level * vertices + node(from)] : NAN;
-        area[node(from)] += areas[cell];
-        for (int to = 0; to < 3; ++to) {
-          x[node(to)] += areas[cell] * along_x[from * cells + cell] * value;
-          y[node(to)] += areas[cell] * along_y[from * cells + cell] * value;
-        }
+      const auto node = [&](int slot) { return static_cast<Int>(nodes[slot % 3 * cells + cell]) - 1; };
+      const Point normal = mesh::cross(in_km(node(1)) - in_km(node(0)), in_km(node(2)) - in_km(node(0)));
+      Point integral{};
+      for (int slot = 0; slot < 3; ++slot) {
+        const bool is_wet = static_cast<double>(level) < interfaces[node(slot)] - 1;
+        const double value = is_wet ? temperature[level * vertices + node(slot)] : NAN;
+        integral = integral + value * mesh::cross(mesh::unit(normal), in_km(node(slot + 2)) - in_km(node(slot + 1)));
+      }
+      for (int slot = 0; slot < 3; ++slot) {
+        sums[node(slot)] = sums[node(slot)] + integral;
+        weights[node(slot)] += mesh::norm(normal);
       }
     }
-    // FESOM's axes are rotated, so only magnitudes compare.
     double errors = 0, squares = 0;
     for (Int vertex = 0; vertex < vertices; ++vertex) {
-      const double wanted = 1000 * std::hypot(x[vertex], y[vertex]) / area[vertex];
-      ASSERT_EQ(std::isnan(magnitude[level * vertices + vertex]), std::isnan(wanted)) << vertex;
+      const double wanted = mesh::norm(sums[vertex]) / weights[vertex], got = magnitude[level * vertices + vertex];
+      ASSERT_EQ(std::isnan(got), std::isnan(wanted)) << vertex;
       if (std::isnan(wanted)) continue;
-      errors += std::pow(magnitude[level * vertices + vertex] - wanted, 2);
+      errors += std::pow(got - wanted, 2);
       squares += wanted * wanted;
     }
-    EXPECT_LT(std::sqrt(errors / squares), 0.01);
+    EXPECT_LT(std::sqrt(errors / squares), 0.005);
   }
 }
 

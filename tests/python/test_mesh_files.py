@@ -11,6 +11,7 @@ import xarray as xr
 from support import ROOT, run_python
 
 import squall as sq
+import squall.mesh
 from squall import _core
 
 netCDF4 = pytest.importorskip("netCDF4")
@@ -129,7 +130,7 @@ def test_huge_dimensions_are_refused_without_reading_them(tmp_path, count, messa
 def test_what_is_no_file(tmp_path):
     with pytest.raises(sq.FileError, match=r"absent\.nc: No such file"):
         sq.mesh.read(tmp_path / "absent.nc")
-    with pytest.raises(sq.FileError, match="Unknown file format"):
+    with pytest.raises(sq.FileError, match=r"test_mesh_files\.py: NetCDF"):
         sq.mesh.read(__file__)
     with pytest.raises(TypeError, match="not from int"):
         sq.mesh.read(3)
@@ -137,7 +138,7 @@ def test_what_is_no_file(tmp_path):
 
 def test_without_netcdf4_the_error_says_what_to_install():
     code = """
-        import sys, squall
+        import sys, squall.mesh
         sys.modules["netCDF4"] = None
         try:
             squall.mesh.read("a.nc")
@@ -150,7 +151,7 @@ def test_without_netcdf4_the_error_says_what_to_install():
 def test_a_renamed_field_fits_the_mesh(tmp_path):
     dataset = xr.load_dataset(write_strip(tmp_path / "a.nc"))
     slope = sq.jit(sq.mesh.gradient)((3.0 * dataset.x).rename(node="vertex"), sq.mesh.read(dataset))
-    np.testing.assert_allclose(np.asarray(slope.transpose("vertex", "xyz")), [[3, 0, 0]] * 6, atol=1e-5)
+    np.testing.assert_allclose(np.asarray(slope.transposed((sq.mesh.Vertex, sq.mesh.Xyz))), [[3, 0, 0]] * 6, atol=1e-5)
 
 
 def test_zones_go_to_renumber():
