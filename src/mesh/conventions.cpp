@@ -115,8 +115,11 @@ class MeshReader {
 
   void read_geometry(Description& description) {
     if (!layout_.centres.names.empty()) {
-      description.cell_centres =
-          attempt(layout_.centres.names[0], [&] { return read_points(dataset_, layout_, layout_.centres, cells()); });
+      try {
+        description.cell_centres = read_points(dataset_, layout_, layout_.centres, cells());
+      } catch (const BadVariable& error) {
+        warnings_.push_back(fmt::format("the cells' centres were replaced by centroids: {}", error.what()));
+      }
     }
     const auto measures = [&](const std::string& name, const Elements& elements) {
       return attempt(name, [&] { return read_measures(dataset_, name, elements); });

@@ -38,6 +38,20 @@ bool are_radians(const Header& variable, const Layout& layout, const std::vector
   throw BadVariable(fmt::format("{} could be in degrees or in radians. Give it the attribute units.", variable.name));
 }
 
+/// `assemble` would move a stray point onto the sphere without a word.
+void require_one_radius(const Dataset& dataset, const Coordinates& coordinates, const std::vector<Point>& points) {
+  std::vector<double> radii(points.size());
+  std::ranges::transform(points, radii.begin(), [](const Point& point) { return norm(point); });
+  const auto median = radii.begin() + std::ssize(radii) / 2;
+  std::ranges::nth_element(radii, median);
+  for (std::int64_t row = 0; row < std::ssize(points); ++row) {
+    if (std::abs(norm(points[row]) - *median) <= 1e-4 * *median) continue;
+    const auto quote = [&](int axis) { return list_of(dataset, coordinates.names[axis], {"points"}).quote(row); };
+    throw BadVariable(
+        fmt::format("{}, {} and {}, which is off the sphere of radius {:.7g}", quote(0), quote(1), quote(2), *median));
+  }
+}
+
 }  // namespace
 
 Rows list_of(const Dataset& dataset, const std::string& name, const Elements& elements) {
@@ -65,6 +79,7 @@ double radius_of(const Dataset& dataset, const Coordinates& coordinates) {
 std::vector<Point> read_points(const Dataset& dataset, const Layout& layout, const Coordinates& coordinates,
                                const Elements& elements) {
   std::vector<Point> points = read_components(dataset, coordinates, elements);
+  if (coordinates.names.size() == 3) require_one_radius(dataset, coordinates, points);
   if (!coordinates.are_angles) return points;
   const Rows longitudes = list_of(dataset, coordinates.names[0], elements);
   const Rows latitudes = list_of(dataset, coordinates.names[1], elements);

@@ -82,6 +82,22 @@ TEST(MeshRead, IgnoresMpasPaddingAndWrapsItsPlanes) {
               HasSubstr("closed, but xVertex and yVertex are neither marked as angles nor given periods"));
 }
 
+TEST(MeshRead, TakesTheRadiusOfMpasFromItsPointsAndNamesAStrayOne) {
+  Sample sample{1, false, {{"on_a_sphere", "YES"}, {"sphere_radius", Reals{1}}}};
+  sample.add("xVertex", "nVertices", {5, 0, 0, -5});
+  sample.add("yVertex", "nVertices", {0, 5, 0, 0});
+  sample.add("zVertex", "nVertices", {0, 0, 5, 0});
+  sample.add_table("verticesOnCell", "nCells", 3, {0, 1, 2, 1, 3, 2});
+  // The index after the last cell stands for the outside.
+  sample.add_table("cellsOnCell", "nCells", 3, {2, 1, -1, 2, 2, 0});
+  const mesh::Mesh mesh = sample.read();
+  EXPECT_THAT(mesh.warnings, IsEmpty());
+  EXPECT_THAT(values_of(mesh.cell_area), Each(DoubleNear(25 * pi / 2, 1e-12)));
+
+  sample["yVertex"].values.at<double>({2}) = 1;
+  EXPECT_THAT(sample.error(), HasSubstr("yVertex[2] is 1 and zVertex[2] is 5, which is off the sphere of radius 5"));
+}
+
 TEST(MeshRead, RebuildsEachOptionalTableWithOneWarningAndKeepsTheEdgesNumbers) {
   for (const std::string name : {"face_edges", "face_links", "edge_nodes", "edge_faces"}) {
     for (const int wrong : {2, 77}) {
