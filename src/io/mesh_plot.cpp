@@ -12,8 +12,7 @@
 namespace squall::io {
 namespace {
 
-using mesh::Point;
-using mesh::operator+, mesh::operator-, mesh::operator*;
+using namespace mesh;
 
 /// The coordinates that a map shows along one axis.
 struct Extent {
@@ -50,28 +49,27 @@ struct Extent {
 /// A cell on the plane that touches the surface at its middle. Seen from a sphere's centre, its sides are straight.
 class FlatCell {
  public:
-  void assign(const mesh::Surface& surface, const std::vector<Point>& vertices, const mesh::Table& c2v,
-              std::int64_t cell) {
+  void assign(const Surface& surface, const std::vector<Point>& vertices, const Table& c2v, std::int64_t cell) {
     surface_ = surface;
     corners_.assign(1, vertices[c2v.at(cell, 0)]);
     Point sum = corners_[0];
-    for (int slot = 1; slot < mesh::count_present(c2v, cell); ++slot) {
-      corners_.push_back(corners_.back() + mesh::offset(surface, corners_.back(), vertices[c2v.at(cell, slot)]));
+    for (int slot = 1; slot < count_present(c2v, cell); ++slot) {
+      corners_.push_back(corners_.back() + offset(surface, corners_.back(), vertices[c2v.at(cell, slot)]));
       sum = sum + corners_.back();
     }
-    middle = mesh::onto(surface, (1.0 / static_cast<double>(corners_.size())) * sum);
-    axes_ = mesh::axes_at(surface, middle);
+    middle = onto(surface, (1.0 / static_cast<double>(corners_.size())) * sum);
+    axes_ = axes_at(surface, middle);
     reach = 0;
     for (Point& corner : corners_) {
-      reach = std::max(reach, mesh::norm(corner - middle));
+      reach = std::max(reach, norm(corner - middle));
       corner = flattened(corner - middle);
     }
-    reach = surface.radius > 0 ? mesh::arc_length(surface, reach) / surface.radius / degree : reach;
+    reach = surface.radius > 0 ? arc_length(surface, reach) / surface.radius / degree : reach;
   }
 
   bool contains(const Point& point) const {
-    if (surface_.radius > 0 && mesh::dot(point, middle) <= 0) return false;
-    const Point flat = flattened(mesh::offset(surface_, middle, point));
+    if (surface_.radius > 0 && dot(point, middle) <= 0) return false;
+    const Point flat = flattened(offset(surface_, middle, point));
     bool is_inside = false;
     for (std::size_t slot = 0; slot < corners_.size(); ++slot) {
       const Point a = corners_[slot] - flat, b = corners_[slot > 0 ? slot - 1 : corners_.size() - 1] - flat;
@@ -86,28 +84,26 @@ class FlatCell {
 
  private:
   Point flattened(const Point& way) const {
-    const double depth = surface_.radius > 0 ? 1 + mesh::dot(way, middle) / mesh::dot(middle, middle) : 1;
-    return {mesh::dot(way, axes_.first) / depth, mesh::dot(way, axes_.second) / depth, 0};
+    const double depth = surface_.radius > 0 ? 1 + dot(way, middle) / dot(middle, middle) : 1;
+    return {dot(way, axes_.first) / depth, dot(way, axes_.second) / depth, 0};
   }
 
-  mesh::Surface surface_;
+  Surface surface_;
   std::pair<Point, Point> axes_;
   std::vector<Point> corners_;
 };
 
 class Raster {
  public:
-  Raster(const mesh::Mesh& mesh, Dim element)
-      : surface_(mesh.surface),
-        vertices_(points_of(mesh.vertex_position, mesh::Vertex)),
-        c2v_(mesh::table_of(mesh.c2v)) {
-    const std::vector<Point> middles = points_of(mesh.edge_position, mesh::Edge);
+  Raster(const Mesh& mesh, Dim element)
+      : surface_(mesh.surface), vertices_(points_of(mesh.vertex_position, Vertex)), c2v_(table_of(mesh.c2v)) {
+    const std::vector<Point> middles = points_of(mesh.edge_position, Edge);
     frame(middles);
     shown.assign(static_cast<std::size_t>(across.pixels) * up.pixels, -1);
-    if (element == mesh::Edge) {
-      fill(mesh::table_of(mesh.c2e), middles);
+    if (element == Edge) {
+      fill(table_of(mesh.c2e), middles);
     } else {
-      fill(element == mesh::Vertex ? c2v_ : mesh::Table{}, vertices_);
+      fill(element == Vertex ? c2v_ : Table{}, vertices_);
     }
   }
 
@@ -186,18 +182,18 @@ class Raster {
            Point{ring * std::cos(east * degree), ring * std::sin(east * degree), std::sin(north * degree)};
   }
 
-  std::int32_t nearest(const mesh::Table& parts, const std::vector<Point>& points, std::int64_t cell,
+  std::int32_t nearest(const Table& parts, const std::vector<Point>& points, std::int64_t cell,
                        const Point& point) const {
     std::pair<double, std::int32_t> best{HUGE_VAL, -1};
     for (int slot = 0; slot < parts.width && parts.at(cell, slot) >= 0; ++slot) {
-      const Point way = mesh::offset(surface_, point, points[parts.at(cell, slot)]);
-      best = std::min(best, {mesh::dot(way, way), parts.at(cell, slot)});
+      const Point way = offset(surface_, point, points[parts.at(cell, slot)]);
+      best = std::min(best, {dot(way, way), parts.at(cell, slot)});
     }
     return best.second;
   }
 
   /// A pixel shows the nearest of its cell's `parts`, or without those the cell.
-  void fill(const mesh::Table& parts, const std::vector<Point>& points) {
+  void fill(const Table& parts, const std::vector<Point>& points) {
     FlatCell flat;
     std::vector<int> columns, rows;
     for (std::int32_t cell = 0; cell < c2v_.rows; ++cell) {
@@ -216,14 +212,14 @@ class Raster {
     }
   }
 
-  mesh::Surface surface_;
+  Surface surface_;
   std::vector<Point> vertices_;
-  mesh::Table c2v_;
+  Table c2v_;
 };
 
 }  // namespace
 
-void write_png(const std::filesystem::path& path, const Array& field, const mesh::Mesh& mesh, const Plot& plot) {
+void write_png(const std::filesystem::path& path, const Array& field, const Mesh& mesh, const Plot& plot) {
   const std::optional<Location> location = location_of(field, mesh);
   if (!location || field.size() != location->range.size()) {
     throw ArgumentError(fmt::format("a map needs one value for each vertex, edge or cell, but this field is on {}",
