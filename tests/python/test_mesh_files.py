@@ -11,7 +11,6 @@ import xarray as xr
 from support import ROOT, run_python
 
 import squall as sq
-import squall.mesh
 from squall import _core
 
 netCDF4 = pytest.importorskip("netCDF4")
@@ -138,7 +137,7 @@ def test_what_is_no_file(tmp_path):
 
 def test_without_netcdf4_the_error_says_what_to_install():
     code = """
-        import sys, squall.mesh
+        import sys, squall
         sys.modules["netCDF4"] = None
         try:
             squall.mesh.read("a.nc")
