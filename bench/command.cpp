@@ -40,9 +40,7 @@ struct Options {
 class Benchmark {
  public:
   Benchmark(const Options& options, const std::optional<Peers>& peers)
-      : options_(options),
-        peers_(peers),
-        device_(options.device.empty() ? best_device() : Device(options.device)) {}
+      : options_(options), peers_(peers), device_(options.device.empty() ? best_device() : Device(options.device)) {}
 
   void run() {
     if (!options_.in_this_process.empty()) return run_here(options_.in_this_process);
@@ -109,7 +107,8 @@ class Benchmark {
     const Arrays reference = compute_reference(test, inputs);
     Json result = run_squall(test, inputs, reference);
     for (const Peer& peer : peers_ ? peers_->on_grid(test, device_) : std::vector<Peer>()) {
-      run_peer(peer.name, peer.prepare(test, inputs), [&](const Array& got) { return agrees({got}, reference); }, result);
+      run_peer(
+          peer.name, peer.prepare(test, inputs), [&](const Array& got) { return agrees({got}, reference); }, result);
     }
     results_.push_back(result);
   }
@@ -132,12 +131,14 @@ class Benchmark {
     const Arrays outputs{work.output};
     const auto run = [&] { runner.run(outputs, work.placed); };
     run_with_choices(test.choices, run);
-    Json result = work.agrees(work.output)
-                      ? against_floors(test.name, median_ms(device_, [] {}, run), work.least_bytes(), 0,
-                                       runner.explain(outputs, work.placed))
-                      : outcome(test.name, std::nullopt);
+    Json result = work.agrees(work.output) ? against_floors(test.name,
+                                                            median_ms(
+                                                                device_, [] {}, run),
+                                                            work.least_bytes(), 0, runner.explain(outputs, work.placed))
+                                           : outcome(test.name, std::nullopt);
     for (const MeshPeer& peer : peers_ ? peers_->on_mesh(test, device_) : std::vector<MeshPeer>())
-      run_peer(peer.name, peer.prepare(work), [&](const Array& got) { return work.agrees(got); }, result);
+      run_peer(
+          peer.name, peer.prepare(work), [&](const Array& got) { return work.agrees(got); }, result);
     results_.push_back(result);
   }
 
@@ -160,8 +161,8 @@ class Benchmark {
       arithmetic_rates_[test.dtype] = measure_arithmetic_rate(device_, test.dtype);
     const auto points = static_cast<double>(test.grid.points());
     const double arithmetic_ms = test.workload->operations * points / arithmetic_rates_[test.dtype] * 1e3;
-    Json result = against_floors(test.name, ms, test.least_bytes(), arithmetic_ms,
-                                 runner.explain(placed.outputs, placed.inputs));
+    Json result =
+        against_floors(test.name, ms, test.least_bytes(), arithmetic_ms, runner.explain(placed.outputs, placed.inputs));
     result.update({{"arithmetic_floor_ms", arithmetic_ms}, {"ns_per_point", ms * 1e6 / points}});
     return result;
   }
@@ -236,10 +237,11 @@ class Benchmark {
       std::istringstream output(run_in_new_process(name, device_, cache.path()));
       Scale scale;
       output >> scale.ms >> scale.mebibytes >> scale.nodes >> scale.kernels >> scale.compilations;
-      const std::string counts = scale.nodes > 0 ? fmt::format("{} nodes, {} kernels", scale.nodes, scale.kernels)
-                                                 : fmt::format("{} compilations", scale.compilations);
+      const std::string counts = scale.nodes > 0 ? fmt::format(", {} nodes, {} kernels", scale.nodes, scale.kernels)
+                                 : scale.compilations > 0 ? fmt::format(", {} compilations", scale.compilations)
+                                                          : "";
       results_.push_back(outcome(name, output ? std::optional(scale.ms) : std::nullopt,
-                                 fmt::format("  {:.1f} MiB, {}", scale.mebibytes, counts)));
+                                 fmt::format("  {:.1f} MiB{}", scale.mebibytes, counts)));
       results_.back().update({{"memory_mib", scale.mebibytes},
                               {"nodes", scale.nodes},
                               {"kernels", scale.kernels},

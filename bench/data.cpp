@@ -150,8 +150,7 @@ bool agrees(const Arrays& results, const Arrays& reference, bool is_exact) {
         }
       }
     }
-    if (!std::isfinite(worst) || worst > (is_exact ? 0 : tolerance_of(result.dtype())) * largest)
-      return false;
+    if (!std::isfinite(worst) || worst > (is_exact ? 0 : tolerance_of(result.dtype())) * largest) return false;
   }
   return true;
 }

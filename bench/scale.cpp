@@ -2,9 +2,13 @@
 
 #include <sys/resource.h>
 
+#include <cmath>
 #include <fstream>
+#include <numbers>
+#include <numeric>
 
 #include "large.hpp"
+#include "mesh/cases.hpp"
 #include "program/hooks.hpp"
 #include "timing.hpp"
 #include "workload.hpp"
@@ -77,17 +81,46 @@ std::optional<Scale> meet_many_shapes(Device device) {
   return scale;
 }
 
+/// Derives everything from the cells of an icosahedral mesh, and renumbers it.
+std::optional<Scale> prepare_mesh(int cells, bool is_shuffled) {
+  const auto cuts = std::llround(std::sqrt(cells / 20.0));
+  const auto [corners, positions] = [&] {
+    mesh::Mesh made = mesh::icosahedral(cuts);
+    if (is_shuffled) made = shuffled(std::move(made));
+    return std::pair(made.c2v.table(), made.vertex_position);
+  }();
+  std::ofstream("/proc/self/clear_refs") << 5;  // forgets the peak so far
+  Scale scale;
+  mesh::Mesh result;
+  scale.ms = elapsed_ms([&, &table = corners, &points = positions] {
+    result = mesh::renumber(mesh::from_cells(table, points, {.radius = 1})).mesh;
+  });
+  scale.mebibytes = peak_mebibytes();
+  const std::vector<double> areas = result.cell_area.to_vector<double>();
+  const bool is_whole = result.num_cells == cells && result.num_vertices - result.num_edges + result.num_cells == 2 &&
+                        std::abs(std::accumulate(areas.begin(), areas.end(), 0.0) - 4 * std::numbers::pi) < 1e-8;
+  return is_whole ? std::optional(scale) : std::nullopt;
+}
+
 }  // namespace
 
 const std::vector<std::string>& scale_cases() {
-  static const std::vector<std::string> names{"scale/5000-nodes", "scale/15000-nodes", "scale/50000-nodes",
-                                              "scale/100000-deep", "scale/1000-shapes"};
+  static const std::vector<std::string> names{"scale/5000-nodes",
+                                              "scale/15000-nodes",
+                                              "scale/50000-nodes",
+                                              "scale/100000-deep",
+                                              "scale/1000-shapes",
+                                              "scale/1250000-cells",
+                                              "scale/5000000-cells",
+                                              "scale/1250000-cells-shuffled",
+                                              "scale/5000000-cells-shuffled"};
   return names;
 }
 
 std::optional<Scale> measure_scale(const std::string& name, Device device) {
   const int count = std::stoi(name.substr(name.find('/') + 1));
   if (name.ends_with("shapes")) return meet_many_shapes(device);
+  if (name.find("cells") != std::string::npos) return prepare_mesh(count, name.ends_with("shuffled"));
   if (name.ends_with("deep"))
     return compile_large(device, 1, [=](const std::vector<Field>& x) { return std::vector{deep_chain(x[0], count)}; });
   return compile_large(device, 40, [=](std::vector<Field> fields) { return large_program(std::move(fields), count); });

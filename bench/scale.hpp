@@ -1,4 +1,4 @@
-// What large programs and many shapes cost.
+// What large programs, many shapes and large meshes cost.
 #pragma once
 
 #include <optional>
@@ -10,7 +10,7 @@
 namespace squall::bench {
 
 struct Scale {
-  /// The first call, or the median first call of a shape that compiled nothing.
+  /// The first call, or the median first call of a shape that compiled nothing, or the preparation of a mesh.
   double ms = 0;
   /// The peak of this process or of its compiler. For many shapes, the growth of this one after the first hundred.
   double mebibytes = 0;

@@ -40,8 +40,7 @@ void sweep(const Subject& test, const std::vector<std::string>& variants, Device
   for (const auto& runner : compiling) runner.wait();
   for (std::size_t n = 0; n < variants.size(); ++n) {
     const Runner runner = compiling[n].get();
-    const double ms = median_ms(
-        device, test.restore, [&] { runner.run(test.outputs, test.inputs); });
+    const double ms = median_ms(device, test.restore, [&] { runner.run(test.outputs, test.inputs); });
     const Explanation explanation = runner.explain(test.outputs, test.inputs);
     const Explanation::Kernel& kernel = explanation.kernels.front();
     fmt::print("{} {:.4f} ms, {} kernels, {} registers, {} spilled: {}\n", test.name, ms, explanation.kernels.size(),
@@ -61,8 +60,9 @@ int main() try {
     const auto chosen = variants.extract(test.name);
     if (!chosen) continue;
     const Placed placed(test, make_inputs(test), device);
-    sweep({test.name, test.choices, placed.outputs, placed.inputs, test.workload->make_runner, [&] { placed.restore(); }},
-          chosen.mapped(), device);
+    sweep(
+        {test.name, test.choices, placed.outputs, placed.inputs, test.workload->make_runner, [&] { placed.restore(); }},
+        chosen.mapped(), device);
   }
   for (const MeshCase& test : mesh_cases()) {
     const auto chosen = variants.extract(test.name);

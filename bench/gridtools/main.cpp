@@ -46,8 +46,9 @@ PeerRun prepare(const gridtools_peer::MeshVariant& variant, const MeshWork& work
     return [entries = table.table()](int row, int slot) { return entries.at<const std::int32_t>({row, slot}); };
   };
   const gridtools_peer::Prepared prepared = variant.prepare(
-      {work.output.dtype() == DType::f32, static_cast<int>(work.mesh.num_vertices), static_cast<int>(work.mesh.num_edges),
-       static_cast<int>(values[0].levels), entries(work.mesh.e2v), entries(work.mesh.v2e),
+      {work.output.dtype() == DType::f32, static_cast<int>(work.mesh.num_vertices),
+       static_cast<int>(work.mesh.num_edges), static_cast<int>(values[0].levels), entries(work.mesh.e2v),
+       entries(work.mesh.v2e),
        [&](int field, int element, int level, int part) { return values[field](element, level, part); }});
   return {prepared.restore, prepared.run, [prepared, like = work.output] {
             Array result = empty_like(like, Device::cpu());
@@ -61,7 +62,8 @@ std::vector<MeshPeer> mesh_peers_of(const MeshCase& test, Device device) {
   std::vector<MeshPeer> peers;
   if (test.program != MeshCase::Program::nabla || test.has_levels_fastest || test.order == MeshCase::Order::shuffled)
     return peers;
-  for (const auto& variant : device.is_gpu() ? gridtools_peer::gpu_mesh_variants() : gridtools_peer::cpu_mesh_variants())
+  for (const auto& variant :
+       device.is_gpu() ? gridtools_peer::gpu_mesh_variants() : gridtools_peer::cpu_mesh_variants())
     peers.push_back({variant.name, [variant](const MeshWork& work) { return prepare(variant, work); }});
   return peers;
 }

@@ -21,7 +21,8 @@ using Slot = gridtools::integral_constant<int, N>;
 /// z at the edge that both iterators point to.
 template <class Pressure, class Normal>
 GT_FUNCTION constexpr auto flux_at(const Pressure& p, const Normal& s) {
-  const auto mean = (fn::deref(fn::shift(p, EdgeEnds(), Slot<0>())) + fn::deref(fn::shift(p, EdgeEnds(), Slot<1>()))) / 2;
+  const auto mean =
+      (fn::deref(fn::shift(p, EdgeEnds(), Slot<0>())) + fn::deref(fn::shift(p, EdgeEnds(), Slot<1>()))) / 2;
   const auto normal = fn::deref(s);
   return fn::make_tuple(mean * fn::tuple_get(Slot<0>(), normal), mean * fn::tuple_get(Slot<1>(), normal));
 }
@@ -117,19 +118,32 @@ struct Nabla {
       const auto each_vertex = make_backend(Backend(), fn::unstructured_domain({vertices, levels}, {}, v2e, e2v));
       if constexpr (IsFused) {
         each_vertex.stencil_executor()()
-            .arg(out).arg(p).arg(s).arg(sign).arg(volume)
+            .arg(out)
+            .arg(p)
+            .arg(s)
+            .arg(sign)
+            .arg(volume)
             .assign(Slot<0>(), BothStages(), Slot<1>(), Slot<2>(), Slot<3>(), Slot<4>())
             .execute();
       } else {
         const auto each_edge = make_backend(Backend(), fn::unstructured_domain({edges, levels}, {}, e2v));
-        each_edge.stencil_executor()().arg(z).arg(p).arg(s).assign(Slot<0>(), EdgeStage(), Slot<1>(), Slot<2>()).execute();
+        each_edge.stencil_executor()()
+            .arg(z)
+            .arg(p)
+            .arg(s)
+            .assign(Slot<0>(), EdgeStage(), Slot<1>(), Slot<2>())
+            .execute();
         each_vertex.stencil_executor()()
-            .arg(out).arg(z).arg(sign).arg(volume)
+            .arg(out)
+            .arg(z)
+            .arg(sign)
+            .arg(volume)
             .assign(Slot<0>(), VertexStage(), Slot<1>(), Slot<2>(), Slot<3>())
             .execute();
       }
     };
-    return {[] {}, run, [=](const auto& take) {
+    return {[] {}, run,
+            [=](const auto& take) {
               const auto view = out->const_host_view();
               for (int k = 0; k < levels; ++k) {
                 for (int v = 0; v < vertices; ++v) {

@@ -25,7 +25,7 @@ Field biharmonic(Field u, const mesh::Fields& on) { return mesh::laplacian(mesh:
 
 mesh::Mesh make_mesh(const MeshCase& test) {
   mesh::Mesh made = test.program == Kind::nabla ? mesh::lattice(test.size, test.size) : mesh::icosahedral(test.size);
-  if (test.order != Order::as_generated) made = shuffled(made);
+  if (test.order != Order::as_generated) made = shuffled(std::move(made));
   return test.order == Order::renumbered ? mesh::renumber(made).mesh : made;
 }
 
@@ -48,7 +48,8 @@ Array random_input(const MeshCase& test, const std::vector<Range>& ranges, int s
   for (std::int64_t level = 0; level < values.levels; ++level) {
     for (std::int64_t part = 0; part < values.parts; ++part) {
       for (std::int64_t element = 0; element < values.elements; ++element)
-        values.set(element, level, part, low + (high - low) * noise(seed, element % 4096, element / 4096, level * 8 + part));
+        values.set(element, level, part,
+                   low + (high - low) * noise(seed, element % 4096, element / 4096, level * 8 + part));
     }
   }
   return array;
@@ -79,7 +80,7 @@ std::vector<MeshCase> mesh_cases() {
   return cases;
 }
 
-mesh::Mesh shuffled(const mesh::Mesh& ordered) {
+mesh::Mesh shuffled(mesh::Mesh ordered) {
   std::mt19937_64 random(1);  // NOLINT(cert-msc51-cpp): every run has the same mesh
   const auto order = [&](Dim dim, std::int64_t count) {
     std::vector<std::int32_t> numbers(count);
@@ -89,7 +90,7 @@ mesh::Mesh shuffled(const mesh::Mesh& ordered) {
   };
   const std::array orders{order(Vertex, ordered.num_vertices), order(Edge, ordered.num_edges),
                           order(Cell, ordered.num_cells)};
-  return mesh::permute(ordered, orders[0], orders[1], orders[2]).mesh;
+  return mesh::permute(std::move(ordered), orders[0], orders[1], orders[2]).mesh;
 }
 
 MeshWork::MeshWork(const MeshCase& test, Device device) : mesh(make_mesh(test)), test_(test), device_(device) {

@@ -28,7 +28,7 @@ struct MeshCase {
 std::vector<MeshCase> mesh_cases();
 
 /// The same mesh with all its elements in a random order.
-mesh::Mesh shuffled(const mesh::Mesh& ordered);
+mesh::Mesh shuffled(mesh::Mesh ordered);
 
 /// A case with its data, which is random along every axis.
 class MeshWork {

@@ -6,7 +6,9 @@ namespace {
 class Entries {
  public:
   explicit Entries(const Connectivity& connectivity)
-      : table_(connectivity.table()), entries_(table_.data<const std::int32_t>()), pitch_(table_.stride(connectivity.slot)) {}
+      : table_(connectivity.table()),
+        entries_(table_.data<const std::int32_t>()),
+        pitch_(table_.stride(connectivity.slot)) {}
   std::int64_t operator()(std::int64_t row, std::int64_t slot) const { return entries_[slot * pitch_ + row]; }
 
  private:

@@ -91,7 +91,7 @@ def by_position(data: Any, axes: Sequence[Dim | Range]) -> Array:
 def as_table(data: Any, rows: Dim, to: Dim, slot: Dim | None) -> Array:
     """What a Connectivity is made from."""
     if isinstance(data, np.ma.MaskedArray) and data.dtype.kind in "iu":
-        data = data.astype(np.int64).filled(-1)
+        data = np.where(np.ma.getmaskarray(data), np.int64(-1), np.asarray(data, np.int64))
     if isinstance(data, _core.Handle) or own_names(data) is not None:
         return asarray(data, None if slot is None else (rows, slot))
     return asarray(data, (rows, Dim(f"{rows.name}_to_{to.name}") if slot is None else slot))

@@ -20,9 +20,8 @@ void construct(Connectivity* self, nb::handle table, const DimLike& from, nb::ha
   const Handle& handle = *handle_of(array);
   Placement placement;
   placement.add(handle);
-  new (self) Connectivity(placement.run([&] {
-    return range ? Connectivity(handle.array, rows, *range) : Connectivity(handle.array, rows, target);
-  }));
+  new (self) Connectivity(placement.run(
+      [&] { return range ? Connectivity(handle.array, rows, *range) : Connectivity(handle.array, rows, target); }));
 }
 
 }  // namespace
@@ -56,7 +55,8 @@ void bind_connectivity(nb::module_& module) {
            "Inside a program, one slot alone: `f(e2v[0])` has no slot dimension.")
       .def("__reduce__",
            [](nb::handle self) {
-             return nb::make_tuple(self.type(), nb::make_tuple(self.attr("table"), self.attr("from_"), self.attr("to")));
+             return nb::make_tuple(self.type(),
+                                   nb::make_tuple(self.attr("table"), self.attr("from_"), self.attr("to")));
            })
       .def("__repr__", [](const Connectivity& self) {
         return fmt::format("<Connectivity from {} to {} with the slot {}>", self.from.name(), self.to.name(),

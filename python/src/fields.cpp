@@ -25,7 +25,9 @@ Field shifted(Field field, const nb::args& shifts) {
       field = field(nb::cast<const Connectivity&>(shift));
     } else {
       throw nb::type_error(
-          nb::str("a Field is called with shifts, as in u(I + 1, J - 1), or a Connectivity, but got {!r}").format(shift).c_str());
+          nb::str("a Field is called with shifts, as in u(I + 1, J - 1), or a Connectivity, but got {!r}")
+              .format(shift)
+              .c_str());
     }
   }
   return field;

@@ -154,10 +154,11 @@ bool RowWriter::write_gather(Expressions& expressions, const Code& code, int val
   origin[dim].term = schedule::Index::no_term;
   const std::string row = expressions.indexing.address(buffer, origin).sum();
   const Stride stride = module_.stride(buffer, dim);
-  expressions.declare(value, fmt::format("load_at<{}>({}, places{}.at, {})", expressions.type(load.dtype), row, number,
-                                         stride.text));
-  // On a well-ordered mesh, the first lanes of all gathers come to nearly every line.
-  if (!getenv("XNOPF")) prefetch(buffer, fmt::format("{} + places{}.at[0] * index_t({})", row, number, stride.text), stride, false);
+  expressions.declare(value, fmt::format("load_at<{}, {}>({}, places{}.at, {})", expressions.type(load.dtype),
+                                         stride.known == 1, row, number, stride.text));
+  // On a well-ordered mesh, a different lane of each gather comes to nearly every line.
+  const int lane = 3 * number % kernel_.lanes;
+  prefetch(buffer, fmt::format("{} + places{}.at[{}] * index_t({})", row, number, lane, stride.text), stride, false);
   return true;
 }
 
@@ -179,7 +180,8 @@ std::string RowWriter::write_code(const Code& code, int lanes, bool is_alone) {
   for (int value = 0; value < std::ssize(code.instructions); ++value) {
     const Instruction& instruction = code.instructions[value];
     const auto buffer = static_cast<int>(instruction.value);
-    const std::optional<Stride> stride = instruction.is_load() ? lane_stride(expressions, buffer, instruction.at) : std::nullopt;
+    const std::optional<Stride> stride =
+        instruction.is_load() ? lane_stride(expressions, buffer, instruction.at) : std::nullopt;
     if (!stride) {
       if (!write_gather(expressions, code, value, placed)) expressions.compute(value);
       continue;

@@ -107,7 +107,8 @@ class TileWriter {
     AccessMerger merger(module_, kernel_, code_, true);
     for (int value = 0; value < std::ssize(code_.instructions); ++value) {
       const Instruction& instruction = code_.instructions[value];
-      if (expressions_.dependence.is_free_load(value)) merger.add(value, static_cast<int>(instruction.value), instruction.at);
+      if (expressions_.dependence.is_free_load(value))
+        merger.add(value, static_cast<int>(instruction.value), instruction.at);
     }
     loads_ = merger.merged();
     for (std::size_t load = 0; load < loads_.size(); ++load) {
@@ -140,7 +141,7 @@ class TileWriter {
     }
     if (words <= max_hoisted_words) {
       write_values([&](int value) { return dependence.is_early_load(value, march.dim); });
-      if (march.has_loop || getenv("XSYNC")) text_.line("keep_loads_early();");
+      text_.line("keep_loads_early();");  // or some would sink below a division, and wait for memory a second time
     }
     write_rest();
     if (march.has_loop) text_.close();

@@ -50,7 +50,11 @@ std::string Indexing::define_term(const Term& term) {
   const Interval range = term.range;
   const std::string begin = module_.begin(term.dim, range), end = module_.end(term.dim, range);
   if (!term.is_edge_rule()) {
-    return fmt::format("clamp_value({}{}, {}, {})", values_[term.source], declared_.lane_dim ? "[n]" : module_.is_gpu ? "" : "[0]", begin, end);
+    return fmt::format("clamp_value({}{}, {}, {})", values_[term.source],
+                       declared_.lane_dim ? "[n]"
+                       : module_.is_gpu   ? ""
+                                          : "[0]",
+                       begin, end);
   }
   const Interval values = module_.plan.is_generic ? Interval{} : code_.indices.values(term.inner);
   std::string moved = term_name(term.inner.term) + module_.plus(term.inner.offset);

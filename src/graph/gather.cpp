@@ -32,6 +32,10 @@ std::pair<Field, int> ConnectivityAccess::indices(const Connectivity& connectivi
   return {take(connectivity.traced_, tracer.graph().link(argument).slots.dim, *connectivity.single_slot_), argument};
 }
 
+Link ConnectivityAccess::link(const Connectivity& connectivity) {
+  return Tracer::current().graph().link(indices(connectivity).second);
+}
+
 Connectivity ConnectivityAccess::traced(const Field& table) {
   Tracer& tracer = Tracer::current();
   const Link& link = tracer.graph().link(tracer.node_of(table).value);
@@ -49,7 +53,7 @@ Connectivity detail::traced_connectivity(const Field& table) { return Connectivi
 Array Connectivity::table() const { return ConnectivityAccess::neighbours(*this)->table(); }
 
 Connectivity Connectivity::operator[](std::int64_t number) const {
-  const Range slots = Tracer::current().graph().link(ConnectivityAccess::indices(*this).second).slots;
+  const Range slots = ConnectivityAccess::link(*this).slots;
   if (single_slot_) throw ArgumentError(fmt::format("a slot of {} has been chosen already", slots.dim.name()));
   if (number < slots.begin || number >= slots.end) {
     throw RangeError(fmt::format("there is no slot {}: {} covers {}", number, slots.dim.name(),

@@ -14,29 +14,29 @@ namespace squall::graph {
 using NodeId = int;
 
 enum class Kind : std::uint8_t {
-  argument,     ///< the program's argument number `value`
-  constant,     ///< `value`
-  range_end,    ///< the begin (`value` 0) or end (1) of operand 0's own range along `dim`; it reads no element
-  index,        ///< the index along `dim`
-  compare,      ///< whether the index along `dim` stands in relation `op` to operand 0
-  apply,        ///< `op` of the operands
-  shift,        ///< operand 0 at `value` further along `dim`
-  restrict,     ///< operand 0 on [operand 1, operand 2) along `dim`
-  extend,       ///< operand 0, continued along `dim` by the rule `edge()`; for padding, with operand 1
-  piecewise,    ///< operand 1 inside the region that operand 0 masks, and operand 2 outside
-  hint,         ///< operand 0, with `hint()` for the scheduler
-  within,       ///< operand 0, on the range that it shares with operand 1, of which it reads no element
-  rename,       ///< operand 0, with its dimension `taken[0]` called `dim`
-  take,         ///< operand 0 at the other operands' values along `taken`, clamped to its own range
-  gather,       ///< operand 0 at operand 1 along `taken[0]`, and any value where that is negative. Operand 1 is the
-                ///< table that is argument `value`, whose slot is `dim`, or one slot of it
-  reduce,       ///< operand 0 reduced along `dim` by `op`; operand 1, if it is there, is the result for an empty range
+  argument,      ///< the program's argument number `value`
+  constant,      ///< `value`
+  range_end,     ///< the begin (`value` 0) or end (1) of operand 0's own range along `dim`; it reads no element
+  index,         ///< the index along `dim`
+  compare,       ///< whether the index along `dim` stands in relation `op` to operand 0
+  apply,         ///< `op` of the operands
+  shift,         ///< operand 0 at `value` further along `dim`
+  restrict,      ///< operand 0 on [operand 1, operand 2) along `dim`
+  extend,        ///< operand 0, continued along `dim` by the rule `edge()`; for padding, with operand 1
+  piecewise,     ///< operand 1 inside the region that operand 0 masks, and operand 2 outside
+  hint,          ///< operand 0, with `hint()` for the scheduler
+  within,        ///< operand 0, on the range that it shares with operand 1, of which it reads no element
+  rename,        ///< operand 0, with its dimension `taken[0]` called `dim`
+  take,          ///< operand 0 at the other operands' values along `taken`, clamped to its own range
+  gather,        ///< operand 0 at operand 1 along `taken[0]`, and any value where that is negative. Operand 1 is the
+                 ///< table that is argument `value`, whose slot is `dim`, or one slot of it
+  reduce,        ///< operand 0 reduced along `dim` by `op`; operand 1, if it is there, is the result for an empty range
   reduce_slots,  ///< the same left to right, inside its user. It skips where operand 2, if it is there, is false, and
                  ///< starts from operand 1 if it skips the first
-  carry,        ///< in a loop's body: part `value` of the carry from the step before
-  scan,         ///< a loop along `dim`; it has no value itself (see `LoopParts`)
-  scan_result,  ///< part `value` of the carry of the scan that is operand 0, after each level
-  iterate,      ///< a loop at each point; it has no value itself (see `LoopParts`)
+  carry,         ///< in a loop's body: part `value` of the carry from the step before
+  scan,          ///< a loop along `dim`; it has no value itself (see `LoopParts`)
+  scan_result,   ///< part `value` of the carry of the scan that is operand 0, after each level
+  iterate,       ///< a loop at each point; it has no value itself (see `LoopParts`)
   iterate_result,  ///< part `value` of the last carry of the loop that is operand 0
   pair,            ///< a complex value with two real operands. Only the tracer sees one: a finished graph has the parts
 };

@@ -29,9 +29,10 @@ Range find_slots(const Array& table, Dim from, Dim to) {
     throw ArgumentError(fmt::format("the slot cannot be called {}, like the dimension of the neighbours", to.name()));
   }
   if (slots.size() > max_slots) {
-    throw ArgumentError(fmt::format("a table has at most {} slots, but this one has {} along {}. Are its dimensions "
-                                    "named the wrong way round?",
-                                    max_slots, slots.size(), slots.dim.name()));
+    throw ArgumentError(
+        fmt::format("a table has at most {} slots, but this one has {} along {}. Are its dimensions "
+                    "named the wrong way round?",
+                    max_slots, slots.size(), slots.dim.name()));
   }
   if (!is_integer(table.dtype())) {
     throw ArgumentError(fmt::format("the table holds {}, but must hold integers", name_of(table.dtype())));
@@ -39,18 +40,27 @@ Range find_slots(const Array& table, Dim from, Dim to) {
   return slots;
 }
 
-/// Calls `visit(slot, row, entry)` for all entries, with slots and rows counted from 0.
+[[noreturn]] void refuse_entry(const Link& link, const Range& allowed, std::int64_t row, std::int64_t slot,
+                               const std::string& entry) {
+  throw ArgumentError(fmt::format(
+      "the table has {} at {} {}, {} {}, but an entry must be -1 for an absent neighbour, or an index of {} {}", entry,
+      link.from.name(), row, link.slots.dim.name(), slot, link.to.name(),
+      allowed.end == core::max_index ? "from 0 on"
+                                     : "in " + core::describe(std::max<std::int64_t>(allowed.begin, 0), allowed.end)));
+}
+
+/// Calls `visit(slot, rows, entry_in)` for each slot of each block of rows, all counted from 0.
 template <class Visit>
-void for_each_entry(const Array& table, Dim from, Dim slot, Visit visit) {
+void for_each_run(const Array& table, Dim from, Dim slot, Visit visit) {
   const std::int64_t rows = table.range(from).size(), slots = table.range(slot).size();
   const std::int64_t row_stride = table.stride(from), slot_stride = table.stride(slot);
   with_type(table.dtype(), [&]<class T>(T) {
     if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
-      const T* entries = table.data<const T>();
       for (std::int64_t first = 0; first < rows; first += block_rows) {
         for (std::int64_t n = 0; n < slots; ++n) {
-          for (std::int64_t row = first; row < std::min(first + block_rows, rows); ++row)
-            visit(n, row, +entries[row * row_stride + n * slot_stride]);
+          const T* entries = table.data<const T>() + n * slot_stride;
+          visit(n, Interval{first, std::min(first + block_rows, rows)},
+                [=](std::int64_t row) { return +entries[row * row_stride]; });
         }
       }
     }
@@ -62,8 +72,9 @@ Array copy_as(const Array& table, const Range& rows, const Range& slots, std::ui
   const Array copy = empty(dtype_of<T>, {slots, rows}, Device::cpu(), Padding::aligned_rows);
   T* entries = copy.data<T>();
   const std::int64_t pitch = copy.stride(slots.dim);
-  for_each_entry(table, rows.dim, slots.dim,
-                 [=](std::int64_t slot, std::int64_t row, auto entry) { entries[slot * pitch + row] = T(entry); });
+  for_each_run(table, rows.dim, slots.dim, [=](std::int64_t slot, Interval run, auto entry_in) {
+    for (std::int64_t row = run.begin; row < run.end; ++row) entries[slot * pitch + row] = T(entry_in(row));
+  });
   for (std::int64_t slot = 0; slot < slots.size() && rows.size() > 0; ++slot)
     hash = XXH3_64bits_withSeed(entries + slot * pitch, rows.size() * sizeof(T), hash);
   return asarray(static_cast<const T*>(entries), {rows, slots},
@@ -77,18 +88,19 @@ Neighbours::Neighbours(const Array& table, Dim from, const Range& allowed)
       rows_{table.range(from).begin, table.range(from).end},
       reached_by_slot_(link_.slots.size(), {unbounded, 0}) {
   const std::int64_t begin = std::max<std::int64_t>(allowed.begin, 0);
-  for_each_entry(table, from, link_.slots.dim, [&](std::int64_t slot, std::int64_t row, auto entry) {
-    if (std::cmp_greater_equal(entry, begin) && std::cmp_less(entry, allowed.end)) {
-      Interval& reached = reached_by_slot_[slot];
-      reached = {std::min<std::int64_t>(reached.begin, entry), std::max(reached.end, std::int64_t(entry) + 1)};
-    } else if (std::cmp_equal(entry, -1)) {
-      link_.has_absent = true;
-    } else {
-      throw ArgumentError(fmt::format(
-          "the table has {} at {} {}, {} {}, but an entry must be -1 for an absent neighbour, or an index of {} {}",
-          entry, from.name(), rows_.begin + row, link_.slots.dim.name(), link_.slots.begin + slot, allowed.dim.name(),
-          allowed.end == core::max_index ? "from 0 on" : "in " + core::describe(begin, allowed.end)));
+  for_each_run(table, from, link_.slots.dim, [&](std::int64_t slot, Interval run, auto entry_in) {
+    Interval reached = reached_by_slot_[slot];
+    for (std::int64_t row = run.begin; row < run.end; ++row) {
+      const auto entry = entry_in(row);
+      if (std::cmp_greater_equal(entry, begin) && std::cmp_less(entry, allowed.end)) {
+        reached = {std::min<std::int64_t>(reached.begin, entry), std::max(reached.end, std::int64_t(entry) + 1)};
+      } else if (std::cmp_equal(entry, -1)) {
+        link_.has_absent = true;
+      } else {
+        refuse_entry(link_, allowed, rows_.begin + row, link_.slots.begin + slot, std::to_string(entry));
+      }
     }
+    reached_by_slot_[slot] = reached;
   });
   const bool is_narrow = reached(rows_, {link_.slots.begin, link_.slots.end}).end <= INT32_MAX;
   table_ = (is_narrow ? copy_as<std::int32_t> : copy_as<std::int64_t>)(table, table.range(from), link_.slots, hash_);

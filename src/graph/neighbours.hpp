@@ -48,6 +48,8 @@ struct ConnectivityAccess {
   /// The field of its table, or of its single slot, and the number of the argument that the table is.
   /// Throws TraceError unless it is an argument of the program that is being traced.
   static std::pair<Field, int> indices(const Connectivity& connectivity);
+  /// Likewise only inside a program.
+  static Link link(const Connectivity& connectivity);
   static Connectivity traced(const Field& table);
 };
 

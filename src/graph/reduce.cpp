@@ -67,7 +67,8 @@ Field reduce_slots(Op op, const Field& x, Dim slot, const std::optional<Field>& 
                               ? tracer.intern({.dtype = dtype, .value = graph::identity_of(op, dtype)})
                               : cast(op == Op::multiply || op == Op::bit_and, dtype)};
   if (present) operands.push_back(*present);
-  return tracer.add({.kind = graph::Kind::reduce_slots, .dtype = dtype, .op = op, .dim = tracer.declare(slot)}, operands);
+  return tracer.add({.kind = graph::Kind::reduce_slots, .dtype = dtype, .op = op, .dim = tracer.declare(slot)},
+                    operands);
 }
 
 /// Reduces the slots among `dims`, and takes them out. A value counts only if it is present along all of them.

@@ -81,7 +81,8 @@ Graph trace(const std::vector<Parameter>& parameters, std::span<const Dim> outpu
       return tracer.intern(node);
     };
     if (const std::optional<Link>& link = parameter.link) {
-      for (const Dim dim : {link->from, link->to}) graph.element_dims = graph.element_dims | DimSet::of(tracer.declare(dim));
+      for (const Dim dim : {link->from, link->to})
+        graph.element_dims = graph.element_dims | DimSet::of(tracer.declare(dim));
       graph.slot_dims = graph.slot_dims | DimSet::of(tracer.declare(link->slots.dim));
     }
     const Field first = next_part();
@@ -238,6 +239,11 @@ Field Tracer::field_of(NodeId id) const {
   field.trace_ = serial_;
   field.node_ = id;
   return field;
+}
+
+Field Tracer::argument(Value number) const {
+  const auto is_wanted = [&](const Node& node) { return node.kind == Kind::argument && node.value == number; };
+  return field_of(static_cast<NodeId>(std::ranges::find_if(graph_.nodes, is_wanted) - graph_.nodes.begin()));
 }
 
 Field Tracer::convert(const Field& field, DType dtype) {

@@ -35,8 +35,8 @@ class Tracer {
   NodeId id_of(const Field& field);
   Node node_of(const Field& field) { return graph_.nodes[id_of(field)]; }
   Field field_of(NodeId id) const;
-  /// The field of the graph's argument `number`. These are the first nodes.
-  Field argument(Value number) const { return field_of(static_cast<NodeId>(number)); }
+  /// The field of the graph's argument `number`.
+  Field argument(Value number) const;
   Type type_of(const Field& field);
 
   /// The type in which an operation on these fields computes.

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "core/dtypes.hpp"
+#include "graph/neighbours.hpp"
 #include "squall/core/error.hpp"
 #include "squall/graph/math.hpp"
 #include "squall/graph/reduce.hpp"
@@ -84,6 +85,30 @@ class Stages {
     return sum(outward * (on_edges(field)(mesh_.c2e) - field(mesh_.c2v[0])), mesh_.c2e.slot);
   }
 
+  /// The mean gradient over the triangles around each vertex. Each triangle's comes from two of the vertex's edges, so
+  /// the levels need only the neighbouring values, and no field on cells.
+  Field gradient_among_triangles(const Field& field) const {
+    const Dim slot = mesh_.v2e.slot, side = mesh_.e2c.slot;
+    const Field position = mesh_.vertex_position;
+    const auto at_neighbours = [&](const Field& values) { return rename(values(mesh_.v2v), mesh_.v2v.slot, slot); };
+    const Field along = shortest(at_neighbours(position) - position);
+    const Field third = sum(shortest(position(mesh_.c2v)(mesh_.e2c)(mesh_.v2e) - position), mesh_.c2v.slot) - along;
+    const Field base = sum(third * third, Xyz);
+    const Field rise = along - third * (sum(along * third, Xyz) * inverse(base));
+    const Field height = sum(rise * rise, Xyz);
+    // Each triangle comes twice, once for each of its edges here, so this is four times their area.
+    const Field area = sum(sqrt(base * height), {side, slot});
+    const Field pull = sum(rise * sqrt(base * inverse(height)), side) * (2 * inverse(area));
+    return sum(weight(tangential(pull, position)) * (at_neighbours(field) - field), slot);
+  }
+
+  /// Without the part that points away from the surface at `position`.
+  Field tangential(const Field& vector, const Field& position) const {
+    const Field up = position * internal_.curvature;
+    const Field rounded = vector.dtype() == DType::f64 ? up : weight(up);
+    return vector - rounded * sum(rounded * vector, Xyz);
+  }
+
   /// From integrals over cells to means over the elements of `place`.
   Field mean_on(Dim place, const Field& integral) const {
     if (place == Cell) return integral * weight(inverse(mesh_.cell_area));
@@ -98,9 +123,8 @@ class Stages {
 
   /// The integral over each cell of the vector that has these normal components (Perot's reconstruction).
   Field flow_integral(const Field& normal) const {
-    const Field way = mesh_.edge_position(mesh_.c2e) - mesh_.cell_position;
-    const Field shortest = way - internal_.period * round(way * inverse(internal_.period));
-    return sum(weight(mesh_.c2e_sign * mesh_.edge_length(mesh_.c2e) * shortest) * normal(mesh_.c2e), mesh_.c2e.slot);
+    const Field way = shortest(mesh_.edge_position(mesh_.c2e) - mesh_.cell_position);
+    return sum(weight(mesh_.c2e_sign * mesh_.edge_length(mesh_.c2e) * way) * normal(mesh_.c2e), mesh_.c2e.slot);
   }
 
   /// Adds what each dual edge carries along the normal, anticlockwise around each vertex.
@@ -113,6 +137,8 @@ class Stages {
   }
 
  private:
+  Field shortest(const Field& way) const { return way - internal_.period * round(way * inverse(internal_.period)); }
+
   const Fields& mesh_;
   const detail::MeshWeights<Field>& internal_;
   DType real_;
@@ -125,9 +151,10 @@ Field gradient(const Field& scalar, const Fields& mesh) {
   require_scalar("gradient", scalar, "For the gradient of each component, rename that dimension.");
   const Field field = as_inexact(scalar);
   const Stages stages(mesh, field);
+  if (place == Vertex && graph::ConnectivityAccess::link(mesh.c2v).slots.size() == 3)
+    return stages.gradient_among_triangles(field);
   const Field mean = stages.mean_on(place, stages.gradient_integral(stages.on_vertices(field)));
-  const Field up = stages.weight((place == Cell ? mesh.cell_position : mesh.vertex_position) * mesh.internal.curvature);
-  return mean - up * sum(up * mean, Xyz);
+  return stages.tangential(mean, place == Cell ? mesh.cell_position : mesh.vertex_position);
 }
 
 Field normal_gradient(const Field& scalar, const Fields& mesh) {

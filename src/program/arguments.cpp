@@ -34,8 +34,8 @@ void Listing::add(const Argument& argument) {
 void Listing::add_table(const Connectivity& connectivity) {
   const graph::Neighbours& neighbours = *graph::ConnectivityAccess::neighbours(connectivity);
   const graph::Link& link = neighbours.link();
-  words.insert(words.end(), {std::ssize(leaves), std::bit_cast<std::int64_t>(link.to), link.slots.begin,
-                             link.slots.end, link.has_absent ? 1 : 0});
+  words.insert(words.end(), {std::ssize(leaves), std::bit_cast<std::int64_t>(link.to), link.slots.begin, link.slots.end,
+                             link.has_absent ? 1 : 0});
   tables.emplace_back(leaves.size(), &connectivity);
   add({&neighbours.table()});
 }

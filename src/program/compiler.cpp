@@ -150,7 +150,8 @@ Tuning Compiler::tune(Call& call) {
   const Binding binding = bind(traced.trace, call);
   const std::shared_ptr<const Executable> usual = build(binding, false);
   if (!usual->kernels()) return {};
-  const auto [tuning, best] = find_fastest(name_, binding, draft_of(binding, false), call.request(), traced.trace.tables);
+  const auto [tuning, best] =
+      find_fastest(name_, binding, draft_of(binding, false), call.request(), traced.trace.tables);
   remember(traced, call, std::make_shared<Executable>(binding, best, kernels_of(binding.device, best)));
   return tuning;
 }

@@ -74,7 +74,8 @@ std::vector<NodeId> data_operands(const Problem& problem, NodeId id) {
 }
 
 bool is_index_of(const Node& node, NodeId operand) {
-  return (node.kind == Kind::take || node.kind == Kind::gather) && std::ranges::count(std::span(node.operands).subspan(1), operand) > 0;
+  return (node.kind == Kind::take || node.kind == Kind::gather) &&
+         std::ranges::count(std::span(node.operands).subspan(1), operand) > 0;
 }
 
 int cost_of(Op op, DType dtype) {

@@ -34,8 +34,8 @@ DimSet Dependence::of(Index index) const {
 bool Dependence::is_early_load(int value, int dim) const {
   const Instruction& instruction = code_.instructions[value];
   return is_free_load(value) && std::ranges::none_of(instruction.at, [&](Index index) {
-    return index.term != Index::no_term && code_.indices.term(index.term).source >= 0 && of(index).has(dim);
-  });
+           return index.term != Index::no_term && code_.indices.term(index.term).source >= 0 && of(index).has(dim);
+         });
 }
 
 int Dependence::kept_words(int dim) const {

@@ -90,8 +90,9 @@ Index IndexAlgebra::neighbour(int source, int dim, Interval range) {
 }
 
 Index IndexAlgebra::intern(const Term& term, int owner) {
-  const auto [entry, is_new] = term_numbers_.try_emplace(
-      {term.dim, term.edge, term.inner, term.range, term.source, owner, term.is_neighbour}, static_cast<int>(terms_.size()));
+  const auto [entry, is_new] =
+      term_numbers_.try_emplace({term.dim, term.edge, term.inner, term.range, term.source, owner, term.is_neighbour},
+                                static_cast<int>(terms_.size()));
   if (is_new) terms_.push_back(term);
   return {entry->second, 0};
 }

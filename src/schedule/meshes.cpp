@@ -16,7 +16,7 @@ constexpr std::int64_t max_components = 4, max_components_together = 12;
 constexpr int max_tile_cost = 4000;
 
 // Chosen by sweeps over the benchmark's mesh cases on an H100.
-constexpr int gpu_block = 128;
+constexpr int gpu_block = 128, threads_per_line = 8;
 /// A thread has about this many loads in flight.
 constexpr int wanted_loads = 16, max_level_tile = 4;
 /// Marches are cut short until there are this many threads for each multiprocessor.
@@ -24,9 +24,9 @@ constexpr double wanted_threads = 8 << 10;
 /// More would spill.
 constexpr int max_kept_words = 128;
 
-// The same on an EPYC of the Zen 5 family.
+// The same on an EPYC of the Zen 4 family.
 constexpr int cpu_level_tile = 4;
-constexpr std::int64_t cpu_row = 2048, cpu_points_per_task = 256 << 10, wanted_tasks = 64;
+constexpr std::int64_t cpu_row = 512, cpu_points_per_task = 256 << 10, wanted_tasks = 64;
 
 int tile_cost(const Problem& problem, const Plan& plan, const Kernel& kernel) {
   const Phase& phase = kernel.phases.front();
@@ -71,19 +71,29 @@ void choose_gpu_tile(const Problem& problem, const Plan& plan, Kernel& kernel, i
     const Dependence dependence(plan, kernel, code);
     int loads = 0;
     for (int value = 0; value < std::ssize(code.instructions); ++value) {
-      if (code.instructions[value].is_load() && dependence.of(value).has(levels))
-        ++loads;
+      if (code.instructions[value].is_load() && dependence.of(value).has(levels)) ++loads;
     }
     kernel.tile[levels] =
         even_tile(plan, kernel.box[levels], std::min({wanted_loads / std::max(loads, 1), max_level_tile, room}));
   }
 }
 
-void choose_gpu_block(Kernel& kernel) {
+/// With levels fastest, whether some threads can march through a column a whole line at a time. Parts of lines are
+/// slower than loading the indices again.
+bool has_whole_lines(const Plan& plan, const Kernel& kernel, int levels) {
+  const std::int64_t tiles = kernel.tiles_along(levels);
+  const DType dtype = plan.buffers[kernel.phases.front().stores.front().buffer].layout.dtype;
+  return !plan.is_generic && kernel.tile[levels] * size_of(dtype) == graph::Layout::widest_access &&
+         tiles % threads_per_line == 0 && tiles > threads_per_line;
+}
+
+void choose_gpu_block(const Plan& plan, Kernel& kernel, int levels) {
   int threads = 1;
   for (const int dim : kernel.order) {
     kernel.block[dim] = equal_blocks(kernel.tiles_along(dim), gpu_block / threads);
     if (dim == kernel.order.front() && kernel.tiles_along(dim) > gpu_block) kernel.block[dim] = gpu_block;
+    if (dim == kernel.order.front() && dim == levels && has_whole_lines(plan, kernel, levels))
+      kernel.block[dim] = threads_per_line;
     threads *= kernel.block[dim];
   }
 }
@@ -96,8 +106,10 @@ void choose_march(const Problem& problem, const Target& target, const Choices& c
   double threads = 1;
   for (const int dim : kernel.order) threads *= static_cast<double>(kernel.tiles_along(dim));
   const auto most = static_cast<std::int64_t>(threads / wanted_threads / target.multiprocessors);
-  const bool has_loop = levels != kernel.order.front() && Dependence(plan, kernel, code).kept_words(levels) <= max_kept_words;
-  kernel.march = {levels, choices.march.value_or(has_loop ? equal_blocks(all_steps, most) : 1), choices.march || has_loop};
+  const bool has_loop = (levels != kernel.order.front() || has_whole_lines(plan, kernel, levels)) &&
+                        Dependence(plan, kernel, code).kept_words(levels) <= max_kept_words;
+  kernel.march = {levels, choices.march.value_or(has_loop ? equal_blocks(all_steps, most) : 1),
+                  choices.march > 1 || has_loop};
 }
 
 }  // namespace
@@ -139,7 +151,7 @@ void shape_gpu_gathers(const Problem& problem, const Target& target, const Choic
   choose_gpu_tile(problem, plan, kernel, levels);
   force_sizes(kernel, choices.tile, kernel.tile);
   align_origin(plan, kernel, fastest);
-  choose_gpu_block(kernel);
+  choose_gpu_block(plan, kernel, levels);
   force_sizes(kernel, choices.block, kernel.block);
   for (const int dim : kernel.order) kernel.threads *= kernel.block[dim];
   kernel.max_threads = plan.is_generic && choices.block.empty() ? gpu_block : kernel.threads;
@@ -160,7 +172,7 @@ void shape_cpu_gathers(const Problem& problem, const Choices& choices, const Pla
   kernel.tile[fastest] = 1;
 
   const auto per_task = static_cast<std::int64_t>(
-      std::clamp<double>(volume(kernel.box, kernel.dims) / wanted_tasks, cpu_row, cpu_points_per_task));
+      std::clamp<double>(volume(kernel.box, kernel.dims) / wanted_tasks, 8 * cpu_row, cpu_points_per_task));
   std::int64_t points = kernel.block[fastest] = equal_blocks(kernel.box[fastest].size(), cpu_row, kernel.lanes);
   for (const int dim : std::span(kernel.order).subspan(1)) {
     kernel.block[dim] = equal_blocks(kernel.tiles_along(dim), per_task / points / kernel.tile[dim]);

@@ -188,7 +188,9 @@ struct Kernel {
   std::int64_t tiles_in_block(int dim) const {
     return std::int64_t{block[dim]} * (march && march->dim == dim ? march->steps : 1);
   }
-  std::int64_t blocks_along(int dim) const { return (tiles_along(dim) + tiles_in_block(dim) - 1) / tiles_in_block(dim); }
+  std::int64_t blocks_along(int dim) const {
+    return (tiles_along(dim) + tiles_in_block(dim) - 1) / tiles_in_block(dim);
+  }
 };
 
 struct Plan {

@@ -254,8 +254,7 @@ class StageCutter {
     double readers = 0;
     for (auto first = uses.begin(); first != uses.end(); ++readers) {
       const auto last = uses.lower_bound({first->first + 1, 0});
-      const double per_point = is_on_mesh ? static_cast<double>(std::distance(first, last))
-                                          : evaluations_per_point({first, last});
+      const double per_point = is_on_mesh ? copies_per_point({first, last}) : evaluations_per_point({first, last});
       redundancy += per_point;
       is_kept = is_kept || !levels_without(stages_[first->first], node).empty();
       evaluations += per_point * points_that_compute(stages_[first->first], node);
@@ -264,9 +263,10 @@ class StageCutter {
     const Cone cone = measure_cone(problem_, plan_, id, [&](NodeId below) { return traits_[below].is_shifted; });
     if (node.dims.empty() && cone.cost <= cheap_scalar_cost) return "";
     const double points = planned_volume(needed(id), node.dims);
-    const bool is_redundant = is_on_mesh && traits_[id].gathers && !is_kept
-                                  ? evaluations > max_gathered_redundancy_ * points && is_worth_a_launch(evaluations * cone.cost)
-                                  : !is_on_mesh && redundancy > max_redundancy_;
+    const bool is_redundant =
+        is_on_mesh && traits_[id].gathers && !is_kept
+            ? evaluations > max_gathered_redundancy_ * points && is_worth_a_launch(evaluations * cone.cost)
+            : !is_on_mesh && redundancy > max_redundancy_;
     const bool multiplies = traits_[id].is_stencil && (is_redundant || uses.size() > max_copies_of_stencil);
     if (multiplies || static_cast<double>(uses.size() - 1) * cone.cost > max_repeated_cost) {
       return fmt::format("it is read at {} points, and fusing would repeat all the work below it", uses.size());
@@ -295,11 +295,32 @@ class StageCutter {
     if (problem_.graph.tables.empty() || (stage.dims & plan_.element_dims).empty())
       return planned_volume(stage.box, stage.dims);
     const DimSet own = stage.dims & (node.dims | plan_.element_dims | problem_.graph.slot_dims);
-    return volume(stage.box, own) * std::max(volume(stage.box, levels_without(stage, node)) / prices_.shared_levels, 1.0);
+    return volume(stage.box, own) *
+           std::max(volume(stage.box, levels_without(stage, node)) / prices_.shared_levels, 1.0);
   }
 
   DimSet levels_without(const Stage& stage, const Node& node) const {
     return level_dims(problem_.graph, stage.box, stage.dims.without(node.dims));
+  }
+
+  /// On a mesh, points share only what the components of a vector do, which one tile has.
+  double copies_per_point(const std::vector<Use>& uses) {
+    const Stage& stage = stages_[uses.front().first];
+    std::set<PointId> points;
+    for (const auto& [number, point] : uses) points.insert(point);
+    double tile = 1;
+    const DimSet others =
+        plan_.element_dims | problem_.graph.slot_dims | level_dims(problem_.graph, stage.box, stage.dims);
+    for (const int dim : stage.dims.without(others)) {
+      if (std::ranges::none_of(points, [&](PointId point) { return indices_.point(point)[dim].term == dim; })) continue;
+      tile *= static_cast<double>(stage.box[dim].size());
+      for (const PointId point : std::exchange(points, {})) {
+        const Index index = indices_.point(point)[dim];
+        for (std::int64_t n = stage.box[dim].begin; n < stage.box[dim].end; ++n)
+          points.insert(index.term == dim ? indices_.moved(point, dim, {Index::no_term, n + index.offset}) : point);
+      }
+    }
+    return static_cast<double>(points.size()) / tile;
   }
 
   /// Estimates sharing between neighbours, with a tile of two points along each of up to three shifted dimensions.

@@ -1,3 +1,4 @@
+#include <complex>
 #include <random>
 
 #include "support/support.hpp"
@@ -82,8 +83,8 @@ TEST_P(Gathers, TwoStagesGiveTheBitsOfPlainLoopsInEitherLayout) {
   const Web& mesh = web();
   const Array volume = random_array(DType::f64, {Vertex.range(0, Web::vertices)}, 4, device);
   const auto program = jit(nabla);
-  const Array result =
-      program(mesh.on_vertices(1, device), mesh.on_edges(2, device), mesh.per_slot(3, device), volume, mesh.e2v, mesh.v2e);
+  const Array result = program(mesh.on_vertices(1, device), mesh.on_edges(2, device), mesh.per_slot(3, device), volume,
+                               mesh.e2v, mesh.v2e);
   EXPECT_TRUE(follows(result, plain_nabla));
   EXPECT_THAT(ranges_of(result), ElementsAre(K.range(0, Web::levels), Vertex.range(0, Web::vertices)));
 
@@ -119,9 +120,9 @@ TEST_P(Gathers, AbsentNeighboursReadZeroAndShowInPresent) {
 TEST_P(Gathers, EveryReductionSkipsAbsentNeighbours) {
   const auto results = jit([](Field z, const Connectivity& v2e) {
     const Field near = z(v2e) + 1, slot = v2e.present();
-    return std::vector{sum(1 / z(v2e), Around), prod(near, Around),         min(near, Around),     max(-near, Around),
-                       any(near < 1.1, Around), all(near > 1, Around),      max(near < 1, Around), sum(slot | true, Around),
-                       sum(near, Around) / sum(slot, Around)};
+    return std::vector{sum(1 / z(v2e), Around), prod(near, Around),       min(near, Around),
+                       max(-near, Around),      any(near < 1.1, Around),  all(near > 1, Around),
+                       max(near < 1, Around),   sum(slot | true, Around), sum(near, Around) / sum(slot, Around)};
   })(web().on_edges(1, device), web().v2e);
   const auto check = [&](int n, auto term, double start, auto combine) {
     EXPECT_TRUE(follows(results[n], [&](Int i, Int, Int k) {
@@ -131,14 +132,22 @@ TEST_P(Gathers, EveryReductionSkipsAbsentNeighbours) {
   };
   const auto least = [](double a, double b) { return std::min(a, b); };
   const auto most = [](double a, double b) { return std::max(a, b); };
-  check(0, [](double z) { return 1 / z; }, 0, std::plus());
-  check(1, [](double z) { return z + 1; }, 1, std::multiplies());
-  check(2, [](double z) { return z + 1; }, HUGE_VAL, least);
-  check(3, [](double z) { return -(z + 1); }, -HUGE_VAL, most);
-  check(4, [](double z) { return z + 1 < 1.1; }, 0, most);
-  check(5, [](double z) { return z > 0; }, 1, least);
-  check(6, [](double) { return 0; }, 0, most);
-  check(7, [](double) { return 1; }, 0, std::plus());
+  check(
+      0, [](double z) { return 1 / z; }, 0, std::plus());
+  check(
+      1, [](double z) { return z + 1; }, 1, std::multiplies());
+  check(
+      2, [](double z) { return z + 1; }, HUGE_VAL, least);
+  check(
+      3, [](double z) { return -(z + 1); }, -HUGE_VAL, most);
+  check(
+      4, [](double z) { return z + 1 < 1.1; }, 0, most);
+  check(
+      5, [](double z) { return z > 0; }, 1, least);
+  check(
+      6, [](double) { return 0; }, 0, most);
+  check(
+      7, [](double) { return 1; }, 0, std::plus());
   EXPECT_TRUE(std::isnan(values_of(results[8]).back()));
 }
 
@@ -188,7 +197,8 @@ TEST_P(Gathers, TablesThatDoNotLeadBackAreFollowedAsTheyAre) {
   for (int round = 0; round < 2; ++round, ends[6] = ends[7] = Web::vertices - 1) {
     const Connectivity e2v(asarray(ends, {Edge.range(0, web().edges), End.range(0, 2)}), Edge, Vertex);
     EXPECT_TRUE(follows(program(web().on_vertices(1, device), e2v, web().v2e), [&](Int i, Int, Int k) {
-      return web().fold(i, [&](Int j, Int) { return at_vertex(ends[2 * j + 1], k, 1) - 3 * at_vertex(ends[2 * j], k, 1); });
+      return web().fold(
+          i, [&](Int j, Int) { return at_vertex(ends[2 * j + 1], k, 1) - 3 * at_vertex(ends[2 * j], k, 1); });
     }));
   }
 }
@@ -210,10 +220,10 @@ TEST_P(Gathers, MixWithShiftsScansAndVectors) {
 }
 
 TEST_P(Gathers, ComplexValuesAndTotalsSkipAbsentNeighboursToo) {
-  const auto [product, total] = jit([](Field z, const Connectivity& v2e) {
-    const Field near = make_complex(z + 1, 0)(v2e);
+  const auto [product, total] = jit([](Field one, Field z, const Connectivity& v2e) {
+    const Field near = (z + one)(v2e);
     return std::pair(real(prod(near, Around)), sum(v2e.present() * 0 + 1 + 0 * real(near)));
-  })(web().on_edges(1, device), web().v2e);
+  })(std::complex(1.0, 0.0), web().on_edges(1, device), web().v2e);
   EXPECT_TRUE(follows(product, [](Int i, Int, Int k) {
     return web().fold(
         i, [&](Int j, Int) { return at_edge(j, k, 1) + 1; }, 1, std::multiplies());
@@ -301,7 +311,8 @@ TEST(Connectivity, WrongUsesSayWhatToDo) {
   using Table = const Connectivity&;
   EXPECT_EQ(run([](Field x, Table, Table v2e) { return x(v2e); }),
             "f: argument 'v2e' leads from i to j, so it needs a field on j, but got one on (k, i)");
-  EXPECT_THAT(run([](Field x, Table e2v, Table v2e) { return x(e2v)(v2e)(e2v); }), HasSubstr("rename(field, end, other)"));
+  EXPECT_THAT(run([](Field x, Table e2v, Table v2e) { return x(e2v)(v2e)(e2v); }),
+              HasSubstr("rename(field, end, other)"));
   EXPECT_THAT(run([](Field x, Table, Table) { return x(web().e2v); }), HasSubstr("pass it as an argument"));
   EXPECT_THAT(run([](Field x, Table e2v, Table) { return x(e2v[2]); }), HasSubstr("no slot 2: end covers [0, 2)"));
   EXPECT_THAT(message_of<ArgumentError>([&] { jit([](Field x, Table) { return x; })(p, Connectivity()); }),

@@ -302,7 +302,8 @@ class ProgramMaker {
 
 }  // namespace
 
-std::vector<Field> random_program(std::uint64_t seed, const std::vector<Field>& arguments, const std::vector<Connectivity>& mesh) {
+std::vector<Field> random_program(std::uint64_t seed, const std::vector<Field>& arguments,
+                                  const std::vector<Connectivity>& mesh) {
   return ProgramMaker(seed, arguments, mesh).make();
 }
 

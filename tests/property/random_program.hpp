@@ -25,7 +25,8 @@ class Dice {
 /// Traces the program that `seed` stands for. It has no library functions, so every device must give the same bits.
 /// The first argument is real and has all dimensions, and the next two are a real number and an integer.
 /// Some programs have range errors. `mesh` is empty, or from `random_mesh`.
-std::vector<Field> random_program(std::uint64_t seed, const std::vector<Field>& arguments, const std::vector<Connectivity>& mesh);
+std::vector<Field> random_program(std::uint64_t seed, const std::vector<Field>& arguments,
+                                  const std::vector<Connectivity>& mesh);
 
 schedule::Choices random_choices(Dice& dice);
 

@@ -1,5 +1,5 @@
-// Random programs on random shapes, meshes, layouts and schedules must give the interpreter's bits, and write nothing else.
-// SQUALL_TEST_SEEDS sets how many are tried.
+// Random programs on random shapes, meshes, layouts and schedules must give the interpreter's bits, and write nothing
+// else. SQUALL_TEST_SEEDS sets how many are tried.
 #include "core/memory.hpp"
 #include "graph/op.hpp"
 #include "property/random_mesh.hpp"
@@ -85,11 +85,13 @@ class Trial {
     std::ranges::transform(inputs_, std::back_inserter(inputs), borrow);
     std::ranges::transform(outputs_, std::back_inserter(outputs), borrow);
     inputs.resize(4, inputs.front());
-    const auto program = jit([&](Field a, Field b, Field c, Field d, Field x, Field n, const std::vector<Connectivity>& mesh) {
-      return random_program(seed_, {a, x, n, b, c, d}, mesh);
-    });
+    const auto program =
+        jit([&](Field a, Field b, Field c, Field d, Field x, Field n, const std::vector<Connectivity>& mesh) {
+          return random_program(seed_, {a, x, n, b, c, d}, mesh);
+        });
     if (outputs.empty()) {
-      for (const Array& result : program(inputs[0], inputs[1], inputs[2], inputs[3], 0.3, 2, mesh_)) memory.push_back(result);
+      for (const Array& result : program(inputs[0], inputs[1], inputs[2], inputs[3], 0.3, 2, mesh_))
+        memory.push_back(result);
     } else {
       program.into(outputs, inputs[0], inputs[1], inputs[2], inputs[3], 0.3, 2, mesh_);
     }

@@ -90,10 +90,14 @@ template <class V> struct Places {
     asm("" : "+m"(at));
   }
 };
-// Single loads beat the gather instruction on Zen 4, by a third.
-template <class V, class T, class Index, int... Lanes> INLINE V load_at(const T* row, const Index* places, index_t stride) {
-  if constexpr (sizeof...(Lanes) < lanes<V>) return load_at<V, T, Index, Lanes..., sizeof...(Lanes)>(row, places, stride);
+template <class V, class T, class Index, int... Lanes> INLINE V load_lanes(const T* row, const Index* places, index_t stride) {
+  if constexpr (sizeof...(Lanes) < lanes<V>) return load_lanes<V, T, Index, Lanes..., sizeof...(Lanes)>(row, places, stride);
   else return from_memory<V, T>(Vector<T, lanes<V>>{row[places[Lanes] * stride]...});
+}
+// On Zen 4 single loads are no slower than the gather instruction, and a call compiles four times as fast as its body.
+template <class V, bool is_dense, class T, class Index>
+__attribute__((noinline, pure)) static V load_at(const T* row, const Index* places, index_t stride) {
+  return load_lanes<V>(row, places, is_dense ? 1 : stride);
 }
 
 template <class T, class V> INLINE void store(T* to, V value) {
