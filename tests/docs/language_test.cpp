@@ -57,5 +57,17 @@ TEST(LanguagePage, LooksUp) {
   EXPECT_THAT(values_of(results[2]), ElementsAre(3, 1, 2, 6, 4, 5));
 }
 
+TEST(LanguagePage, GathersNeighbours) {
+  using mesh::Edge, mesh::Vertex;
+  const Range two = Dim{"end"}.range(0, 2), slots = Dim{"around"}.range(0, 2), vertices = Vertex.range(0, 3);
+  const int edges = 2;
+  const Array ends = asarray(std::vector{0, 1, 1, 2}, {Edge.range(0, edges), two});
+  const Array around = asarray(std::vector{0, -1, 0, 1, -1, 1}, {vertices, slots});
+#include "language_6.inc"
+  const Array sign = asarray(std::vector{1.0, 9.0, -1.0, 1.0, 9.0, -1.0}, {vertices, slots});
+  EXPECT_THAT(values_of(nabla(asarray(std::vector{2.0, 4.0, 10.0}, {vertices}), 3, sign, 2, e2v, v2e)),
+              ElementsAre(4.5, 6, -10.5));
+}
+
 }  // namespace
 }  // namespace squall::test
