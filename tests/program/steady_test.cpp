@@ -1,6 +1,7 @@
 // Repeated calls, and the memory that they keep.
 #include <cstdlib>
 
+#include <numeric>
 #include <thread>
 
 #include "runtime/gpu.hpp"
@@ -64,6 +65,30 @@ TEST_P(Steady, ARepeatedCallAllocatesNothing) {
   };
   if (count_allocations(0.5) == 0) GTEST_SKIP() << "allocations are not counted in this build";
   EXPECT_EQ(count_allocations(0.25), 0);
+}
+
+TEST_P(Steady, ARepeatedCallOnAMeshAllocatesNothingAndCanBeTunedAndCaptured) {
+  const StreamScope scope{Stream(device)};
+  const mesh::Mesh squares = mesh::lattice(6, 5, {.quads = true}).to(device);
+  const Array counts = empty(DType::i64, {mesh::Cell.range(0, 20)}, device), sides = empty_like(counts);
+  fill(counts, 1);
+  const auto count = jit([](Field ones, const mesh::Fields& m) { return sum(ones(m.c2c), m.c2c.slot); });
+  const auto call = [&] { count.into(sides, counts, squares); };
+  const auto total = [&] {
+    const std::vector<double> values = values_of(sides);
+    return std::accumulate(values.begin(), values.end(), 0.0);
+  };
+  if (device.is_gpu()) count.tune_into(sides, counts, squares);
+  call();
+  const Int before = allocations;
+  call();
+  EXPECT_EQ(allocations, before);
+  EXPECT_EQ(total(), 62);
+  if (!device.is_gpu()) return;
+  const auto replay = runtime::gpu::capture(device, call);
+  fill(counts, 3);
+  replay();
+  EXPECT_EQ(total(), 3 * 62);
 }
 
 TEST_P(Steady, ScratchMemoryCanBeSizedReleasedAndSupplied) {

@@ -33,6 +33,30 @@ TEST(Plan, FusesAShallowStencilIntoOneKernelWithWideAccesses) {
   EXPECT_EQ(plan.kernels[0].tile[plan.kernels[0].order[0]], 4);
 }
 
+Array on(Dim element, Int count) { return empty(DType::f32, {K.range(0, 80), element.range(0, count)}); }
+
+TEST(Plan, FusesAnEdgeStageAndKeepsItsIndicesOverTheLevels) {
+  const mesh::Mesh m = mesh::lattice(200, 200);
+  const Array p = on(mesh::Vertex, m.num_vertices);
+  const auto nabla = [](Field x, Field s, const Connectivity& e2v, const Connectivity& v2e) {
+    return sum((sum(x(e2v), e2v.slot) / 2 * s)(v2e), v2e.slot);
+  };
+  const Plan plan = plan_of(nabla, empty_like(p), p, on(mesh::Edge, m.num_edges), m.e2v, m.v2e);
+  ASSERT_EQ(plan.kernels.size(), 1);
+  EXPECT_EQ(plan.scratch_bytes, 0);
+  EXPECT_EQ(plan.reversals.size(), 1);
+  EXPECT_GT(plan.kernels[0].march.value_or(schedule::March{}).steps, 1);
+}
+
+TEST(Plan, StoresOnlyTheCellsBetweenTwoLaplacians) {
+  const mesh::Mesh m = mesh::icosahedral(60);
+  const Array u = on(mesh::Cell, m.num_cells);
+  const Plan plan = plan_of([](Field x, const mesh::Fields& f) { return mesh::laplacian(mesh::laplacian(x, f), f); },
+                            empty_like(u), u, m);
+  EXPECT_EQ(plan.kernels.size(), 2);
+  EXPECT_EQ(plan.scratch_bytes, u.size() * 4);
+}
+
 Field chain(Field u, int count, Field (*hint)(const Field&) = operator+) {
   for (int n = 0; n < count; ++n) u = hint(laplacian(u));
   return u;
