@@ -149,7 +149,8 @@ def as_leaf(value: Any, is_static: bool, describe: Callable[[], str]) -> object:
     if not _is_array(value):
         raise TypeError(
             f"{describe()} is a {kind}, but must be an array, a number, a Connectivity, a string, an enum, None, "
-            "a Dim, or a tuple, list, dict, named tuple or dataclass of these. Mark anything else with squall.as_static."
+            "a Dim, or a tuple, list, dict, named tuple or dataclass of these. Mark anything else with "
+            "squall.as_static."
         )
     if own_names(value) is None and getattr(value, "ndim", None) != 0:
         raise TypeError(

@@ -53,6 +53,10 @@ void bind_connectivity(nb::module_& module) {
       .def("present", &Connectivity::present, "Inside a program, a bool field that tells which neighbours are there.")
       .def("__getitem__", &Connectivity::operator[],
            "Inside a program, one slot alone: `f(e2v[0])` has no slot dimension.")
+      .def(
+          "__iter__",
+          [](const Connectivity&) { throw nb::type_error("a Connectivity cannot be iterated over. Use its table."); },
+          nb::sig("def __iter__(self) -> typing.NoReturn"))
       .def("__reduce__",
            [](nb::handle self) {
              return nb::make_tuple(self.type(),

@@ -154,7 +154,7 @@ bool RowWriter::write_gather(Expressions& expressions, const Code& code, int val
   origin[dim].term = schedule::Index::no_term;
   const std::string row = expressions.indexing.address(buffer, origin).sum();
   const Stride stride = module_.stride(buffer, dim);
-  expressions.declare(value, fmt::format("load_at<{}, {}>({}, places{}.at, {})", expressions.type(load.dtype),
+  expressions.declare(value, fmt::format("load_at<{}, {}>({}, places{}, {})", expressions.type(load.dtype),
                                          stride.known == 1, row, number, stride.text));
   // On a well-ordered mesh, a different lane of each gather comes to nearly every line.
   const int lane = 3 * number % kernel_.lanes;

@@ -36,7 +36,9 @@ class Loop {
       if (node.dim >= 0) dims = dims.without(node.dim);
     };
     add_dims(init.leaves);
+    const graph::DimSet of_init = dims;
     add_dims(inputs);
+    dims = of_init | dims.without(tracer_.graph().element_dims);  // a body that gathers may not pass these on
     for (const Field& part : init.leaves) types_.push_back(tracer_.type_of(part));
     Flattened next;
     for (bool has_grown = true; has_grown;) {
@@ -172,7 +174,15 @@ std::vector<Field> scan(Sweep sweep, const ScanBody& body, const Flattened& init
   Loop loop;
   loop.node = {.kind = Kind::scan, .reversed = sweep.is_downward, .dim = tracer.declare(sweep.dim)};
   loop.trace(init, inputs, [&] { return like_init("a scan", init, body(loop.carry, levels)); });
+  const graph::DimSet elements = loop.node.dims & tracer.graph().element_dims;
   for (const Field& level : levels) loop.append(level);
+  if (const graph::DimSet others =
+          (loop.node.dims & tracer.graph().element_dims).without(elements).without(loop.node.dim);
+      !elements.empty() && !others.empty()) {
+    throw TraceError(fmt::format("a scan has an input on {}, but its carry is on {}. Gather before the scan.",
+                                 tracer.graph().dims[*others.begin()].name(),
+                                 tracer.graph().dims[*elements.begin()].name()));
+  }
   if (loop.outer_scope() != 0)
     throw TraceError("a scan inside the body of another loop cannot depend on the outer carry");
   return loop.finish(Kind::scan_result);

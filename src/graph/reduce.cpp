@@ -81,6 +81,14 @@ Field reduce_neighbours(Op op, Field x, Dims& dims) {
     slots.push_back(dim);
     for (const Field& mask : *masks) present = present ? *present & mask : mask;
   }
+  // In a chain, the neighbours along one slot may be absent for only some of those along another.
+  for (const Dim other : slots.empty() ? std::vector<Dim>() : x.dims()) {
+    if (std::ranges::count(dims, other) > 0 || !graph::may_be_slot(other)) continue;
+    for (const Field& mask : graph::find_presence(x, other).value_or(std::vector<Field>())) {
+      if (std::ranges::any_of(slots, [&](Dim slot) { return mask.has(slot); }))
+        present = present ? *present & mask : mask;
+    }
+  }
   for (const Dim slot : slots) {
     x = reduce_slots(op, x, slot, present);
     if (present && present->has(slot))

@@ -95,11 +95,11 @@ class Stages {
     const Field third = sum(shortest(position(mesh_.c2v)(mesh_.e2c)(mesh_.v2e) - position), mesh_.c2v.slot) - along;
     const Field base = sum(third * third, Xyz);
     const Field rise = along - third * (sum(along * third, Xyz) * inverse(base));
-    const Field height = sum(rise * rise, Xyz);
-    // Each triangle comes twice, once for each of its edges here, so this is four times their area.
-    const Field area = sum(sqrt(base * height), {side, slot});
-    const Field pull = sum(rise * sqrt(base * inverse(height)), side) * (2 * inverse(area));
-    return sum(weight(tangential(pull, position)) * (at_neighbours(field) - field), slot);
+    // Half the base over the height is the slope times the area.
+    const Field pull = sum(rise * sqrt(base * inverse(sum(rise * rise, Xyz))), side);
+    const Field area = sum(mesh_.cell_area(mesh_.v2c), mesh_.v2c.slot);
+    const Field weights = store(recompute(weight(tangential(pull * inverse(2 * area), position))));
+    return sum(weights * (at_neighbours(field) - field), slot);
   }
 
   /// Without the part that points away from the surface at `position`.

@@ -120,9 +120,9 @@ TEST_P(Gathers, AbsentNeighboursReadZeroAndShowInPresent) {
 TEST_P(Gathers, EveryReductionSkipsAbsentNeighbours) {
   const auto results = jit([](Field z, const Connectivity& v2e) {
     const Field near = z(v2e) + 1, slot = v2e.present();
-    return std::vector{sum(1 / z(v2e), Around), prod(near, Around),       min(near, Around),
-                       max(-near, Around),      any(near < 1.1, Around),  all(near > 1, Around),
-                       max(near < 1, Around),   sum(slot | true, Around), sum(near, Around) / sum(slot, Around)};
+    return std::vector{sum(1 / z(v2e), Around), prod(near, Around),      min(near, Around),
+                       max(-near, Around),      any(near < 1.1, Around), all(near > 1, Around),
+                       max(near < 1, Around),   sum(near > 0, Around),   sum(near, Around) / sum(slot, Around)};
   })(web().on_edges(1, device), web().v2e);
   const auto check = [&](int n, auto term, double start, auto combine) {
     EXPECT_TRUE(follows(results[n], [&](Int i, Int, Int k) {
@@ -164,7 +164,8 @@ TEST_P(Gathers, WhatAnAbsentSlotHoldsIsNeverAdded) {
 TEST_P(Gathers, ChainsReduceInEitherOrderOrAtOnce) {
   const auto results = jit([](Field z, const Connectivity& e2v, const Connectivity& v2e) {
     const Field far = z(v2e)(e2v) + 1;
-    return std::vector{sum(sum(far, Around), End), sum(far, {End, Around}), sum(sum(z(v2e) + 1, Around)(e2v), End)};
+    return std::vector{sum(sum(far, Around), End), sum(sum(far, End), Around), sum(far, {End, Around}),
+                       sum(sum(z(v2e) + 1, Around)(e2v), End)};
   })(web().on_edges(1, device), web().e2v, web().v2e);
   for (const Array& result : results) {
     EXPECT_TRUE(follows(
@@ -187,6 +188,46 @@ TEST_P(Gathers, ARenamedSlotStillSkipsItsAbsentNeighbours) {
       return web().fold(web().end(edge, 0), [&](Int other, Int) { return at_edge(other, k, 1) + 1; });
     });
   }));
+}
+
+TEST_P(Gathers, AbsenceMovesWithTheValues) {
+  const auto results = jit([](Field z, const Connectivity& v2e) {
+    const Field near = z(v2e) + 1, some = near[Vertex.range(0, 6)];
+    return std::vector{sum(periodic(some, Vertex)(Vertex + 1), Around),
+                       sum(take(some, Vertex, index(Vertex) + 1)[Vertex.range(0, 6)], Around),
+                       sum(where(Vertex == 0, near, near(Vertex - 1)), Around),
+                       sum(take(near, Around, 6 - index(Around))[Around.range(0, 7)], Around),
+                       sum(periodic(near[Around.range(0, 3)], Around)(Around + 1), Around),
+                       sum(where(K < 2, near, 5), Around)};
+  })(web().on_edges(1, device), web().v2e);
+  const auto total = [](Int i, Int k, Int slots = Web::width) {
+    return web().fold(i, [&](Int j, Int slot) { return slot < slots ? at_edge(j, k, 1) + 1 : 0; });
+  };
+  EXPECT_TRUE(follows(results[0], [&](Int i, Int, Int k) { return total((i + 1) % 6, k); }));
+  EXPECT_TRUE(follows(results[1], [&](Int i, Int, Int k) { return total(std::min<Int>(i + 1, 5), k); }));
+  EXPECT_TRUE(follows(results[2], [&](Int i, Int, Int k) { return total(std::max<Int>(i - 1, 0), k); }));
+  EXPECT_EQ(results[2].range(Vertex), Vertex.range(0, Web::vertices + 1));
+  EXPECT_TRUE(follows(results[3], [&](Int i, Int, Int k) { return total(i, k); }));
+  EXPECT_TRUE(follows(results[4], [&](Int i, Int, Int k) { return total(i, k, 3); }));
+  EXPECT_TRUE(follows(
+      results[5], [&](Int i, Int, Int k) { return k < 2 ? total(i, k) : web().fold(i, [](Int, Int) { return 5; }); }));
+}
+
+TEST_P(Gathers, OfTablesThatShareASlotEachDecidesForItsOwnValues) {
+  const std::vector ranges{Vertex.range(0, 2), Around.range(0, 2)};
+  const Connectivity a(asarray(std::vector{0, -1, 1, 2}, ranges), Vertex, Edge);
+  const Connectivity b(asarray(std::vector{-1, 2, -1, -1}, ranges), Vertex, Edge);
+  const auto results = jit([](Field z, Field w, const Connectivity& first, const Connectivity& second) {
+    return std::vector{sum(where(Vertex == 0, z(second), z(first)) + 1, Around),
+                       sum(where(second.present(), z(second), z(first)) + 1, Around), sum(w, Around),
+                       all(first.present(), Around), sum(!second.present(), Around)};
+  })(asarray(std::vector{10, 100, 1000}, {Edge.range(0, 3)}).to(device),
+     asarray(std::vector{1, 2, 4, 8}, ranges).to(device), a, b);
+  EXPECT_THAT(values_of(results[0]), ElementsAre(1001, 1102));
+  EXPECT_THAT(values_of(results[1]), ElementsAre(1012, 1102));
+  EXPECT_THAT(values_of(results[2]), ElementsAre(1, 12));
+  EXPECT_THAT(values_of(results[3]), ElementsAre(0, 1));
+  EXPECT_THAT(values_of(results[4]), ElementsAre(1, 2));
 }
 
 TEST_P(Gathers, TablesThatDoNotLeadBackAreFollowedAsTheyAre) {
@@ -222,7 +263,7 @@ TEST_P(Gathers, MixWithShiftsScansAndVectors) {
 TEST_P(Gathers, ComplexValuesAndTotalsSkipAbsentNeighboursToo) {
   const auto [product, total] = jit([](Field one, Field z, const Connectivity& v2e) {
     const Field near = (z + one)(v2e);
-    return std::pair(real(prod(near, Around)), sum(v2e.present() * 0 + 1 + 0 * real(near)));
+    return std::pair(real(prod(near, Around)), sum(1 + 0 * real(near)));
   })(std::complex(1.0, 0.0), web().on_edges(1, device), web().v2e);
   EXPECT_TRUE(follows(product, [](Int i, Int, Int k) {
     return web().fold(
@@ -313,6 +354,11 @@ TEST(Connectivity, WrongUsesSayWhatToDo) {
             "f: argument 'v2e' leads from i to j, so it needs a field on j, but got one on (k, i)");
   EXPECT_THAT(run([](Field x, Table e2v, Table v2e) { return x(e2v)(v2e)(e2v); }),
               HasSubstr("rename(field, end, other)"));
+  EXPECT_THAT(run([](Field x, Table e2v, Table) {
+                return scan(
+                    K, [&](Field total, Field level) { return total + level(e2v[0]); }, 0, x);
+              }),
+              HasSubstr("an input on i, but its carry is on j. Gather before the scan."));
   EXPECT_THAT(run([](Field x, Table, Table) { return x(web().e2v); }), HasSubstr("pass it as an argument"));
   EXPECT_THAT(run([](Field x, Table e2v, Table) { return x(e2v[2]); }), HasSubstr("no slot 2: end covers [0, 2)"));
   EXPECT_THAT(message_of<ArgumentError>([&] { jit([](Field x, Table) { return x; })(p, Connectivity()); }),

@@ -80,14 +80,21 @@ template <class V, class T> INLINE V load_one(const T* from) { return from_memor
 template <class V, class T, class Function> INLINE V gather(Function element) { return from_memory<V, T>(each_lane<Vector<T, lanes<V>>>(element)); }
 template <class V, class T> INLINE V load(const T* from, index_t stride) { return gather<V, T>([=](int n) { return from[n * stride]; }); }
 
-// The lanes of a vector of indices, clamped. They wait in memory, since loading one is cheaper than extracting it.
+// The lanes of a vector of neighbours, clamped. They wait in memory, since loading one is cheaper than extracting it.
+// Where a mesh is numbered in rows, they lie within two vectors from `first` on.
 template <class V> struct Places {
   Lane<V> at[lanes<V>];
+  index_t first;
+  V offsets;
+  bool are_near;
   INLINE Places(V indices, index_t begin, index_t end) {
-    const V first = splat<V>(at_least(begin, lowest<Lane<V>>)), last = splat<V>(at_most(end - 1, ~lowest<Lane<V>>));
-    indices = indices < first ? first : indices > last ? last : indices;
-    __builtin_memcpy(at, &indices, sizeof at);
+    const V least = splat<V>(at_least(begin, lowest<Lane<V>>)), most = splat<V>(at_most(end - 1, ~lowest<Lane<V>>));
+    const V clamped = indices < least ? least : indices > most ? most : indices;
+    __builtin_memcpy(at, &clamped, sizeof at);
     asm("" : "+m"(at));
+    first = at_most(at_most(at[0], at[lanes<V> - 1]), end - 2 * lanes<V>);
+    offsets = indices < 0 ? V{} : clamped - Lane<V>(first);
+    are_near = first >= begin && all_lanes((offsets & -2 * lanes<V>) == 0);
   }
 };
 template <class V, class T, class Index, int... Lanes> INLINE V load_lanes(const T* row, const Index* places, index_t stride) {
@@ -96,8 +103,18 @@ template <class V, class T, class Index, int... Lanes> INLINE V load_lanes(const
 }
 // On Zen 4 single loads are no slower than the gather instruction, and a call compiles four times as fast as its body.
 template <class V, bool is_dense, class T, class Index>
-__attribute__((noinline, pure)) static V load_at(const T* row, const Index* places, index_t stride) {
+__attribute__((noinline, pure)) static V load_scattered(const T* row, const Index* places, index_t stride) {
   return load_lanes<V>(row, places, is_dense ? 1 : stride);
+}
+template <class V, bool is_dense, class T, class Indices> INLINE V load_at(const T* row, const Places<Indices>& places, index_t stride) {
+#if defined(__AVX2__) && !defined(__clang__)
+  if constexpr (is_dense && sizeof(T) >= 4 && lanes<V> >= 4) {
+    const T* const window = row + places.first;
+    if (places.are_near) return __builtin_shuffle(load<V>(window), load<V>(window + lanes<V>), convert<Bits<V>>(places.offsets));
+  }
+#endif
+  if constexpr (lanes<V> == 1) return load_lanes<V>(row, places.at, stride);
+  else return load_scattered<V, is_dense>(row, places.at, stride);
 }
 
 template <class T, class V> INLINE void store(T* to, V value) {
