@@ -42,7 +42,7 @@ std::vector<Range> with_levels(const MeshCase& test, const Range& elements, bool
 }
 
 Array random_input(const MeshCase& test, const std::vector<Range>& ranges, int seed, double low, double high) {
-  const Array array = make_array(test, ranges, Device::cpu());
+  Array array = make_array(test, ranges, Device::cpu());
   const MeshValues values(array);
 #pragma omp parallel for collapse(2)
   for (std::int64_t level = 0; level < values.levels; ++level) {

@@ -24,8 +24,9 @@ constexpr double wanted_threads = 8 << 10;
 /// More would spill.
 constexpr int max_kept_words = 128;
 
-// The same on an EPYC of the Zen 4 family.
-constexpr int cpu_level_tile = 4;
+// The same on an EPYC of the Zen 4 family and on a Xeon.
+/// The levels times the components of a tile. More rows at once evict each other.
+constexpr int cpu_rows_in_tile = 4;
 constexpr std::int64_t cpu_row = 512, cpu_points_per_task = 256 << 10, wanted_tasks = 64;
 
 int tile_cost(const Problem& problem, const Plan& plan, const Kernel& kernel) {
@@ -37,7 +38,8 @@ int tile_cost(const Problem& problem, const Plan& plan, const Kernel& kernel) {
 void tile_components(const Problem& problem, const Plan& plan, Kernel& kernel) {
   const auto is_long = [&](int dim) { return plan.element_dims.has(dim) || kernel.box[dim].size() > max_components; };
   std::int64_t room = std::min<std::int64_t>(max_components_together, max_tile_cost / tile_cost(problem, plan, kernel));
-  for (const int dim : std::ranges::stable_partition(kernel.order, is_long)) {
+  std::vector<int>& order = kernel.order;
+  for (const int dim : std::span(std::stable_partition(order.begin(), order.end(), is_long), order.end())) {
     if (kernel.box[dim].size() > room) continue;
     kernel.tile[dim] = static_cast<int>(kernel.box[dim].size());
     room /= kernel.tile[dim];
@@ -162,11 +164,13 @@ void shape_gpu_gathers(const Problem& problem, const Target& target, const Choic
 void shape_cpu_gathers(const Problem& problem, const Choices& choices, const Plan& plan, Kernel& kernel) {
   const int fastest = kernel.order.front();
   tile_components(problem, plan, kernel);
-  std::ranges::stable_partition(kernel.order, [&](int dim) { return dim == fastest; });
+  std::stable_partition(kernel.order.begin(), kernel.order.end(), [&](int dim) { return dim == fastest; });
   const int levels = find_levels(problem, kernel);
   if (levels >= 0 && levels != fastest) {
+    int rows = cpu_rows_in_tile;
+    for (const int dim : kernel.order) rows /= kernel.tile[dim];
     const int room = max_tile_cost / 2 / tile_cost(problem, plan, kernel);
-    kernel.tile[levels] = even_tile(plan, kernel.box[levels], std::min(cpu_level_tile, room));
+    kernel.tile[levels] = even_tile(plan, kernel.box[levels], std::min(std::max(rows, 2), room));
   }
   force_sizes(kernel, choices.tile, kernel.tile);
   kernel.tile[fastest] = 1;
