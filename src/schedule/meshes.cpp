@@ -1,6 +1,5 @@
 #include "schedule/meshes.hpp"
 
-#include "core/shape.hpp"
 #include "graph/neighbours.hpp"
 #include "schedule/accesses.hpp"
 #include "schedule/dependence.hpp"
@@ -8,8 +7,6 @@
 
 namespace squall::schedule {
 namespace {
-
-using core::divide_up;
 
 /// A tile has all of a dimension up to this size, such as a vector's components, and of several up to their product.
 constexpr std::int64_t max_components = 4, max_components_together = 12;
