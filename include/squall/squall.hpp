@@ -1,10 +1,13 @@
 // Everything but the file formats, which are a library of their own: see squall/io/.
 #pragma once
 
+#include "squall/column/grid.hpp"
+#include "squall/column/stepping.hpp"
 #include "squall/column/tridiagonal.hpp"
 #include "squall/core/array.hpp"
 #include "squall/core/error.hpp"
 #include "squall/graph/connectivity.hpp"
+#include "squall/graph/derivative.hpp"
 #include "squall/graph/edges.hpp"
 #include "squall/graph/field.hpp"
 #include "squall/graph/iterate.hpp"
