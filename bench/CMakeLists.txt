@@ -1,3 +1,8 @@
+# The benchmark times the physics that `squall run` uses.
+add_library(squall_physics STATIC ../apps/atmosphere/physics.cpp)
+target_include_directories(squall_physics PUBLIC ../apps)
+target_link_libraries(squall_physics PUBLIC squall)
+
 add_library(squall_workloads STATIC data.cpp large.cpp mesh/cases.cpp mesh/references.cpp programs.cpp references.cpp)
 target_include_directories(squall_workloads PUBLIC .)
 target_link_libraries(squall_workloads PUBLIC squall OpenMP::OpenMP_CXX)
