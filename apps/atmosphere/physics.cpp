@@ -196,6 +196,12 @@ State implicit_tendency(const State& state, const Grid& grid, const Coefficients
   return tendency;
 }
 
+Field falling_flux(const State& state, const Grid& grid, const State& fall_speeds) {
+  Field falling = 0;
+  for (const auto& [name, speed] : fall_speeds) falling += speed * state.at(name);
+  return face_density(state.at("rho"), grid) * grid.from_above(falling / state.at("rho"));
+}
+
 std::vector<column::BlockName> dropped_blocks(const State& state) {
   std::vector<column::BlockName> dropped;
   // Density matters as the source of pressure and buoyancy, and little as a factor in fluxes.

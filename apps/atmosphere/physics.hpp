@@ -98,6 +98,9 @@ enum class Derivative {
 State implicit_tendency(const State& state, const column::Grid& grid, const Coefficients& coefficients,
                         Derivative derivative = Derivative::exact);
 
+/// The mass that falls through each face, per area and time. At the first face it leaves the column.
+Field falling_flux(const State& state, const column::Grid& grid, const State& fall_speeds);
+
 std::vector<column::BlockName> dropped_blocks(const State& state);
 
 /// For `tau * jacobian - 1` with the approximate derivative. If anything falls or diffuses it iterates, and else it is
