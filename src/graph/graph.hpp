@@ -39,6 +39,8 @@ enum class Kind : std::uint8_t {
   iterate,       ///< a loop at each point; it has no value itself (see `LoopParts`)
   iterate_result,  ///< part `value` of the last carry of the loop that is operand 0
   pair,            ///< a complex value with two real operands. Only the tracer sees one: a finished graph has the parts
+  derivative,      ///< operand 0, whose derivative is that of each further pair of operands: a field, times a slope.
+                   ///< A `value` that is not 0 sets it apart from equal ones. Only the tracer sees one
 };
 
 enum class Edge : std::uint8_t { periodic, clamp, pad, mirror_cell, mirror_face };

@@ -141,8 +141,9 @@ Box BoundGraph::own_box(NodeId id) const {
   return box;
 }
 
-std::vector<int> find_range_numbers(const Graph& graph) {
+std::vector<int> find_range_numbers(const Graph& graph, std::span<const NodeId> also) {
   std::vector<bool> decides(graph.nodes.size());
+  for (const NodeId id : also) decides[id] = true;
   std::vector<int> arguments;
   for (NodeId id = graph.node_count(); id-- > 0;) {
     const Node& node = graph.nodes[id];

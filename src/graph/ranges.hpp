@@ -38,8 +38,8 @@ struct BoundGraph : Graph {
   Interval operand_range(const Node& node, int dim) const { return own_box(node.operands[0])[dim]; }
 };
 
-/// The arguments that are numbers and decide a region or a range.
-std::vector<int> find_range_numbers(const Graph& graph);
+/// The arguments that are numbers and decide a region, a range or one of the symbolic nodes `also`.
+std::vector<int> find_range_numbers(const Graph& graph, std::span<const NodeId> also = {});
 
 /// Infers every node's range, forward from the ranges of the arguments. `numbers` has the value of each argument that
 /// `find_range_numbers` lists.

@@ -18,47 +18,6 @@ thread_local Tracer* innermost = nullptr;
 
 constexpr int max_nodes = 1'000'000;
 
-/// Drops unused nodes and numbers the rest by a walk from the outputs, because C++ compilers differ in the order in
-/// which they evaluate, and so record, operands.
-void renumber(Graph& graph) {
-  std::vector<NodeId> renamed(graph.nodes.size(), -1);
-  std::vector<Node> ordered;
-  std::vector<std::pair<NodeId, std::size_t>> path;
-  for (NodeId& output : graph.outputs) {
-    if (renamed[output] < 0) path.emplace_back(output, 0);
-    while (!path.empty()) {
-      const NodeId id = path.back().first;
-      Node& node = graph.nodes[id];
-      if (path.back().second < node.operands.size()) {
-        const NodeId operand = node.operands[path.back().second++];
-        if (renamed[operand] < 0) path.emplace_back(operand, 0);
-        continue;
-      }
-      for (NodeId& operand : node.operands) operand = renamed[operand];
-      renamed[id] = static_cast<NodeId>(ordered.size());
-      ordered.push_back(std::move(node));
-      path.pop_back();
-    }
-    output = renamed[output];
-  }
-  graph.nodes = std::move(ordered);
-}
-
-/// Likewise orders the dimensions that no argument has, which are numbered from `first` on, by their first node.
-void renumber_dims(Graph& graph, int first) {
-  std::vector<Dim> ordered(graph.dims.begin(), graph.dims.begin() + first);
-  const auto renamed = [&](int dim) {
-    if (std::ranges::count(ordered, graph.dims[dim]) == 0) ordered.push_back(graph.dims[dim]);
-    return static_cast<int>(std::ranges::find(ordered, graph.dims[dim]) - ordered.begin());
-  };
-  for (Node& node : graph.nodes) {
-    if (node.dim >= 0) node.dim = renamed(node.dim);
-    for (int& dim : node.taken) dim = renamed(dim);
-    for (const int dim : std::exchange(node.dims, {})) node.dims = node.dims | DimSet::of(renamed(dim));
-  }
-  graph.dims = std::move(ordered);
-}
-
 std::string list_names(std::span<const Dim> dims) {
   std::vector<std::string_view> names;
   for (const Dim dim : dims) names.push_back(dim.name());
@@ -67,9 +26,11 @@ std::string list_names(std::span<const Dim> dims) {
 
 }  // namespace
 
-Graph trace(const std::vector<Parameter>& parameters, std::span<const Dim> output_dims,
-            const std::function<std::vector<Field>(std::span<const Field>)>& function) {
+std::pair<Graph, Assumptions> trace(const std::vector<Parameter>& parameters, std::span<const Dim> output_dims,
+                                    const Sample& sample,
+                                    const std::function<std::vector<Field>(std::span<const Field>)>& function) {
   Tracer tracer;
+  tracer.questions.sample = sample;
   Graph& graph = tracer.graph();
   std::vector<Field> arguments;
   for (const Parameter& parameter : parameters) {
@@ -93,16 +54,11 @@ Graph trace(const std::vector<Parameter>& parameters, std::span<const Dim> outpu
     graph.results.push_back(result.dtype());
     for (const Field& part : tracer.parts(result)) graph.outputs.push_back(tracer.id_of(part));
   }
-  renumber(graph);
+  Assumptions assumptions = tracer.questions.assumptions(graph);
+  graph = extract(graph, graph.outputs);
   renumber_dims(graph, argument_dims);
   for (const Dim dim : output_dims) tracer.declare(dim);
-  return std::move(graph);
-}
-
-std::size_t Tracer::NodeHash::operator()(const Node& node) const {
-  std::size_t hash = mix(mix(static_cast<int>(node.kind) << 16 | static_cast<int>(node.op), node.value), node.scope);
-  for (const NodeId operand : node.operands) hash = mix(hash, operand);
-  return hash;
+  return {std::move(graph), std::move(assumptions)};
 }
 
 Tracer::Tracer() : outer_(innermost) {

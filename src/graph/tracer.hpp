@@ -4,7 +4,8 @@
 #include <span>
 #include <unordered_map>
 
-#include "graph/graph.hpp"
+#include "graph/assumptions.hpp"
+#include "graph/extract.hpp"
 #include "graph/promotion.hpp"
 #include "squall/graph/edges.hpp"
 
@@ -12,8 +13,9 @@ namespace squall::graph {
 
 /// Calls `function` on a field for each parameter, and returns the graph of its results.
 /// `output_dims` are those of the arrays that the results will be written to.
-Graph trace(const std::vector<Parameter>& parameters, std::span<const Dim> output_dims,
-            const std::function<std::vector<Field>(std::span<const Field>)>& function);
+std::pair<Graph, Assumptions> trace(const std::vector<Parameter>& parameters, std::span<const Dim> output_dims,
+                                    const Sample& sample,
+                                    const std::function<std::vector<Field>(std::span<const Field>)>& function);
 
 /// Records the nodes of the function that this thread is tracing. Equal nodes are recorded once.
 class Tracer {
@@ -86,11 +88,12 @@ class Tracer {
 
   static Region region(const Field& mask) { return Region(mask); }
   Graph& graph() { return graph_; }
+  /// Whether a node is known once the ranges and numbers of a call are.
+  bool is_symbolic(NodeId id) const { return is_symbolic_[id]; }
+
+  Questions questions;
 
  private:
-  struct NodeHash {
-    std::size_t operator()(const Node& node) const;
-  };
   bool has_open_dtype(const Field& field);
   Origin origin_of(const Node& node);
 

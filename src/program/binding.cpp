@@ -194,7 +194,20 @@ void check_structure(const Trace& trace, const Call& call) {
   }
 }
 
+graph::Sample sample_of(const Call& call) {
+  graph::Sample sample{.values = call.memory->values};
+  for (const auto& [array, number] : call.arguments()) {
+    std::vector<Range> ranges;
+    if (array != nullptr) ranges.assign(array->ranges().begin(), array->ranges().end());
+    sample.ranges.insert(sample.ranges.end(), core::part_count(array != nullptr ? array->dtype() : number.dtype),
+                         ranges);
+  }
+  return sample;
+}
+
 }  // namespace
+
+bool serves(const Trace& trace, const Call& call) { return trace.assumptions.hold_for(sample_of(call)); }
 
 Trace trace_request(const detail::Request& request, const std::vector<std::string>& names) {
   if (!names.empty() && names.size() != request.argument_count) {
@@ -221,12 +234,16 @@ Trace trace_request(const detail::Request& request, const std::vector<std::strin
   for (const detail::Argument& output : call.outputs()) {
     for (const Range& range : output.array->ranges()) output_dims.push_back(range.dim);
   }
-  trace.graph = graph::trace(parameters, output_dims, [&](std::span<const Field> fields) {
+  const auto function = [&](std::span<const Field> fields) {
     detail::Flattened results = request.trace(request.function, request.arguments, fields);
     trace.outline = std::move(results.outline);
     return std::move(results.leaves);
-  });
+  };
+  std::tie(trace.graph, trace.assumptions) = graph::trace(parameters, output_dims, sample_of(call), function);
   trace.range_numbers = graph::find_range_numbers(trace.graph);
+  for (const int argument : trace.assumptions.numbers()) {
+    if (std::ranges::count(trace.range_numbers, argument) == 0) trace.range_numbers.push_back(argument);
+  }
   trace.tables = find_used_tables(trace.graph);
   check_structure(trace, call);
   const detail::Listing& outputs = call.memory->outputs;

@@ -32,22 +32,30 @@ std::size_t Compiler::KeyHash::operator()(const Key& key) const {
   return hash;
 }
 
-Compiler::Traced& Compiler::traced_for(Call& call) {
+Compiler::Traced* Compiler::first_traced(Call& call) {
   const Key& key = call.trace_key();
-  const auto look_up = [&] {
+  const std::lock_guard lock(table_mutex_);
+  const auto found = traces_.find(key);
+  return found == traces_.end() ? nullptr : found->second.get();
+}
+
+Compiler::Traced* Compiler::next_traced(const Traced& traced) {
+  const std::lock_guard lock(table_mutex_);
+  return traced.next.get();
+}
+
+Compiler::Traced& Compiler::traced_for(Call& call) {
+  Traced* traced = first_traced(call);
+  while (traced != nullptr && !serves(traced->trace, call)) traced = next_traced(*traced);
+  if (traced == nullptr) {
+    auto added = std::make_unique<Traced>(Traced{trace_request(call.request(), parameters_)});
+    traced = added.get();
+    const Key& key = call.trace_key();
     const std::lock_guard lock(table_mutex_);
-    const auto found = traces_.find(key);
-    return found == traces_.end() ? nullptr : &found->second;
-  };
-  const auto trace = [&] {
-    const std::unique_lock compiling = lock_interruptibly(compile_mutex_);
-    if (Traced* known = look_up()) return known;
-    Traced traced{trace_request(call.request(), parameters_)};
-    const std::lock_guard lock(table_mutex_);
-    return &traces_.emplace(key, std::move(traced)).first->second;
-  };
-  Traced* traced = look_up();
-  if (traced == nullptr) traced = trace();
+    std::unique_ptr<Traced>* place = &traces_[key];
+    while (*place) place = &(*place)->next;
+    *place = std::move(added);
+  }
   call.place_tables(traced->trace.tables);
   return *traced;
 }
@@ -62,9 +70,12 @@ std::shared_ptr<const Executable> Compiler::look_up(Traced& traced, Call& call) 
 }
 
 Compiler::Found Compiler::find(Call& call) {
-  Traced& traced = traced_for(call);
-  if (auto known = look_up(traced, call)) return {traced.trace, std::move(known)};
+  for (Traced* traced = first_traced(call); traced != nullptr; traced = next_traced(*traced)) {
+    call.place_tables(traced->trace.tables);
+    if (auto known = look_up(*traced, call)) return {traced->trace, std::move(known)};
+  }
   const std::unique_lock compiling = lock_interruptibly(compile_mutex_);
+  Traced& traced = traced_for(call);
   if (auto known = look_up(traced, call)) return {traced.trace, std::move(known)};
 
   const Binding binding = bind(traced.trace, call);
@@ -136,8 +147,8 @@ std::shared_ptr<const Executable> Compiler::build(const Binding& binding, bool i
 }
 
 void Compiler::compile(Call& call) {
-  Traced& traced = traced_for(call);
   const std::unique_lock compiling = lock_interruptibly(compile_mutex_);
+  Traced& traced = traced_for(call);
   const Binding binding = bind(traced.trace, call);
   (void)build(binding, true);
   const std::shared_ptr<const Executable> known = look_up(traced, call);
@@ -145,8 +156,8 @@ void Compiler::compile(Call& call) {
 }
 
 Tuning Compiler::tune(Call& call) {
-  Traced& traced = traced_for(call);
   const std::unique_lock compiling = lock_interruptibly(compile_mutex_);
+  Traced& traced = traced_for(call);
   const Binding binding = bind(traced.trace, call);
   const std::shared_ptr<const Executable> usual = build(binding, false);
   if (!usual->kernels()) return {};

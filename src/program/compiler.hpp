@@ -52,8 +52,14 @@ class Compiler {
     Trace trace;
     std::unordered_map<Key, Shape, KeyHash> shapes{};
     std::map<int, Counts> by_device{};
+    /// One for the same key, with other assumptions.
+    std::unique_ptr<Traced> next{};
   };
 
+  /// The first trace for the call's key, and the one after another. Null if there is none.
+  Traced* first_traced(Call& call);
+  Traced* next_traced(const Traced& traced);
+  /// Traces if none serves the call. The caller holds `compile_mutex_`.
   Traced& traced_for(Call& call);
   std::shared_ptr<const Executable> look_up(Traced& traced, Call& call);
   Draft draft_of(const Binding& binding, bool is_generic, bool is_wary = false) const;
@@ -65,7 +71,7 @@ class Compiler {
   std::vector<std::string> parameters_;
   core::LongMutex compile_mutex_;
   core::Mutex table_mutex_;
-  std::unordered_map<Key, Traced, KeyHash> traces_;
+  std::unordered_map<Key, std::unique_ptr<Traced>, KeyHash> traces_;
   std::map<std::pair<int, std::string>, std::shared_ptr<Kernels>> kernels_;  // by device and source
   std::uint64_t clock_ = 0;
 };
