@@ -19,13 +19,19 @@ class Solver {
 
   /// Picks an exact method from the matrix's structure.
   Solver() = default;
-  explicit Solver(std::function<Inverse(const BlockMatrix&)> method) : method_(std::move(method)) {}
+  /// The method's inverse gets right-hand sides that are not all missing, and are on their variables' levels.
+  explicit Solver(std::function<Inverse(const BlockMatrix&)> method, bool is_exact = false)
+      : method_(std::move(method)), is_exact_(is_exact) {}
 
-  /// Several right-hand sides share the factors.
+  /// Several right-hand sides share the factors. The inverse is valid only in the trace that made it.
   Inverse factor(const BlockMatrix& matrix) const;
+
+  /// Whether only rounding keeps it from the solution. Iterations do less work with such a solver.
+  bool is_exact() const { return is_exact_; }
 
  private:
   std::function<Inverse(const BlockMatrix&)> method_;
+  bool is_exact_ = true;
 };
 
 /// The x with `matrix(x) == right`, for every variable. A variable that `right` lacks is zero there.
