@@ -1,8 +1,9 @@
 find_package(GTest REQUIRED)
+find_package(LAPACK REQUIRED)
 include(GoogleTest)
 
 set(folders support core runtime graph schedule codegen program column mesh nufft errors property docs)
-set(libraries squall squall_internals GTest::gtest GTest::gmock)
+set(libraries squall squall_internals GTest::gtest GTest::gmock LAPACK::LAPACK)
 if(SQUALL_TOOLS)
   list(APPEND folders bench examples)
   list(APPEND libraries squall_workloads nlohmann_json::nlohmann_json)
