@@ -68,8 +68,9 @@ State solve(const BlockMatrix& matrix, const State& right, const Solver& solver)
 
 Field solve(const Band& matrix, const Field& right) {
   if (!have_same_levels(matrix.rows(), matrix.columns(), matrix.dim())) {
-    throw TraceError("solve needs a square band, but this one has rows on " + describe_levels(matrix.rows(), matrix.dim()) +
-                     " and columns on " + describe_levels(matrix.columns(), matrix.dim()));
+    throw TraceError("solve needs a square band, but this one has rows on " +
+                     describe_levels(matrix.rows(), matrix.dim()) + " and columns on " +
+                     describe_levels(matrix.columns(), matrix.dim()));
   }
   BlockMatrix whole({{"x", matrix.columns()}}, matrix.dim());
   whole.set("x", "x", matrix);

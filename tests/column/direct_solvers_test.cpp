@@ -39,7 +39,9 @@ RandomSystem land_system(Int levels) {
 /// Any variables with any blocks between them.
 RandomSystem any_system(unsigned seed) {
   std::mt19937 random(seed);
-  const auto between = [&](int lowest, int highest) { return lowest + static_cast<int>(random() % (highest - lowest + 1)); };
+  const auto between = [&](int lowest, int highest) {
+    return lowest + static_cast<int>(random() % (highest - lowest + 1));
+  };
   RandomSystem system;
   const Int begin = between(-3, 3), end = begin + std::array{1, 2, 3, 5, 11}[between(0, 4)];
   for (int count = between(1, 5); count > 0; --count) {
@@ -87,14 +89,15 @@ TEST_P(DirectSolvers, ASingularColumnIsFoundAndSpoilsNoOther) {
   const auto band = [&](double value) {
     return tabulate(
         DType::f32, {J.range(-2, 3), K.range(1, 6), I.range(4, 23)},
-        [&](Int i, Int j, Int k) { return k == 3 && ((i == 7 && j == -1) || (i == 22 && j == 2)) ? 0 : value; }, device);
+        [&](Int i, Int j, Int k) { return k == 3 && ((i == 7 && j == -1) || (i == 22 && j == 2)) ? 0 : value; },
+        device);
   };
   const auto program = jit([](Field main, Field side) {
     return solve(Band(K, main, main, {{-1, side}, {0, main}, {1, side}}), 1);
   });
   const Array x = program(band(3), band(1));
-  EXPECT_THAT(find_singular({{"x", x}}, K), ElementsAre(ElementsAre(J.range(-1, 0), I.range(7, 8)),
-                                                        ElementsAre(J.range(2, 3), I.range(22, 23))));
+  EXPECT_THAT(find_singular({{"x", x}}, K),
+              ElementsAre(ElementsAre(J.range(-1, 0), I.range(7, 8)), ElementsAre(J.range(2, 3), I.range(22, 23))));
   const Vector wanted{5 / 18.0, 3 / 18.0, 4 / 18.0, 3 / 18.0, 5 / 18.0};
   for (const Array& part : {x[I.range(4, 7)], x[I.range(8, 22)], x[J.range(0, 2)], x[J.range(-2, -1)]}) {
     EXPECT_TRUE(follows(

@@ -93,7 +93,8 @@ TEST_P(IterativeSolvers, ApproximateArrowheadIsTheDenseIteration) {
   system.device = device;
   system.dtype = DType::f32;
   system.columns = I.range(0, 35);
-  EXPECT_TRUE(agree(system, approximate_arrowhead(moist_scalars, 2), dense_reduction(system, moist_scalars, itself, 2)));
+  EXPECT_TRUE(
+      agree(system, approximate_arrowhead(moist_scalars, 2), dense_reduction(system, moist_scalars, itself, 2)));
 }
 
 TEST_F(Iterating, EachPreconditionerGivesTheDenseIteration) {
@@ -176,7 +177,8 @@ TEST_F(Iterating, MistakesAreExplained) {
   const Solver partial([](const BlockMatrix& matrix) {
     return stationary(given_matrix(BlockMatrix({*matrix.variables().begin()}, K)), 1).factor(matrix);
   });
-  EXPECT_THAT(message_of<ArgumentError>([&] { system.solve(partial); }), HasSubstr("lacks the matrix's variable 'rho'"));
+  EXPECT_THAT(message_of<ArgumentError>([&] { system.solve(partial); }),
+              HasSubstr("lacks the matrix's variable 'rho'"));
   system.blocks.erase(system.blocks.begin());
   for (const Solver& solver : {approximate_arrowhead({"rho"}), stationary(main_diagonal(), 2)})
     EXPECT_THAT(message_of<TraceError>([&] { system.solve(solver); }), HasSubstr("no main diagonal in (rho, rho)"));
