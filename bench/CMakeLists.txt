@@ -3,9 +3,10 @@ add_library(squall_physics STATIC ../apps/atmosphere/physics.cpp)
 target_include_directories(squall_physics PUBLIC ../apps)
 target_link_libraries(squall_physics PUBLIC squall)
 
-add_library(squall_workloads STATIC data.cpp large.cpp mesh/cases.cpp mesh/references.cpp programs.cpp references.cpp)
+add_library(squall_workloads STATIC column/cases.cpp column/dense.cpp column/reference.cpp data.cpp large.cpp
+            mesh/cases.cpp mesh/references.cpp programs.cpp references.cpp)
 target_include_directories(squall_workloads PUBLIC .)
-target_link_libraries(squall_workloads PUBLIC squall OpenMP::OpenMP_CXX)
+target_link_libraries(squall_workloads PUBLIC squall squall_physics OpenMP::OpenMP_CXX PRIVATE ${CMAKE_DL_LIBS})
 
 add_custom_target(squall_commit
   COMMAND "${CMAKE_COMMAND}" "-DSOURCE=${PROJECT_SOURCE_DIR}" "-DOUTPUT=${CMAKE_CURRENT_BINARY_DIR}/commit.cpp"

@@ -7,6 +7,7 @@
 #include <map>
 #include <sstream>
 
+#include "column/cases.hpp"
 #include "mesh/cases.hpp"
 #include "program/hooks.hpp"
 #include "schedule/choices.hpp"
@@ -18,7 +19,7 @@ namespace {
 using namespace squall;
 using namespace squall::bench;
 
-/// A case of either kind, with its data in place.
+/// A case of any kind, with its data in place.
 struct Subject {
   std::string name, choices;
   Arrays outputs, inputs;
@@ -70,6 +71,12 @@ int main() try {
     const MeshWork work(test, device);
     sweep({test.name, test.choices, {work.output}, work.placed, [&] { return work.make_runner(); }, [] {}},
           chosen.mapped(), device);
+  }
+  for (const ColumnCase& test : column_cases()) {
+    const auto chosen = variants.extract(test.name);
+    if (!chosen) continue;
+    const ColumnWork work(test, device);
+    sweep({test.name, "", {}, {}, [&] { return work.make_runner(); }, [] {}}, chosen.mapped(), device);
   }
   if (!variants.empty()) throw ArgumentError("unknown case " + variants.begin()->first);
   return 0;
