@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "column/measure.hpp"
 #include "commit.hpp"
 #include "fresh_process.hpp"
 #include "latency.hpp"
@@ -55,6 +56,9 @@ class Benchmark {
       return !is_chosen(test.name) || (peers_ && (!test.choices.empty() || peers_->on_mesh(test, device_).empty()));
     });
     std::ranges::transform(on_meshes, std::back_inserter(names), &MeshCase::name);
+    std::vector<ColumnCase> on_columns = column_cases();
+    std::erase_if(on_columns, [&](const ColumnCase& test) { return !is_chosen(test.name) || peers_; });
+    std::ranges::transform(on_columns, std::back_inserter(names), &ColumnCase::name);
     std::vector<NufftCase> transforms = nufft_cases();
     std::erase_if(transforms, [&](const NufftCase& test) { return !is_chosen(test.name) || peers_; });
     std::ranges::transform(transforms, std::back_inserter(names), &NufftCase::name);
@@ -73,6 +77,7 @@ class Benchmark {
                      copy_bandwidth_ / 1e9, "case", "ms", "GB/s", "of copy", "of floor"));
     for (const Case& test : cases) run_case(test);
     for (const MeshCase& test : on_meshes) run_mesh(test);
+    for (const ColumnCase& test : on_columns) run_column(test);
     for (const NufftCase& test : transforms) run_nufft(test);
     if (!peers_) run_latencies(), run_scales();
     if (options_.json) {
@@ -139,6 +144,20 @@ class Benchmark {
     for (const MeshPeer& peer : peers_ ? peers_->on_mesh(test, device_) : std::vector<MeshPeer>())
       run_peer(
           peer.name, peer.prepare(work), [&](const Array& got) { return work.agrees(got); }, result);
+    results_.push_back(result);
+  }
+
+  void run_column(const ColumnCase& test) {
+    const auto [own, least_bytes, explanation, stand_ins] = measure_column(test, device_);
+    Json result = own.ms ? against_floors(own.name, *own.ms, least_bytes, 0, explanation) : outcome(own.name, own.ms);
+    result.update(own.details);
+    show("    " + own.remark);
+    for (const ColumnResult& other : stand_ins) {
+      all_verified_ = all_verified_ && (other.ms || other.is_skipped);
+      show(
+          fmt::format("  {:44}{:>10}  {}", other.name, other.ms ? fmt::format("{:.4f}", *other.ms) : "", other.remark));
+      result["peers"].push_back(other.details);
+    }
     results_.push_back(result);
   }
 
@@ -224,6 +243,7 @@ class Benchmark {
   }
 
   void run_here(const std::string& name) const {
+    if (run_column_part(name, device_)) return;
     if (name == "latency") return fmt::print("{}\n", time_first_call(device_).value_or(-1));
     if (const std::optional<Scale> scale = measure_scale(name, device_)) {
       fmt::print("{} {} {} {} {}\n", scale->ms, scale->mebibytes, scale->nodes, scale->kernels, scale->compilations);
