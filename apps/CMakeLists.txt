@@ -2,12 +2,21 @@ add_library(squall_mesh_report STATIC mesh_report.cpp)
 target_include_directories(squall_mesh_report INTERFACE .)
 target_link_libraries(squall_mesh_report PRIVATE squall squall_internals nlohmann_json::nlohmann_json)
 
+add_library(squall_atmosphere STATIC atmosphere/cases.cpp atmosphere/command.cpp atmosphere/flow.cpp
+            atmosphere/progress.cpp atmosphere/rain.cpp atmosphere/setup.cpp atmosphere/simulate.cpp
+            atmosphere/start.cpp atmosphere/summary.cpp)
+target_link_libraries(squall_atmosphere PRIVATE squall_physics CLI11::CLI11 nlohmann_json::nlohmann_json
+                      $<IF:$<BOOL:${SKBUILD}>,fmt::fmt-header-only,fmt::fmt>)
+
 add_executable(squall_command main.cpp reports.cpp)
 set_target_properties(squall_command PROPERTIES OUTPUT_NAME squall)
-target_link_libraries(squall_command PRIVATE squall_bench)
+target_link_libraries(squall_command PRIVATE squall_atmosphere squall_bench)
 if(SQUALL_HAS_IO)
   target_sources(squall_command PRIVATE inspect.cpp)
   target_link_libraries(squall_command PRIVATE squall_mesh_report squall_io)
+  target_sources(squall_atmosphere PRIVATE atmosphere/files.cpp)
+  target_link_libraries(squall_atmosphere PRIVATE squall_io)
 else()
+  target_sources(squall_atmosphere PRIVATE atmosphere/files_without_io.cpp)
   target_sources(squall_command PRIVATE inspect_without_io.cpp)
 endif()

@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 
+#include "atmosphere/command.hpp"
 #include "command.hpp"
 #include "inspect.hpp"
 #include "reports.hpp"
@@ -30,6 +31,7 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only a 
   inspect->add_flag("--json", as_json, "Report as JSON");
   inspect->callback([&] { apps::inspect(path, as_json); });
 
+  atmosphere::add_command(app);
   bench::add_command(app);
   return bench::run_command_line(app, argc, argv);
 }

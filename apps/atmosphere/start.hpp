@@ -1,0 +1,18 @@
+#pragma once
+
+#include "setup.hpp"
+#include "state.hpp"
+
+namespace squall::atmosphere {
+
+struct Start {
+  /// A column in hydrostatic balance: the heights of its "faces", and its "rho", "energy" and "enthalpy". On faces it
+  /// has the "mass_flux" and "energy_flux" that a unit of w carries.
+  Arrays background;
+  Arrays state;
+};
+
+/// Computes in f64, and then rounds to the run's precision.
+Start make_start(const Setup& setup);
+
+}  // namespace squall::atmosphere
