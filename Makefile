@@ -11,7 +11,7 @@ export FILE VARIABLE
 export CCACHE_BASEDIR ?= $(CURDIR)
 export CCACHE_NOHASHDIR ?= true
 
-.PHONY: all setup configure environment python demo test bench bench-gridtools bench-peers lint checked check-install
+.PHONY: all setup configure environment python demo smooth test bench bench-gridtools bench-peers lint checked check-install
 
 all: configure
 	cmake --build --preset release -j $(JOBS)
@@ -30,8 +30,12 @@ python: environment
 	cmake --build --preset release -j $(JOBS)
 
 demo: configure
+	cmake --build --preset release -j $(JOBS) --target squall_command
+	build/bin/squall run density-current --output build/demo
+
+smooth: configure
 	cmake --build --preset release -j $(JOBS) --target smooth
-	build/bin/smooth --output build/demo $${FILE:+-- "$$FILE" $${VARIABLE:+"$$VARIABLE"}}
+	build/bin/smooth --output build/smoothed $${FILE:+-- "$$FILE" $${VARIABLE:+"$$VARIABLE"}}
 
 test: python
 	ctest --preset release -j $(JOBS)

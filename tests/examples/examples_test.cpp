@@ -86,6 +86,33 @@ TEST_F(Smooth, RunsWithoutAFileAndNeverReplacesItsInput) {
               HasSubstr("temperature: 10 steps"));
 }
 
+TEST(RunCommand, WritesTheLastStateAndAPicture) {
+  const runtime::TemporaryFolder folder;
+  const fs::path output = folder.path() / "new" / "folder";
+  const auto [succeeded, text] = run_tool("squall", {"run", "rest", "--steps", "0", "--output", output});
+  ASSERT_TRUE(succeeded) << text;
+  EXPECT_TRUE(fs::exists(output / "rest.png"));
+  const io::Variable pressure = io::read_netcdf(output / "rest.nc", "pressure");
+  // The balance of these levels, as computed apart from Squall.
+  EXPECT_NEAR(pressure.values.at<double>({0, 0}), 99795.123, 5e-4);
+  EXPECT_NEAR(pressure.values.at<double>({62, 7}), 33.3198, 5e-5);
+  EXPECT_NEAR(pressure.coordinate(Dim("z"))->values.at<double>({0}), 15, 1e-5);
+  EXPECT_EQ(io::read_netcdf(output / "rest.nc", "w").values.range(Dim("z_face")).size(), 64);
+
+  const Outcome in_a_file = run_tool("squall", {"run", "rest", "--output", output / "rest.nc"});
+  EXPECT_FALSE(in_a_file.succeeded);
+  EXPECT_THAT(in_a_file.output, HasSubstr("cannot write to the folder"));
+}
+
+TEST(RunCommand, WritesTheHistoryOfTheRain) {
+  const runtime::TemporaryFolder folder;
+  const auto [succeeded, text] = run_tool("squall", {"run", "rain-column", "--time", "50", "--output", folder.path()});
+  ASSERT_TRUE(succeeded) << text;
+  EXPECT_TRUE(fs::exists(folder.path() / "rain-column.png"));
+  const io::Variable history = io::read_netcdf(folder.path() / "rain-column.nc", "precipitation");
+  EXPECT_THAT(values_of(history.coordinate(Dim("time"))->values), ElementsAre(0, 10, 20, 30, 40, 50));
+}
+
 TEST(Readme, ShowsTheExampleThatIsBuilt) {
   EXPECT_THAT(runtime::read_file("README.md").value_or(""),
               HasSubstr(runtime::read_file("examples/diffuse.cpp").value_or("?")));
