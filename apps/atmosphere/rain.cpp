@@ -7,11 +7,10 @@ State step_rain(const State& state, const State& background, const Field& dt) {
   const Coefficients coefficients{.diffusivity = harmonic_mean(5 * exp(-grid.centres / 8000), grid),
                                   .fall_speeds = {{"liquid", 0.01}, {"ice", 0.01}, {"rain", 5.0}, {"snow", 1.0}}};
   const auto physics = [&](const State& at) {
-    State tendency = implicit_tendency(add_background(at, background), grid, coefficients, Derivative::approximate);
+    const State whole = add_background(at, background);
+    State tendency = implicit_tendency(whole, grid, coefficients, Derivative::approximate);
     // As an unknown of the same solve, the ground gains just what the lowest level loses.
-    Field falling = 0;
-    for (const auto& [name, speed] : coefficients.fall_speeds) falling += speed * take(at.at(name), Z, 0);
-    tendency.emplace(fallen, falling);
+    tendency.emplace(fallen, take(falling_flux(whole, grid, coefficients.fall_speeds), Z, 0));
     return tendency;
   };
   column::Names aloft = scalars_of(state);
