@@ -127,7 +127,7 @@ def jit(
 def locate() -> str:
     """The line outside this package that is running, as messages quote it."""
     frame: types.FrameType | None = sys._getframe()
-    while frame is not None and frame.f_globals.get("__package__") == __package__:
+    while frame is not None and str(frame.f_globals.get("__package__")).partition(".")[0] == __package__:
         frame = frame.f_back
     if frame is None:
         return ""

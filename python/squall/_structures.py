@@ -111,6 +111,11 @@ def container_key(value: object) -> object:
     return tuple if type(value) is tuple else value
 
 
+def named_items(value: object) -> list[tuple[object, object]] | None:
+    """None for anything but a mapping."""
+    return list(value.items()) if isinstance(value, Mapping) else None
+
+
 def as_builtin_number(value: Any) -> bool | int | float | complex | None:
     """None for an array."""
     if isinstance(value, np.bool_):

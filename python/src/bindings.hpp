@@ -13,6 +13,8 @@ void bind_fields(nb::module_& module);
 void bind_connectivity(nb::module_& module);
 void bind_functions(nb::module_& module);
 void bind_loops(nb::module_& module);
+void bind_matrices(nb::module_& module);
+void bind_implicit(nb::module_& module);
 void bind_streams(nb::module_& module);
 void bind_arrays(nb::module_& module);
 void bind_reports(nb::module_& module);

@@ -1,8 +1,9 @@
 // The functions of the language, but for loops.
 #include <fmt/format.h>
 
+#include "squall/graph/derivative.hpp"
 #include "squall/squall.hpp"
-#include "values.hpp"
+#include "states.hpp"
 
 namespace squall::python {
 namespace {
@@ -173,12 +174,42 @@ void add_reductions(nb::module_& module) {
       "f16 in f32, and other dtypes in their own.");
 }
 
+std::vector<std::pair<Field, Field>> slopes_of(nb::handle given) {
+  const auto is_listed = [](nb::handle value) {
+    return nb::isinstance<nb::tuple>(value) || nb::isinstance<nb::list>(value);
+  };
+  const char* expectation = "slopes must be a list of (field, slope) tuples";
+  if (!is_listed(given)) refuse_type(expectation, given);
+  std::vector<std::pair<Field, Field>> slopes;
+  for (const nb::handle pair : given) {
+    if (!is_listed(pair) || nb::len(pair) != 2) refuse_type(expectation, given);
+    slopes.emplace_back(Operand{pair[0]}, Operand{pair[1]});
+  }
+  return slopes;
+}
+
+void add_derivatives(nb::module_& module) {
+  module.def(
+      "frozen", [](const Operand& x) { return frozen(x); }, "x"_a,
+      "`x`, which `column.jacobian` takes for a constant. It changes no value, and costs nothing.");
+  module.def(
+      "custom_derivative",
+      [](const Operand& value, nb::handle slopes) { return custom_derivative(value, slopes_of(slopes)); }, "value"_a,
+      "slopes"_a,
+      nb::sig("def custom_derivative(value: squall.typing.FieldLike, slopes: "
+              "collections.abc.Sequence[tuple[squall.typing.FieldLike, squall.typing.FieldLike]]) -> Field"),
+      "`value`, for which `column.jacobian` uses the given derivatives in place of its own.\n\n"
+      "Each pair is a field and the slope of `value` with respect to it, point by point. "
+      "`custom_derivative(exact, [(simpler, 1)])` borrows the derivative of another expression.");
+}
+
 }  // namespace
 
 void bind_functions(nb::module_& module) {
   add_pointwise(module);
   add_ranges(module);
   add_reductions(module);
+  add_derivatives(module);
   module.def(
       "solve_tridiagonal",
       [](const Operand& lower, const Operand& diagonal, const Operand& upper, const Operand& right,

@@ -76,6 +76,8 @@ NB_MODULE(_core, module) {
   bind_streams(module);
   bind_reports(module);
   bind_programs(module);
+  bind_matrices(module);
+  bind_implicit(module);
   bind_mesh(module);
   bind_mesh_files(module);
   bind_nufft(module);
