@@ -21,6 +21,8 @@ def _options(
     jacobian: Callable[[dict[str, Field]], BlockMatrix] | None,
     keeps_jacobian: bool,
 ) -> _core.NativeNewton:
+    if isinstance(jacobian, BlockMatrix):
+        raise TypeError("jacobian must be a function of the state, but is a BlockMatrix. Write lambda state: matrix.")
     return _core.NativeNewton(
         state,
         _checks.count("iterations", iterations),
