@@ -49,14 +49,16 @@ void bind_solvers(nb::module_& module) {
   nb::class_<Solver>(module, "NativeSolver")
       .def(nb::init<>())
       .def("__init__",
-           [](Solver* self, const nb::object& method) {
-             new (self) Solver([method](const BlockMatrix& matrix) {
+           [](Solver* self, const nb::object& method, bool is_exact) {
+             const auto factor = [method](const BlockMatrix& matrix) {
                const nb::object inverse = call(method, BlockMatrix(matrix));
                if (PyCallable_Check(inverse.ptr()) == 0)
                  refuse_type("a solver's method must return a function of the right-hand side", inverse);
                return tendency_of(inverse, "a solver's inverse");
-             });
+             };
+             new (self) Solver(factor, is_exact);
            })
+      .def_prop_ro("is_exact", &Solver::is_exact)
       .def("__call__", [](const Solver& self, const BlockMatrix& matrix) {
         return nb::cpp_function([inverse = self.factor(matrix)](const StateLike& right) {
           return dict_of(inverse(right.state("the right-hand side")), right.given);
@@ -104,11 +106,14 @@ class ArrayState {
  public:
   Arrays read(nb::handle mapping, const char* noun) {
     Arrays arrays;
-    handles_.clear();
     for (const auto& [name, value] : named_items(mapping, noun, "arrays")) {
       const Handle* handle = handle_of(value);
       if (handle == nullptr) refuse_type(fmt::format("'{}' in {} must be a squall.Array", name, noun), value);
-      handles_.emplace_back(name, *handle);
+      if (const auto known = std::ranges::find(handles_, name, &Named::first); known != handles_.end()) {
+        known->second = *handle;
+      } else {
+        handles_.emplace_back(name, *handle);
+      }
       arrays.emplace(name, handle->array);
     }
     return arrays;
@@ -116,12 +121,8 @@ class ArrayState {
 
   nb::dict write(const Arrays& arrays) const {
     nb::dict result;
-    for (const auto& [name, handle] : handles_) {
-      if (arrays.contains(name)) result[nb::cast(name)] = wrap({arrays.at(name), handle.labels, handle.library});
-    }
-    for (const auto& [name, array] : arrays) {
-      if (!result.contains(nb::cast(name))) result[nb::cast(name)] = wrap({array});
-    }
+    for (const auto& [name, handle] : handles_)
+      result[nb::cast(name)] = wrap({arrays.at(name), handle.labels, handle.library});
     return result;
   }
 
@@ -132,7 +133,8 @@ class ArrayState {
   }
 
  private:
-  std::vector<std::pair<std::string, Handle>> handles_;
+  using Named = std::pair<std::string, Handle>;
+  std::vector<Named> handles_;
 };
 
 void bind_array_functions(nb::module_& module) {

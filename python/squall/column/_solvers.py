@@ -39,17 +39,25 @@ class Solver:
     """A way to solve with a BlockMatrix. It may be made anywhere, used in many programs, and passed to one.
 
     `Solver()` picks an exact method from the matrix's structure. `Solver(method)` is one of your own:
-    `method(matrix)` returns the function from a right-hand side to the solution. No built-in solver pivots, and one
-    that cannot take a matrix raises a TraceError that names the blocks.
+    `method(matrix)` returns the function from a right-hand side to the solution. `is_exact` says that only rounding
+    keeps it from the solution, which saves iterations some work. No built-in solver pivots, and one that cannot take a
+    matrix raises a TraceError that names the blocks.
     """
 
     __module__ = "squall.column"
 
     method: Callable[[BlockMatrix], Tendency] | None = dataclasses.field(default=None, metadata=_checks.STATIC)
+    is_exact: bool = dataclasses.field(default=False, metadata=_checks.STATIC)
 
     def __post_init__(self) -> None:
         if self.method is not None:
             _checks.function("a solver's method", self.method)
+        object.__setattr__(self, "is_exact", self._native().is_exact)
+
+    def _native(self) -> _core.NativeSolver:
+        if isinstance(self.method, _Recipe):
+            return cast(_core.NativeSolver, self.method.build())
+        return _core.NativeSolver() if self.method is None else _core.NativeSolver(self.method, bool(self.is_exact))
 
     def factor(self, matrix: BlockMatrix) -> Callable[[StateLike], dict[str, Field]]:
         """The function that solves for a right-hand side. In that and in its result, a missing variable is zero."""
@@ -85,9 +93,7 @@ class Preconditioner:
 def native(value: object) -> Any:
     """What the native module takes for an argument of a recipe."""
     if isinstance(value, Solver):
-        if isinstance(value.method, _Recipe):
-            return value.method.build()
-        return _core.NativeSolver() if value.method is None else _core.NativeSolver(value.method)
+        return value._native()
     if isinstance(value, Preconditioner):
         return _core.NativePreconditioner(value.approximate, native(value.solver))
     if isinstance(value, _Recipe):
@@ -108,10 +114,7 @@ _CHECKS: dict[str, Callable[[str, Any], object]] = {
 
 
 def _recipe(name: str, **arguments: object) -> _Recipe:
-    recipe = _Recipe(name, tuple(_CHECKS[key](f"{name}: {key}", value) for key, value in arguments.items()))
-    # What the library refuses is then reported on the line that asks for it.
-    recipe.build()
-    return recipe
+    return _Recipe(name, tuple(_CHECKS[key](f"{name}: {key}", value) for key, value in arguments.items()))
 
 
 def _preconditioner(name: str, **arguments: object) -> Preconditioner:
