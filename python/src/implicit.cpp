@@ -2,6 +2,8 @@
 #include <fmt/format.h>
 #include <nanobind/stl/tuple.h>
 
+#include <algorithm>
+
 #include "squall/column/stepping.hpp"
 #include "states.hpp"
 #include "streams.hpp"

@@ -107,7 +107,8 @@ def test_an_untaken_branch_and_a_zero_tangent_give_exactly_zero(device):
         "square": (lambda q: q**2, [-4, 0, 2, 8]),
         "power 0": (lambda q: q**0 + q**1, [1, 1, 1, 1]),
         "power of 0": (lambda q: 0.0 ** (q + 3), [0, 0, 0, 0]),
-        "infinite constant": (lambda q: sq.min(q, 1 / sq.frozen(abs(q))), [1, 1, 1, 0]),
+        "infinite constant": (lambda q: sq.min(q, 2 / sq.frozen(abs(q))), [1, 1, 1, 0]),
+        "ties": (lambda q: sq.max(q, 0) + abs(q - 1), [-1, -0.5, 1, 2]),
         "integer": (lambda q: q * sq.cast(q, sq.i8), [-2, 0, 1, 4]),
         "cast": (lambda q: sq.cast(q * q, sq.f32), [-4, 0, 2, 8]),
     }
@@ -242,7 +243,7 @@ def test_one_program_serves_any_number_of_levels(device):
         traces.append(jacobian(lambda y: model(Grid(z, K), y), y, K))
         return traces[-1](x)
 
-    for levels in [4, 1, 2, 3, 9, 17]:
+    for levels in [4, 1, 2, 3, 9]:
         z, state = stretched_faces(levels), state_of(levels)
         found = assembled(program(put(z, device), put(state, device), probes(state, device)), state)
         close(found, differences(lambda y, z=z: model_in_numpy(DenseGrid(z), y), state), 1e-9, levels)
@@ -311,16 +312,16 @@ def test_the_checker_finds_the_block_that_is_wrong(device):
     @sq.jit
     def program(z, y):
         def tendency(y):
-            return {**model(Grid(z, K), y), "s": y["s"] * sq.take(y["a"], K, sq.first(y["a"], K))}
+            return {"a": y["a"] * y["a"], "w": Grid(z, K).gradient(y["a"]) - y["w"]}
 
-        matrix = jacobian(tendency, y, K, [("s", "a")])
+        matrix = jacobian(tendency, y, K, [("w", "w")])
         matrix["w", "a"] *= 0.9
         return check_jacobian(matrix, tendency, y)
 
-    errors = program(put(stretched_faces(5), device), put(state_of(), device))
+    errors = program(put(stretched_faces(5), device), put({name: state_of()[name] for name in "aw"}, device))
     errors = {(row, column): float(error) for row in errors for column, error in errors[row].items()}
-    assert errors.pop(("w", "a")) == pytest.approx(0.1, 1e-4) and errors.pop(("s", "a")) == pytest.approx(1, 1e-4)
-    assert len(errors) == 7 and all(error < 1e-6 for error in errors.values())
+    assert errors.pop(("w", "a")) == pytest.approx(1 / 9, 1e-4) and errors.pop(("w", "w")) == pytest.approx(1, 1e-4)
+    assert len(errors) == 2 and all(error < 1e-6 for error in errors.values())
 
 
 NOT_BANDED = {

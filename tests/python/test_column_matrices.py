@@ -19,7 +19,7 @@ from column_support import (
     times,
     trace,
 )
-from support import K, noise
+from support import I, K, noise
 
 import squall as sq
 from squall.column import Band, BlockMatrix, Grid, diagonal
@@ -117,9 +117,9 @@ def test_the_algebra_of_block_matrices(device):
         m["w", "s"] = Band(K, state["w"], state["s"], {0: state["w"]})
         m["a", "a"] -= 1
         other = m.copy()
-        del other["a", "w"]
+        del other["a", "w"], other["s", "a"]
         assert ("a", "w") in m and ("a", "w") not in other and other["a", "w"].width == 0
-        assert m.blocks.keys() - other.blocks.keys() == {("a", "w")} and m.variables.keys() == state.keys()
+        assert m.blocks.keys() - other.blocks.keys() == {("a", "w"), ("s", "a")} and m.variables.keys() == state.keys()
         assert list(m(x)) == list(x)
         return m(x), (tau * m - 1) @ x, (m @ other + np.float64(2) * -other)(x), m({"a": x["a"]})
 
@@ -128,7 +128,7 @@ def test_the_algebra_of_block_matrices(device):
     m[:, at["a"], at["a"]], m[:, 9, 9] = diag(state["a"] - 1), 2
     m[:, 9, 5], m[:, 9, 8], m[:, at["w"], 9] = state["s"], 3, state["w"]
     other, only_a = m.copy(), np.zeros(10)
-    other[:, at["a"], at["w"]], only_a[at["a"]] = 0, 1
+    other[:, at["a"], at["w"]], other[:, 9, at["a"]], only_a[at["a"]] = 0, 0, 1
     wanted = [m, 0.25 * m - np.eye(10), m @ other - 2 * other, m * only_a]
     found = products(put(z, device), put(state, device), probes(state, device), 0.25)
     for number, (probed, matrices) in enumerate(zip(found, wanted, strict=True)):
@@ -149,12 +149,12 @@ def test_matrices_describe_themselves():
 @pytest.mark.parametrize(
     ("mistake", "error", "words"),
     [
-        (lambda g, m: g.gradient + g.divergence, sq.TraceError, "levels"),
-        (lambda g, m: g.gradient @ g.gradient, sq.TraceError, "levels"),
-        (lambda g, m: g.gradient - 1, sq.TraceError, "levels|square"),
-        (lambda g, m: m.__setitem__(("a", "w"), g.gradient), sq.TraceError, "levels"),
-        (lambda g, m: g.centres * m, sq.TraceError, "along k"),
-        (lambda g, m: m + BlockMatrix({"a": g.centres}, K), sq.Error, "variables"),
+        (lambda g, m: g.gradient + g.divergence, sq.TraceError, "cannot add a band"),
+        (lambda g, m: g.gradient @ g.gradient, sq.TraceError, r"rows on \[0, 6\) and columns on \[0, 5\)"),
+        (lambda g, m: g.gradient - 1, sq.TraceError, "not square"),
+        (lambda g, m: m.__setitem__(("a", "w"), g.gradient), sq.TraceError, r"block \(a, w\) needs"),
+        (lambda g, m: g.centres * m, sq.ArgumentError, "vary along k"),
+        (lambda g, m: m + BlockMatrix({"a": g.centres}, K), sq.Error, r"of \(a, w\) along k and one of \(a\)"),
         (lambda g, m: m["a", "rho"], sq.ArgumentError, "rho"),
         (lambda g, m: m({"rho": g.centres}), sq.ArgumentError, "rho"),
         (lambda g, m: m["aw"], TypeError, r"\(row, column\), but got 'aw'"),
@@ -187,8 +187,9 @@ def test_a_band_does_not_outlive_its_program():
 
 def test_a_range_error_quotes_the_users_line():
     def short(y):
-        return sq.column.newton(lambda y: {"a": y["a"] + y["a"][K.range(0, 99)]}, y, K)
+        return sq.column.imex_step(lambda y: {"a": y["a"](I + 1)}, lambda y: {}, y, 0.1, K)
 
+    state = {"a": put(centres())}
     with pytest.raises(sq.RangeError) as caught:
-        sq.jit(short)({"a": put(centres())})
+        sq.jit(short)(state, out=state)
     assert "test_column_matrices.py" in str(caught.value)

@@ -76,7 +76,8 @@ def test_newton_to_a_tolerance(device):
 
     state, steps, change, met_tolerance = column.converge(newton_step, guess, 1e-10, max_steps=1)
     assert (steps, met_tolerance) == (1, False)
-    assert change == pytest.approx(max(abs(x - START[name]).max() / abs(x).max() for name, x in get(state).items()))
+    shares = [abs(x - START[name]).max() / np.abs([x, START[name]]).max() for name, x in get(state).items()]
+    assert change == pytest.approx(max(shares))
 
 
 def test_converge_stops_at_a_value_that_is_not_finite():
@@ -114,7 +115,7 @@ EULER = column.Tableau([[], [1]], np.array([[0, 0], [0, 1]]), [1, 0], [0, 1])
 
 @sq.jit
 def advance(y, time_step, tableau):
-    return column.imex_step(explicit, implicit, y, time_step, K, tableau=tableau)
+    return column.imex_step(explicit, implicit, y, time_step, K, tableau=tableau, iterations=2)
 
 
 @pytest.mark.parametrize(("tableau", "order"), [(EULER, 1), (column.ars222(), 2), (column.ars343(), 3)])

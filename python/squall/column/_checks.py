@@ -13,7 +13,7 @@ from squall._importing import asarray, own_names
 T = TypeVar("T")
 
 # The field of a dataclass that a program receives as it is.
-STATIC = {"static": True}
+STATIC: Mapping[str, bool] = {"static": True}
 
 
 def refusal(noun: str, expected: str, value: object) -> TypeError:
