@@ -23,6 +23,8 @@ void for_each_choice(auto& choices, auto visit) {
   visit("sweep_chunk", choices.sweep_chunk);
   visit("sweep_depth", choices.sweep_depth);
   visit("map_words", choices.map_words);
+  visit("slot_cost", choices.slot_cost);
+  visit("map_chunk", choices.map_chunk);
   visit("l1_bytes", choices.l1_bytes);
   visit("lanes", choices.lanes);
   visit("fold_steps", choices.fold_steps);

@@ -10,19 +10,6 @@ using graph::Kind;
 using graph::Node;
 using graph::Op;
 
-namespace {
-
-int own_cost(const Node& node) {
-  switch (node.kind) {
-    case Kind::apply: return cost_of(node.op, node.dtype);
-    case Kind::iterate: return loop_cost;
-    case Kind::gather: return gather_cost;
-    default: return 1;
-  }
-}
-
-}  // namespace
-
 std::vector<bool> find_numbers(const Problem& problem) {
   std::vector<bool> is_number;
   for (const Node& node : problem.graph.nodes) {
@@ -85,6 +72,15 @@ int cost_of(Op op, DType dtype) {
   return width;
 }
 
+int cost_of(const Node& node) {
+  switch (node.kind) {
+    case Kind::apply: return cost_of(node.op, node.dtype);
+    case Kind::iterate: return loop_cost;
+    case Kind::gather: return gather_cost;
+    default: return is_view(node) ? 0 : 1;
+  }
+}
+
 Reach own_point_reach(const Problem& problem) { return {Box(problem.graph.dims.size(), {0, 1}), {}}; }
 
 std::map<NodeId, Reach> trace_reach(const Problem& problem, std::span<const NodeId> roots, const IsLeaf& is_leaf) {
@@ -137,7 +133,7 @@ Cone measure_cone(const Problem& problem, const Plan& plan, NodeId root, const I
     const bool is_kept = !levels.empty() && (node.dims & levels).empty();
     if (!is_view(node) && !is_kept) {
       const double copies = problem.demand[id] ? volume(*problem.demand[id], node.dims & unrolled) : 1;
-      cone.cost += own_cost(node) * static_cast<int>(std::min<double>(copies, large_cost));
+      cone.cost += cost_of(node) * static_cast<int>(std::min<double>(copies, large_cost));
     }
     for (const NodeId operand : data_operands(problem, id)) open.push_back(operand);
   }

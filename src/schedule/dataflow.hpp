@@ -26,6 +26,7 @@ bool is_index_of(const graph::Node& node, NodeId operand);
 
 /// Roughly how many f32 additions an operation takes as long as.
 int cost_of(graph::Op op, DType dtype);
+int cost_of(const graph::Node& node);
 
 /// What a loop of `iterate` is taken to cost, besides one turn of it.
 inline constexpr int loop_cost = 200;

@@ -10,6 +10,8 @@ using core::divide_up;
 using graph::Layout;
 
 constexpr int registers_per_multiprocessor = 64 << 10;
+/// Every GPU holds this many threads on a multiprocessor, with 64 registers each.
+constexpr int max_threads_with_registers = 1024;
 /// Shared memory that the system takes for each block.
 constexpr std::int64_t reserved_shared_bytes = 1024;
 
@@ -27,6 +29,11 @@ constexpr int levels_per_prefetch = 4;
 /// Shared memory and L1 are one store, and loads in flight wait in L1. It needs this much to keep memory busy.
 constexpr std::int64_t bytes_left_to_l1 = 32 << 10;
 constexpr int max_cost_per_chunk = 1000;
+/// These fill a sector of memory in f32.
+constexpr int min_block_columns = 8;
+/// The same bounds for a heavy kernel, whose threads hold many values and share much between levels.
+constexpr int registers_per_heavy_thread = 80;
+constexpr int max_heavy_chunk = 4;
 
 /// Whether most large buffers of a phase have their levels side by side in memory.
 bool has_levels_fastest(const Plan& plan, const Phase& phase, int axis) {
@@ -70,6 +77,14 @@ void shape_phase(const Problem& problem, const Choices& choices, const Plan& pla
                                           prefetches ? std::min(points_in(words_per_prefetch, 1), levels_per_prefetch)
                                                      : points_in(words * 3 / 2, 2)));
     phase.batch = prefetches ? choices.sweep_depth.value_or(prefetch_depth) : 1;
+    return;
+  }
+  if (columns.is_heavy || choices.map_chunk) {
+    const std::int64_t share = divide_up(levels * columns.per_block, kernel.threads);
+    const int most = point.cost() > max_cost_per_chunk / 10 || !phase.levels_fastest ? max_heavy_chunk : 1;
+    phase.threads = kernel.threads;
+    phase.chunk = equal_parts(share, choices.map_chunk.value_or(most));
+    if (phase.chunk == 1) phase.batch = equal_parts(share, points_in(words, 1));
     return;
   }
   // If whole columns fill most of the block, each thread stays on one level, and its addresses differ by constants.
@@ -129,7 +144,7 @@ void shape_gpu_columns(const Problem& problem, const Target& target, const Choic
   };
   // Two warps side by side share the lines that unaligned rows straddle. Staged blocks overlap better in threes.
   std::int64_t resident = resident_at(choices.columns.value_or(columns.staged ? warp_size : 2 * warp_size));
-  while (!choices.columns && columns.per_block > 8 && resident < (columns.staged ? 3 : 2))
+  while (!choices.columns && columns.per_block > min_block_columns && resident < (columns.staged ? 3 : 2))
     resident = resident_at(columns.per_block / 2);
 
   if (!columns.slots.empty() && (resident < 2 || choices.locals_in_scratch == true)) {
@@ -144,15 +159,22 @@ void shape_gpu_columns(const Problem& problem, const Target& target, const Choic
   if (columns.staged) {
     const int blocks = static_cast<int>(std::min<std::int64_t>(resident, 8));
     int warps = std::min(registers_per_multiprocessor / registers_per_staged_thread / warp_size / blocks, 10);
-    if (is_transposed && !columns.slots.empty() && !plan.is_generic) warps = warps_for_whole_columns(columns, warps);
+    if (columns.is_heavy) {
+      const int most =
+          registers_per_multiprocessor / choices.registers.value_or(registers_per_heavy_thread) / warp_size / blocks;
+      warps = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::clamp(most, 1, 16))));
+    } else if (is_transposed && !columns.slots.empty() && !plan.is_generic) {
+      warps = warps_for_whole_columns(columns, warps);
+    }
     kernel.threads = std::max(warp_size * choices.warps.value_or(warps), columns.per_block);
+    if (columns.is_heavy) kernel.min_blocks = std::clamp(max_threads_with_registers / kernel.threads, 1, blocks);
     words = std::max(registers_per_multiprocessor / (kernel.threads * blocks) / 8 * 8 - working_registers, 8);
   }
   kernel.max_threads = kernel.threads;
   for (Phase& phase : kernel.phases) shape_phase(problem, choices, plan, kernel, columns, words, phase);
 }
 
-ColumnStyle choose_gpu_style(const Problem& problem, const Target& target, const Stage& stage,
+ColumnStyle choose_gpu_style(const Problem& problem, const Target& target, const Stage& stage, bool is_heavy,
                              const std::map<NodeId, int>& globals, Plan& plan) {
   const int axis = problem.graph.nodes[stage.scans.front()].dim;
   bool levels_fastest = false;
@@ -165,6 +187,10 @@ ColumnStyle choose_gpu_style(const Problem& problem, const Target& target, const
     plan.buffers.resize(buffers);
     return bytes_per_column(columns);
   };
+  // Staged, many threads share the arithmetic of a column.
+  if (is_heavy &&
+      bytes_in({.staged = true}) * 2 * min_block_columns <= target.shared_bytes_per_multiprocessor - bytes_left_to_l1)
+    return {true, false};
   const std::int64_t roomy = target.shared_bytes_per_multiprocessor / min_resident_columns;
   const std::int64_t streamed = bytes_in({.staged = false, .keep_inputs = true});
   const std::int64_t staged = bytes_in({.staged = true, .keep_inputs = true});

@@ -1,21 +1,17 @@
 #include "schedule/phases.hpp"
 
-#include <deque>
 #include <set>
 
 #include "schedule/dataflow.hpp"
-#include "schedule/min_cut.hpp"
+#include "schedule/keeping.hpp"
 
 namespace squall::schedule {
 namespace {
 
 using graph::Kind;
-using graph::Node;
 
-/// A value that several phases need is kept, not recomputed, from this cost on.
-constexpr int cost_worth_keeping = 16;
-/// How many cheap nodes deep work may move into a sweep, where one warp does it, to stage fewer fields.
-constexpr int max_depth_in_sweep = 8;
+/// From this many operations per point outside its scans, a column kernel is bound by arithmetic more than by memory.
+constexpr int heavy_cost = 150;
 
 /// Shape-generic kernels are planned for a few heights only.
 std::int64_t height_class(std::int64_t levels) {
@@ -25,174 +21,135 @@ std::int64_t height_class(std::int64_t levels) {
   return std::max<std::int64_t>(levels, 1 << 20);
 }
 
-/// Phases are numbered so that scan s is the sweep 2s + 1, with a map before and after it.
+/// Each scan is a sweep, with a map before it. A last map follows, and those that store nothing are left out.
 class PhaseOrder {
  public:
   PhaseOrder(const Problem& problem, const Stage& stage, const std::map<NodeId, int>& globals, ColumnStyle style,
              Plan& plan)
       : problem_(problem),
-        nodes_(problem.graph.nodes),
         stage_(stage),
         globals_(globals),
         style_(style),
         plan_(plan),
-        axis_(nodes_[stage.scans.front()].dim),
-        phases_(2 * stage.scans.size() + 1) {
-    for (const Store& store : stage.stores) roots_.push_back(store.node);
-    reach_ = trace_reach(problem, roots_, [&](NodeId id) { return globals.contains(id); });
-    for (std::size_t scan = 0; scan < stage.scans.size(); ++scan) {
-      phases_[2 * scan + 1] = {.scan = stage.scans[scan], .levels = levels_of(stage.scans[scan])};
-      users_[stage.scans[scan]] = {static_cast<int>(2 * scan + 1)};
-    }
-  }
+        graph_(problem, plan, stage, globals),
+        keeper_(graph_, style),
+        waiting_(stage.stores) {}
 
   std::vector<Phase> run() && {
-    if (style_.staged) choose_staged();
-    const int last = static_cast<int>(phases_.size()) - (can_store_in_last_sweep() ? 2 : 1);
-    for (const Store& store : stage_.stores) {
-      add_store(last, store);
-      users_[store.node].insert(last);
+    const bool ends_with_sweep = can_store_in_last_sweep();
+    for (auto scan = stage_.scans.begin(); scan != stage_.scans.end(); ++scan) {
+      Phase map{.sources = sources()}, sweep{.scan = *scan, .levels = levels_of(*scan)};
+      if (style_.staged) stage_inputs(scan, map);
+      sweep.sources = sources();
+      if (!ends_with_sweep || scan + 1 != stage_.scans.end()) {
+        for (const NodeId id : advance({.now = {*scan}, .later = needs_from(scan + 1), .is_open = !style_.staged})) {
+          const bool is_in_sweep = graph_.is_result(id) || sweep.levels.contains(levels_of(id));
+          keep(id, is_in_sweep ? sweep : map);
+          if (!is_in_sweep) sweep.sources[id] = buffers_[id];
+        }
+      }
+      phases_.insert(phases_.end(), {std::move(map), std::move(sweep)});
     }
-    for (auto entry = reach_.rbegin(); entry != reach_.rend(); ++entry) place(entry->first);
-
-    std::map<NodeId, int> sources = globals_;
-    std::erase_if(phases_, [](const Phase& phase) { return phase.stores.empty(); });
-    for (Phase& phase : phases_) {
-      phase.sources = sources;
-      trace_reads(problem_, phase);
-      for (const Store& store : phase.stores) sources[store.node] = store.buffer;
-    }
+    if (!ends_with_sweep) phases_.push_back({.sources = sources()});
+    phases_.back().stores.insert(phases_.back().stores.end(), waiting_.begin(), waiting_.end());
+    finish();
     return std::move(phases_);
   }
 
  private:
-  Interval levels_of(NodeId id) const { return problem_.demand[id].value()[axis_]; }
-  bool is_own_result(NodeId id) const { return nodes_[id].kind == Kind::scan_result && !globals_.contains(id); }
-  bool is_large(NodeId id) const { return nodes_[id].dims.has(axis_) && nodes_[id].dims.size() > 1; }
+  using Scan = std::vector<NodeId>::const_iterator;
 
-  /// Local memory holds whole columns, and only the block's own.
-  bool can_be_local(NodeId id) const {
-    return nodes_[id].scope == 0 && nodes_[id].kind != Kind::iterate && !plan_.is_region[id] &&
-           nodes_[id].dims == stage_.dims && reach_.at(id).is_own_point(stage_.dims.without(axis_));
+  Interval levels_of(NodeId id) const { return problem_.demand[id].value()[graph_.axis]; }
+
+  std::map<NodeId, int> sources() const {
+    std::map<NodeId, int> all = globals_;
+    for (const NodeId id : keeper_.kept()) all[id] = buffers_.at(id);
+    return all;
+  }
+
+  std::vector<NodeId> needs_from(Scan scan) const {
+    std::vector<NodeId> roots(scan, stage_.scans.end());
+    for (const Store& store : waiting_) roots.push_back(store.node);
+    return roots;
+  }
+
+  /// Returns what the phase has to store.
+  std::vector<NodeId> advance(const Keeper::Step& step) {
+    const std::set<NodeId> before = keeper_.kept();
+    std::vector<NodeId> added;
+    std::ranges::set_difference(keeper_.advance(step), before, std::back_inserter(added));
+    return added;
+  }
+
+  void keep(NodeId id, Phase& phase) {
+    buffers_[id] = add_local(plan_, problem_, graph_.node(id).dtype, graph_.axis, levels_of(id));
+    phase.stores.push_back({buffers_[id], id});
+  }
+
+  void stage_inputs(Scan scan, Phase& map) {
+    if (scan != stage_.scans.begin()) store_early(*(scan - 1), map);
+    Keeper::Step step{.now = {}, .later = needs_from(scan), .staged = graph_.inputs_to_stage(*scan)};
+    step.now.assign(step.staged.begin(), step.staged.end());
+    for (const Store& store : map.stores) step.now.push_back(store.node);
+    step.is_open = !map.stores.empty() || !std::ranges::includes(keeper_.kept(), step.staged);
+    for (const NodeId id : advance(step)) keep(id, map);
+  }
+
+  /// Writes the results that waited only for this scan, which frees their slots.
+  void store_early(NodeId scan, Phase& map) {
+    std::map<NodeId, NodeId> last_scan;
+    for (const NodeId id : graph_.nodes()) {
+      NodeId last = graph_.node(id).kind == Kind::scan ? id : -1;
+      for (const NodeId operand : graph_.operands(id)) last = std::max(last, last_scan.at(operand));
+      last_scan[id] = last;
+    }
+    std::erase_if(waiting_, [&](const Store& store) {
+      const auto last = last_scan.find(store.node);
+      const bool is_ready = last != last_scan.end() && last->second == scan && !plan_.buffers[store.buffer].is_aliased;
+      if (is_ready) map.stores.push_back(store);
+      return is_ready;
+    });
   }
 
   bool can_store_in_last_sweep() const {
     const NodeId scan = stage_.scans.back();
-    const auto is_leaf = [&](NodeId id) { return globals_.contains(id) || is_own_result(id); };
-    for (const auto& [id, reach] : trace_reach(problem_, roots_, is_leaf)) {
-      if (is_own_result(id) && nodes_[id].operands[0] == scan && !reach.is_own_index(axis_)) return false;
+    const auto is_leaf = [&](NodeId id) { return graph_.is_loaded(id) || graph_.is_result(id); };
+    for (const auto& [id, reach] : trace_reach(problem_, needs_from(stage_.scans.end()), is_leaf)) {
+      if (graph_.is_result(id) && graph_.node(id).operands[0] == scan && !reach.is_own_index(graph_.axis)) return false;
     }
     return !style_.staged && std::ranges::all_of(stage_.stores, [&](const Store& store) {
-      return levels_of(scan).contains(plan_.buffers[store.buffer].layout.box[axis_]);
+      return levels_of(scan).contains(plan_.buffers[store.buffer].layout.box[graph_.axis]);
     });
   }
 
-  /// Picks the fewest fields that, held in local memory, spare the sweeps all large loads from device memory.
-  void choose_staged() {
-    for (const auto& [id, reach] : reach_) {
-      const auto loads = [&](NodeId operand) { return loading_.contains(operand); };
-      if (globals_.contains(id) ? is_large(id)
-                                : !is_own_result(id) && std::ranges::any_of(data_operands(problem_, id), loads)) {
-        loading_.insert(id);
-      }
+  /// Finds what each phase reads, and drops what was kept in vain.
+  void finish() {
+    std::set<int> read;
+    for (auto phase = phases_.rbegin(); phase != phases_.rend(); ++phase) {
+      std::erase_if(phase->stores, [&](const Store& store) {
+        return plan_.buffers[store.buffer].role == Buffer::Role::local && !read.contains(store.buffer);
+      });
+      if (phase->stores.empty()) continue;
+      trace_reads(problem_, *phase);
+      for (const auto& [buffer, reach] : phase->reads) read.insert(buffer);
+      if (phase->is_sweep()) continue;
+      phase->levels = {0, 0};
+      for (const Store& store : phase->stores)
+        phase->levels = hull(phase->levels, plan_.buffers[store.buffer].layout.box[graph_.axis]);
     }
-    for (const NodeId scan : stage_.scans) {
-      const std::set<NodeId> inputs = loaded_inputs(scan);
-      for (NodeId id : min_vertex_cut(inputs, cheap_work_behind(inputs))) {
-        while ((nodes_[id].kind == Kind::hint || nodes_[id].kind == Kind::restrict) && !globals_.contains(id) &&
-               can_be_local(nodes_[id].operands[0])) {
-          id = nodes_[id].operands[0];
-        }
-        staged_.insert(id);
-      }
-    }
-  }
-
-  std::set<NodeId> loaded_inputs(NodeId scan) const {
-    std::set<NodeId> inputs;
-    const auto is_outside = [&](NodeId id) { return nodes_[id].scope == 0; };
-    for (const auto& [id, reach] : trace_reach(problem_, graph::LoopParts(nodes_[scan]).next, is_outside)) {
-      if (loading_.contains(id) && can_be_local(id)) inputs.insert(id);
-    }
-    return inputs;
-  }
-
-  /// The nodes that the sweep could cheaply compute itself, each with the loaded operands that it would then need.
-  std::map<NodeId, std::vector<NodeId>> cheap_work_behind(const std::set<NodeId>& inputs) const {
-    std::map<NodeId, std::vector<NodeId>> work;
-    std::deque<std::pair<NodeId, int>> open;
-    for (const NodeId input : inputs) open.emplace_back(input, 0);
-    for (; !open.empty(); open.pop_front()) {
-      const auto [id, depth] = open.front();
-      const Node& node = nodes_[id];
-      const bool is_cheap = node.kind != Kind::apply || cost_of(node.op, DType::f32) == 1;
-      if (globals_.contains(id) || staged_.contains(id) || work.contains(id) || !is_cheap ||
-          depth == max_depth_in_sweep)
-        continue;
-      std::vector<NodeId> operands = data_operands(problem_, id);
-      std::erase_if(operands, [&](NodeId operand) { return !loading_.contains(operand); });
-      if (!std::ranges::all_of(operands, [&](NodeId operand) { return can_be_local(operand); })) continue;
-      for (const NodeId operand : operands) open.emplace_back(operand, depth + 1);
-      work[id] = operands;
-    }
-    return work;
-  }
-
-  bool is_worth_keeping(NodeId id) const {
-    if (!can_be_local(id)) return false;
-    if (globals_.contains(id)) return style_.keep_inputs;
-    if (is_view(nodes_[id])) return false;
-    const Cone cone = measure_cone(problem_, plan_, id,
-                                   [&](NodeId below) { return globals_.contains(below) || staged_.contains(below); });
-    const auto is_loaded = [&](NodeId leaf) {
-      return globals_.contains(leaf) && !staged_.contains(leaf) && is_large(leaf);
-    };
-    return cone.cost >= cost_worth_keeping || (style_.keep_inputs && std::ranges::count_if(cone.leaves, is_loaded) > 1);
-  }
-
-  /// Decides which phases compute a node, now that all of its users are placed.
-  void place(NodeId id) {
-    std::set<int> phases = users_[id];
-    if (phases.empty() || plan_.is_number[id]) return;
-    if (is_own_result(id)) {
-      const int sweep = *users_[nodes_[id].operands[0]].begin();
-      if (*phases.rbegin() > sweep) keep(id, sweep);
-      return;
-    }
-    if (staged_.contains(id) || (phases.size() > 1 && is_worth_keeping(id))) {
-      int first = *phases.begin();
-      if (phases_[first].is_sweep() && (style_.staged || !phases_[first].levels.contains(levels_of(id)))) --first;
-      keep(id, first);
-      phases = {first};
-    }
-    if (globals_.contains(id)) return;
-    for (const NodeId operand : data_operands(problem_, id)) users_[operand].insert(phases.begin(), phases.end());
-  }
-
-  void keep(NodeId id, int phase) {
-    add_store(phase, {add_local(plan_, problem_, nodes_[id].dtype, axis_, levels_of(id)), id});
-  }
-
-  void add_store(int number, const Store& store) {
-    Phase& phase = phases_[number];
-    const Interval levels = plan_.buffers[store.buffer].layout.box[axis_];
-    if (!phase.is_sweep()) phase.levels = phase.stores.empty() ? levels : hull(phase.levels, levels);
-    phase.stores.push_back(store);
+    std::erase_if(phases_, [](const Phase& phase) { return phase.stores.empty(); });
   }
 
   const Problem& problem_;
-  const std::vector<Node>& nodes_;
   const Stage& stage_;
   const std::map<NodeId, int>& globals_;
   ColumnStyle style_;
   Plan& plan_;
-  int axis_;
+  ColumnGraph graph_;
+  Keeper keeper_;
+  std::vector<Store> waiting_;
+  std::map<NodeId, int> buffers_;  // where each node was last kept
   std::vector<Phase> phases_;
-  std::vector<NodeId> roots_;
-  std::map<NodeId, Reach> reach_;
-  std::map<NodeId, std::set<int>> users_;  // the phases that need each node
-  std::set<NodeId> loading_;               // the nodes that depend on a large load
-  std::set<NodeId> staged_;
 };
 
 }  // namespace
@@ -200,6 +157,10 @@ class PhaseOrder {
 std::vector<Phase> order_phases(const Problem& problem, const Stage& stage, const std::map<NodeId, int>& globals,
                                 ColumnStyle style, Plan& plan) {
   return PhaseOrder(problem, stage, globals, style, plan).run();
+}
+
+bool is_heavy(const Problem& problem, const Plan& plan, const Stage& stage, const std::map<NodeId, int>& globals) {
+  return ColumnGraph(problem, plan, stage, globals).parallel_cost() >= heavy_cost;
 }
 
 int add_local(Plan& plan, const Problem& problem, DType dtype, int axis, Interval levels) {

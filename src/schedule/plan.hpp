@@ -36,11 +36,13 @@ struct Choices {
   std::optional<double> max_redundancy{};
   std::optional<bool> staged{}, keep_inputs{}, locals_in_scratch{}, stream_stores{};
   std::optional<int> columns{}, warps{}, sweep_chunk{}, sweep_depth{}, map_words{}, l1_bytes{}, lanes{}, fold_steps{};
+  /// `ColumnStyle::slot_cost`, and the levels that a thread takes together in a map.
+  std::optional<int> slot_cost{}, map_chunk{};
   /// The operations after which a kernel takes no more.
   std::optional<int> max_work{};
   /// The tiles of levels that a thread of a GPU takes on a mesh.
   std::optional<int> march{};
-  /// The most that a thread of a GPU's point kernel may use.
+  /// The most that a thread of a GPU's point kernel or staged column kernel may use.
   std::optional<int> registers{};
   /// Whether to make shape-generic kernels, whether arrays with equal strides share them there, and `Plan::is_wary`.
   std::optional<bool> generic{}, share_strides{}, wary{};
@@ -108,6 +110,8 @@ struct Columns {
   int axis = 0;
   /// All threads compute a sweep's inputs beforehand. Otherwise the sweeping thread loads them itself.
   bool staged = false;
+  /// Arithmetic outside the sweeps takes most of its time.
+  bool is_heavy = false;
   /// The dtype of each slot of local memory. A slot holds `levels` of `pitch` elements each.
   std::vector<DType> slots{};
   Interval levels{0, 0};

@@ -26,10 +26,14 @@ void add_kernels(const Problem& problem, const Target& target, const Choices& ch
       trace_reads(problem, kernel.phases.front());
       if (stage.fold_axis >= 0) kernel.fold = {.axis = stage.fold_axis};
     } else {
-      ColumnStyle style = target.is_gpu ? choose_gpu_style(problem, target, stage, globals, plan) : ColumnStyle{};
-      style = {choices.staged.value_or(style.staged), choices.keep_inputs.value_or(style.keep_inputs)};
+      const bool heavy = is_heavy(problem, plan, stage, globals);
+      ColumnStyle style =
+          target.is_gpu ? choose_gpu_style(problem, target, stage, heavy, globals, plan) : ColumnStyle{};
+      style = {choices.staged.value_or(style.staged), choices.keep_inputs.value_or(style.keep_inputs),
+               choices.slot_cost.value_or(style.slot_cost)};
       kernel.phases = order_phases(problem, stage, globals, style, plan);
-      kernel.columns = {.axis = problem.graph.nodes[stage.scans.front()].dim, .staged = style.staged};
+      kernel.columns = {
+          .axis = problem.graph.nodes[stage.scans.front()].dim, .staged = style.staged, .is_heavy = heavy};
     }
     plan.kernels.push_back(std::move(kernel));
     for (const Store& store : stage.stores) {

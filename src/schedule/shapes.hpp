@@ -8,7 +8,7 @@ namespace squall::schedule {
 inline constexpr int warp_size = 32;
 
 /// Chooses how a stage with scans uses shared memory, by ordering it in each style.
-ColumnStyle choose_gpu_style(const Problem& problem, const Target& target, const Stage& stage,
+ColumnStyle choose_gpu_style(const Problem& problem, const Target& target, const Stage& stage, bool is_heavy,
                              const std::map<NodeId, int>& globals, Plan& plan);
 
 void shape_gpu_points(const Problem& problem, const Target& target, const Choices& choices, const Plan& plan,
