@@ -10,8 +10,6 @@ using core::divide_up;
 using graph::Layout;
 
 constexpr int registers_per_multiprocessor = 64 << 10;
-/// Every GPU holds this many threads on a multiprocessor, with 64 registers each.
-constexpr int max_threads_with_registers = 1024;
 /// Shared memory that the system takes for each block.
 constexpr std::int64_t reserved_shared_bytes = 1024;
 
@@ -159,15 +157,16 @@ void shape_gpu_columns(const Problem& problem, const Target& target, const Choic
   if (columns.staged) {
     const int blocks = static_cast<int>(std::min<std::int64_t>(resident, 8));
     int warps = std::min(registers_per_multiprocessor / registers_per_staged_thread / warp_size / blocks, 10);
+    const int registers = std::max(choices.registers.value_or(registers_per_heavy_thread), 64);
     if (columns.is_heavy) {
-      const int most =
-          registers_per_multiprocessor / choices.registers.value_or(registers_per_heavy_thread) / warp_size / blocks;
+      const int most = registers_per_multiprocessor / registers / warp_size / blocks;
       warps = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::clamp(most, 1, 16))));
     } else if (is_transposed && !columns.slots.empty() && !plan.is_generic) {
       warps = warps_for_whole_columns(columns, warps);
     }
     kernel.threads = std::max(warp_size * choices.warps.value_or(warps), columns.per_block);
-    if (columns.is_heavy) kernel.min_blocks = std::clamp(max_threads_with_registers / kernel.threads, 1, blocks);
+    if (columns.is_heavy)
+      kernel.min_blocks = std::clamp(registers_per_multiprocessor / registers / kernel.threads, 1, blocks);
     words = std::max(registers_per_multiprocessor / (kernel.threads * blocks) / 8 * 8 - working_registers, 8);
   }
   kernel.max_threads = kernel.threads;
