@@ -150,9 +150,12 @@ Array not_a_number(const ColumnCase& test, const std::string& name) {
 
 bool is_velocity(const std::string& name) { return name == "u" || name == "v" || name == "w"; }
 
+/// That of the stencils, except in f32 for the variables of sound waves. Their system's diagonal reaches 4e5 and barely
+/// dominates, so rounding alone gives errors up to 5e-6, with LAPACK's pivoting too. Stopping after two iterations
+/// costs each of them 8e-5 or more, so the check still tells that from the exact solve.
 double tolerance_of(DType dtype, const std::string& variable) {
-  const bool feels_sound = variable == "w" || variable == "rho" || variable == "energy" || variable == "water";
-  return bench::tolerance_of(dtype) * (feels_sound ? 100 : 1);
+  const bool carries_sound = variable == "w" || variable == "rho" || variable == "energy";
+  return dtype == DType::f32 && carries_sound ? 3e-5 : bench::tolerance_of(dtype);
 }
 
 }  // namespace
