@@ -148,17 +148,11 @@ class Benchmark {
   }
 
   void run_column(const ColumnCase& test) {
-    const auto [own, least_bytes, explanation, stand_ins] = measure_column(test, device_);
-    Json result = own.ms ? against_floors(own.name, *own.ms, least_bytes, 0, explanation) : outcome(own.name, own.ms);
-    result.update(own.details);
-    show("    " + own.remark);
-    for (const ColumnResult& other : stand_ins) {
-      all_verified_ = all_verified_ && (other.ms || other.is_skipped);
-      show(
-          fmt::format("  {:44}{:>10}  {}", other.name, other.ms ? fmt::format("{:.4f}", *other.ms) : "", other.remark));
-      result["peers"].push_back(other.details);
-    }
-    results_.push_back(result);
+    const auto [ms, least_bytes, explanation, details, remarks, stand_ins_are_right] = measure_column(test, device_);
+    results_.push_back(ms ? against_floors(test.name, *ms, least_bytes, 0, explanation) : outcome(test.name, ms));
+    results_.back().update(details);
+    show(remarks);
+    all_verified_ = all_verified_ && stand_ins_are_right;
   }
 
   static void run_with_choices(const std::string& choices, const std::function<void()>& run) {

@@ -1,6 +1,7 @@
 #include <cusparse.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <memory>
 
 #include "column/libraries.hpp"
@@ -30,6 +31,7 @@ class Cusparse {
   }
 
   void solve(const Tridiagonals& systems) {
+    if (systems.x.stride(I) != 1) throw ArgumentError("gtsvInterleavedBatch needs columns fastest");
     auto* const stream = static_cast<cudaStream_t>(current_stream(device_).handle());
     check(SQUALL_CUSPARSE(cusparseSetStream)(handle_.get(), stream), "choosing a stream");
     if (systems.x.dtype() == DType::f32) {

@@ -12,11 +12,36 @@ template <class Real>
 using Gtsv = void(const int* size, const int* sides, Real* lower, Real* main, Real* upper, Real* x, const int* stride,
                   int* singular_at);
 
-/// gtsv wants levels fastest and overwrites its bands, so it works on copies that stay in the nearest cache.
 template <class Real>
-void solve_columns(void* routine, const Tridiagonals& systems) {
+void call_gtsv(void* routine, int levels, Real* lower, Real* main, Real* upper, Real* x) {
+  const int sides = 1;
+  int singular_at = 0;
+  reinterpret_cast<Gtsv<Real>*>(routine)(&levels, &sides, lower + 1, main, upper, x, &levels, &singular_at);
+}
+
+/// gtsv overwrites its bands, so it gets copies that stay in the nearest cache.
+template <class Real>
+void solve_levels_fastest(void* routine, const Tridiagonals& systems) {
+  const int levels = static_cast<int>(systems.x.range(K).end);
+  const Int columns = systems.x.range(I).end;
+  const std::array bands{systems.bands[0].data<Real>(), systems.bands[1].data<Real>(), systems.bands[2].data<Real>()};
+  Real* const x = systems.x.data<Real>();
+#pragma omp parallel
+  {
+    std::vector<Real> copies(bands.size() * levels);
+#pragma omp for schedule(static)
+    for (Int i = 0; i < columns; ++i) {
+      for (int band = 0; band < 3; ++band) std::copy_n(bands[band] + i * levels, levels, &copies[band * levels]);
+      call_gtsv(routine, levels, copies.data(), &copies[levels], &copies[2 * levels], x + i * levels);
+    }
+  }
+}
+
+/// The copies are transposed too.
+template <class Real>
+void solve_columns_fastest(void* routine, const Tridiagonals& systems) {
   constexpr Int group = 64 / sizeof(Real);  // the columns in a cache line
-  const int levels = static_cast<int>(systems.x.range(K).end), sides = 1;
+  const int levels = static_cast<int>(systems.x.range(K).end);
   const Int columns = systems.x.range(I).end;
   const std::array arrays{systems.bands[0].data<Real>(), systems.bands[1].data<Real>(), systems.bands[2].data<Real>(),
                           systems.x.data<Real>()};
@@ -34,11 +59,8 @@ void solve_columns(void* routine, const Tridiagonals& systems) {
           for (Int i = 0; i < count; ++i) copy_of(array, i)[k] = row[i];
         }
       }
-      for (Int i = 0; i < count; ++i) {
-        int singular_at = 0;
-        reinterpret_cast<Gtsv<Real>*>(routine)(&levels, &sides, copy_of(0, i) + 1, copy_of(1, i), copy_of(2, i),
-                                               copy_of(3, i), &levels, &singular_at);
-      }
+      for (Int i = 0; i < count; ++i)
+        call_gtsv(routine, levels, copy_of(0, i), copy_of(1, i), copy_of(2, i), copy_of(3, i));
       for (Int k = 0; k < levels; ++k) {
         for (Int i = 0; i < count; ++i) arrays[3][k * columns + start + i] = copy_of(3, i)[k];
       }
@@ -53,7 +75,12 @@ BandSolver load_lapack() {
   void* const dgtsv = reference::lapack_routine("dgtsv_");
   if (sgtsv == nullptr || dgtsv == nullptr) throw Error("LAPACK was not found as liblapack.so.3");
   return [=](const Tridiagonals& systems) {
-    systems.x.dtype() == DType::f32 ? solve_columns<float>(sgtsv, systems) : solve_columns<double>(dgtsv, systems);
+    const bool is_single = systems.x.dtype() == DType::f32;
+    if (systems.x.stride(K) == 1) {
+      is_single ? solve_levels_fastest<float>(sgtsv, systems) : solve_levels_fastest<double>(dgtsv, systems);
+    } else {
+      is_single ? solve_columns_fastest<float>(sgtsv, systems) : solve_columns_fastest<double>(dgtsv, systems);
+    }
   };
 }
 

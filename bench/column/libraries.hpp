@@ -7,7 +7,7 @@
 
 namespace squall::bench {
 
-/// A system in each column. The arrays are dense, on k and then i.
+/// A system in each column. The arrays are dense, on k and i, and have one layout.
 struct Tridiagonals {
   /// Lower, main and upper. Entries outside the matrix are zero.
   std::array<Array, 3> bands;
@@ -22,7 +22,7 @@ using BandSolver = std::function<void(const Tridiagonals&)>;
 
 /// sgtsv or dgtsv for each column, on the threads that Squall's kernels use.
 BandSolver load_lapack();
-/// gtsvInterleavedBatch with the Thomas algorithm, its fastest, on the current stream.
+/// gtsvInterleavedBatch with the Thomas algorithm, its fastest, on the current stream. It needs columns fastest.
 BandSolver load_cusparse(Device device);
 
 }  // namespace squall::bench

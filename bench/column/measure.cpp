@@ -78,50 +78,56 @@ Json in_new_process(const std::string& name, Device device) {
   return or_failure([&] { return Json::parse(output.substr(start, output.find('\n', start) - start)); });
 }
 
-ColumnResult result_of(const std::string& name, const Json& outcome) {
-  ColumnResult result{.name = name, .is_skipped = outcome.contains("skipped")};
-  result.details = {{"name", name}, {"median_ms", Json()}, {"verified", outcome.contains("median_ms")}};
-  result.details.update(outcome);
-  if (outcome.contains("median_ms")) {
-    result.ms = outcome["median_ms"].get<double>();
-  } else {
-    result.remark = (outcome.contains("errors") ? "WRONG RESULT " : "") + outcome.dump() + " ";
+void add_stand_in(ColumnReport& report, std::string_view variant, const Json& outcome) {
+  const std::string name = fmt::format("ClimaAtmos stand-in: {}", variant);
+  const bool is_verified = outcome.contains("median_ms");
+  Json& peer =
+      report.details["peers"].emplace_back(Json{{"name", name}, {"median_ms", Json()}, {"verified", is_verified}});
+  peer.update(outcome);
+  if (!is_verified) {
+    report.stand_ins_are_right = report.stand_ins_are_right && outcome.contains("skipped");
+    report.remarks +=
+        fmt::format("\n  {:44}  {}{}", name, outcome.contains("errors") ? "WRONG RESULT " : "", outcome.dump());
+    return;
   }
-  return result;
+  const auto ms = outcome["median_ms"].get<double>();
+  report.remarks += fmt::format("\n  {:44}{:10.4f}  ", name, ms);
+  if (report.ms) {
+    peer["ratio"] = ms / *report.ms;
+    report.remarks += fmt::format("{:.2f} times Squall's; ", ms / *report.ms);
+  }
+  report.remarks += fmt::format("kernels: {}", outcome["kernels"].get<int>());
+  if (outcome.contains("library_ms")) {
+    report.remarks += fmt::format(", calls of the library: {}, which take {:.4f} ms",
+                                  outcome["library_calls"].get<int>(), outcome["library_ms"].get<double>());
+  }
 }
 
-void add_stand_in(ColumnReport& report, const std::string& name, const Json& outcome) {
-  ColumnResult& result = report.stand_ins.emplace_back(result_of(name, outcome));
-  result.details["stands_in_for"] = "ClimaAtmos";
-  if (!result.ms || !report.squall.ms) return;
-  const double ratio = *result.ms / *report.squall.ms;
-  result.details["ratio"] = ratio;
-  result.remark = fmt::format("{:.2f} times Squall's, {} kernels", ratio, outcome["kernels"].get<int>());
-  if (outcome.contains("library_ms"))
-    result.remark += fmt::format(", {:.4f} ms in {} calls of the library", outcome["library_ms"].get<double>(),
-                                 outcome["library_calls"].get<int>());
-}
-
-/// The arrays are freed on return, before other processes make their own.
-ColumnReport measure_here(const ColumnCase& test, Device device) {
+/// The arrays are freed on return, before the library's process makes its own.
+ColumnReport measure_here(const ColumnCase& test, Device device, const Json& first_call) {
   const ColumnWork work(test, device);
   const ColumnCheck check(work);
   const Runner runner = work.make_runner();
-  ColumnReport report{result_of(test.name, time_and_check(work, check, device, [&] { runner.run({}, {}); })),
-                      work.least_bytes(), runner.explain({}, {})};
+  const Json outcome = time_and_check(work, check, device, [&] { runner.run({}, {}); });
+  ColumnReport report{.least_bytes = work.least_bytes(), .explanation = runner.explain({}, {}), .details = outcome};
+  if (outcome.contains("median_ms")) report.ms = outcome["median_ms"].get<double>();
   int registers = 0, spilled_bytes = 0;
   for (const Explanation::Kernel& kernel : report.explanation.kernels) {
     registers = std::max(registers, kernel.registers);
     spilled_bytes = std::max(spilled_bytes, kernel.spilled_bytes);
   }
   const ColumnErrors distances = check.distances_from_exact();
-  report.squall.details.update(
-      {{"distances_from_exact", distances}, {"registers", registers}, {"spilled_bytes", spilled_bytes}});
-  report.squall.remark +=
-      fmt::format("{} kernels, {} registers, {} bytes of scratch; error {:.1e}, and {:.1e} from the exact solve",
-                  report.explanation.kernels.size(), registers, report.explanation.scratch_bytes,
-                  largest(check.errors()), largest(distances));
-  add_stand_in(report, "ClimaAtmos stand-in: blocks stored",
+  const Json seconds = first_call.value("first_call_s", Json());
+  report.details.update({{"distances_from_exact", distances},
+                         {"registers", registers},
+                         {"spilled_bytes", spilled_bytes},
+                         {"first_call_s", seconds}});
+  report.remarks = fmt::format(
+      "  kernels: {}, registers: {}, scratch: {} B, first call: {}; error {:.1e}, and {:.1e} from the exact solve",
+      report.explanation.kernels.size(), registers, report.explanation.scratch_bytes,
+      seconds.is_null() ? first_call.dump() : fmt::format("{:.1f} s", seconds.get<double>()), largest(check.errors()),
+      largest(distances));
+  add_stand_in(report, "blocks stored",
                or_failure([&] { return time_stand_in(work, check, device, with_stored_blocks(work)); }));
   return report;
 }
@@ -129,15 +135,9 @@ ColumnReport measure_here(const ColumnCase& test, Device device) {
 }  // namespace
 
 ColumnReport measure_column(const ColumnCase& test, Device device) {
-  ColumnReport report = measure_here(test, device);
-  const Json first_call = in_new_process(test.name + first_call_part, device);
-  report.squall.details["first_call_s"] = first_call.value("first_call_s", Json());
-  report.squall.remark += first_call.contains("first_call_s")
-                              ? fmt::format("; first call {:.1f} s", first_call["first_call_s"].get<double>())
-                              : "; first call " + first_call.dump();
-  if (!test.has_levels_fastest) {
-    add_stand_in(report,
-                 device.is_gpu() ? "ClimaAtmos stand-in: stored, cuSPARSE" : "ClimaAtmos stand-in: stored, LAPACK",
+  ColumnReport report = measure_here(test, device, in_new_process(test.name + first_call_part, device));
+  if (!device.is_gpu() || !test.has_levels_fastest) {
+    add_stand_in(report, device.is_gpu() ? "stored, cuSPARSE" : "stored, LAPACK",
                  in_new_process(test.name + library_part, device));
   }
   return report;

@@ -7,23 +7,16 @@
 
 namespace squall::bench {
 
-/// A line of the benchmark's report.
-struct ColumnResult {
-  std::string name;
+struct ColumnReport {
   /// Nothing unless it is verified.
   std::optional<double> ms{};
-  /// True if a library is missing.
-  bool is_skipped = false;
-  /// For the table, and for JSON.
-  std::string remark{};
-  nlohmann::ordered_json details = nlohmann::ordered_json::object();
-};
-
-struct ColumnReport {
-  ColumnResult squall;
   std::int64_t least_bytes = 0;
   Explanation explanation{};
-  std::vector<ColumnResult> stand_ins{};
+  /// More for the case's JSON, with the stand-ins as its peers, and the same as lines of the table.
+  nlohmann::ordered_json details{};
+  std::string remarks{};
+  /// One whose library is missing does not count.
+  bool stand_ins_are_right = true;
 };
 
 ColumnReport measure_column(const ColumnCase& test, Device device);

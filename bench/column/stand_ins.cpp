@@ -225,7 +225,6 @@ StandIn with_stored_blocks(const ColumnWork& work) {
 }
 
 StandIn with_library(const ColumnWork& work, const BandSolver& solver) {
-  if (work.test.has_levels_fastest) throw ArgumentError("the libraries' band solves need columns fastest");
   const std::array<bool, 3> overwritten = overwritten_bands(solver, work.solution.at("w").device());
   StandIn stand_in;
   NamedArrays memory = append(stand_in, work, jit("assemble", assemble), work.state, work.given, implicit_step);

@@ -20,7 +20,6 @@ struct StandIn {
 StandIn with_stored_blocks(const ColumnWork& work);
 
 /// The blocks are stored, `solver` does each tridiagonal solve, and one program does all between two rounds of those.
-/// The case must have columns fastest.
 StandIn with_library(const ColumnWork& work, const BandSolver& solver);
 
 }  // namespace squall::bench

@@ -151,7 +151,7 @@ TEST_P(Atmosphere, AnotherLibrarysBandSolvesGiveTheSolution) {
     GTEST_SKIP() << error.what();
   }
   for (const bool is_moist : {false, true}) {
-    const ColumnWork work(small(is_moist, is_moist ? DType::f32 : DType::f64), device);
+    const ColumnWork work(small(is_moist, is_moist ? DType::f32 : DType::f64, !is_moist && !device.is_gpu()), device);
     const bench::StandIn stand_in = with_library(work, solver);
     EXPECT_EQ(stand_in.library_calls, is_moist ? 10 : 1);
     expect_right(work, stand_in.run);
