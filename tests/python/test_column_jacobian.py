@@ -109,6 +109,7 @@ def test_an_untaken_branch_and_a_zero_tangent_give_exactly_zero(device):
         "power of 0": (lambda q: 0.0 ** (q + 3), [0, 0, 0, 0]),
         "infinite constant": (lambda q: sq.min(q, 2 / sq.frozen(abs(q))), [1, 1, 1, 0]),
         "ties": (lambda q: sq.max(q, 0) + abs(q - 1), [-1, -0.5, 1, 2]),
+        "loop without steps": (lambda q: sq.iterate(lambda t: t * q, 3 * q, lambda t: t < 5, 1), [3, 3, 3, 24]),
         "integer": (lambda q: q * sq.cast(q, sq.i8), [-2, 0, 1, 4]),
         "cast": (lambda q: sq.cast(q * q, sq.f32), [-4, 0, 2, 8]),
     }

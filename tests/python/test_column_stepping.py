@@ -184,6 +184,7 @@ def test_an_exception_of_the_users_passes_through(use):
         (lambda y: column.imex_step(implicit, explicit, y, 0.1, K), sq.TraceError, r"v\W+u"),
         (lambda y: column.imex_step(None, implicit, y, 0.1, K), TypeError, "explicit tendency must be a function"),
         (lambda y: column.imex_step(explicit, list, y, 0.1, K), TypeError, "result of the implicit tendency"),
+        (lambda y: column.imex_step(explicit, implicit, y, None, K), TypeError, "time step must be a Field"),
         (lambda y: step_with(y, tableau=column.ars222), TypeError, "must be a Tableau"),
         (lambda y: step_with(y, tableau=column.Tableau([[1]], [[1]], [1], [1])), sq.ArgumentError, "triangular"),
         (lambda y: column.Tableau([0, 1], [[1]], [1], [1]), TypeError, "explicit_matrix must be rows of numbers"),

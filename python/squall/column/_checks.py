@@ -38,6 +38,12 @@ def mapping(noun: str, value: T, of: str = "fields") -> T:
     return value
 
 
+def operand(noun: str, value: T) -> T:
+    if not hasattr(value, "__float__") and not isinstance(value, complex):
+        raise refusal(noun, "a Field or a number", value)
+    return value
+
+
 def count(noun: str, value: Any) -> int:
     if isinstance(value, Field):
         raise TypeError(f"{noun} must be known while the program is traced, but is a Field. Mark the argument static.")

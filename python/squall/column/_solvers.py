@@ -142,9 +142,7 @@ def solve(
         raise _checks.refusal("the matrix", "a Band or a BlockMatrix", matrix)
     if solver != AUTOMATIC:
         raise TypeError("a Band is always solved by LU. To choose a solver, put it in a BlockMatrix.")
-    if right is None or isinstance(right, Mapping):
-        raise _checks.refusal("the right-hand side for a Band", "a Field or a number", right)
-    return _core.column_solve_band(matrix, right)
+    return _core.column_solve_band(matrix, _checks.operand("the right-hand side", cast(FieldLike, right)))
 
 
 def banded_lu() -> Solver:

@@ -170,7 +170,7 @@ def imex_step(
         _checks.function("the explicit tendency", explicit_tendency),
         _checks.function("the implicit tendency", implicit_tendency),
         state,
-        time_step,
+        _checks.operand("the time step", time_step),
         dim,
         dataclasses.astuple(_checks.instance("tableau", tableau, Tableau)),
         options,
