@@ -11,6 +11,7 @@
 #include "column/states.hpp"
 #include "graph/algebra.hpp"
 #include "graph/assumptions.hpp"
+#include "squall/core/error.hpp"
 #include "squall/graph/math.hpp"
 #include "squall/graph/scan.hpp"
 
@@ -32,6 +33,14 @@ struct Entry {
 using Entries = std::map<Entry, Field>;
 
 bool is_unit(const Field& field) { return std::abs(graph::literal_of(field).value_or(0)) == 1; }
+
+bool is_as_long(const Field& part, const Field& whole, Dim dim) {
+  try {
+    return graph::assume(size(part, dim) == size(whole, dim)) != 0;
+  } catch (const RangeError&) {
+    return false;  // a field made of indices alone has no bounds
+  }
+}
 
 void subtract_product(Entries& entries, const Entry& target, const Field& a, const Field& b) {
   const auto found = entries.find(target);
@@ -94,7 +103,7 @@ class Factorisation {
       for (int column = 0; column < count(); ++column)
         lay_out(row, column, matrix.block(plan_.order[row], plan_.order[column]));
     }
-    // Only its dimensions and dtype count.
+    // Only its dimensions, ranges and dtype count.
     model_ = variables_.front() / 1;
     for (const Field& variable : variables_) model_ += variable;
     for (const auto& [entry, field] : entries_) model_ += field;
@@ -214,11 +223,12 @@ class Factorisation {
     return {entries.upper_bound({row, {0, row}}), entries.upper_bound({row, right_side})};
   }
 
-  /// Whether the factors would keep their dimensions and dtype in a scan that they share with these sides.
+  /// Whether the factors would keep their dimensions, ranges and dtype in a scan that they share with these sides.
   bool can_share_scan(const Entries& sides) const {
     Field both = model_;
     for (const auto& [entry, field] : sides) both += field;
-    return both.dims() == model_.dims() && both.dtype() == model_.dtype();
+    return both.dims() == model_.dims() && both.dtype() == model_.dtype() &&
+           std::ranges::all_of(model_.dims(), [&](Dim dim) { return dim == dim_ || is_as_long(both, model_, dim); });
   }
 
   /// Solves with L, and factors the matrix the first time.

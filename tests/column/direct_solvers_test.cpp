@@ -226,6 +226,43 @@ TEST_F(Solving, AWiderRightHandSideDoesNotWidenTheFactors) {
       wide, [](Int i, Int, Int k) { return noise(i, 0, k, 2); }, 1e-6));
 }
 
+TEST_F(Solving, AFirstRightHandSideOnFewerColumnsDoesNotNarrowTheFactors) {
+  const auto program = jit([](Field right, Field profile, bool is_bounded) {
+    const Field main = is_bounded ? 3 + right : 3 + profile + index(I);
+    BlockMatrix matrix({{"x", main}}, K);
+    matrix.set("x", "x", Band(K, main, main, {{-1, 1}, {0, main}, {1, 1}}));
+    const Solver::Inverse inverse = banded_lu().factor(matrix);
+    inverse({{"x", right[I.range(1, 2)]}});
+    return matrix(inverse({{"x", right}})).at("x");
+  });
+  const Array right = random_array(DType::f64, {I.range(0, 3), K.range(0, 5)}, 1);
+  for (const bool is_bounded : {true, false}) {
+    const Array again = program(right, random_array(DType::f64, {K.range(0, 5)}, 2), as_static(is_bounded));
+    EXPECT_EQ(ranges_of(again), ranges_of(right));
+    EXPECT_TRUE(follows(
+        again, [](Int i, Int, Int k) { return noise(i, 0, k, 1); }, 1e-14));
+  }
+}
+
+TEST_F(Solving, NoColumnsAtAll) {
+  RandomSystem system = land_system(3);
+  system.columns = I.range(0, 0);
+  const Arrays x = system.solve({});
+  EXPECT_THAT(ranges_of(x.at("air")), ElementsAre(I.range(0, 0), K.range(0, 3)));
+  EXPECT_THAT(find_singular(x, K), IsEmpty());
+}
+
+TEST_F(Solving, OneProgramServesOtherLevels) {
+  const RandomSystem structure = dry_system(1);
+  const auto program = jit([&](const State& entries, const State& right) {
+    return solve(structure.matrix(entries, right), right, block_banded_lu());
+  });
+  for (const Int levels : {6, 1, 9, 2}) {
+    const RandomSystem system = dry_system(levels);
+    EXPECT_TRUE(system.matches(program(system.diagonals(), system.right()), system.right(), solve_with_lapack));
+  }
+}
+
 TEST_F(Solving, ComplexBands) {
   const auto program = jit([](Field a, Field b) {
     const Field z = make_complex(a, b);

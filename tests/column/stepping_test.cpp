@@ -97,7 +97,7 @@ TEST_P(Stepping, NewtonConvergesToATolerance) {
 TEST_P(Stepping, AStepConservesMassInTheStatesRangesAndDtypes) {
   const Arrays start = some_state(DType::f32, device);
   // However rough the Jacobian is, the increments are differences of fluxes.
-  const auto program = imex_program({.newton = {.dropped = {{"rho", "rho"}, {"skin", "rho"}}}});
+  const auto program = imex_program({ars222(), {.dropped = {{"rho", "rho"}, {"skin", "rho"}}}});
   const Arrays y = program(program(start, 0.3), 0.2);
   for (const auto& [name, array] : start) {
     EXPECT_EQ(y.at(name).dtype(), DType::f32);
