@@ -25,6 +25,7 @@ struct Subject {
   Arrays outputs, inputs;
   std::function<Runner()> make_runner;
   std::function<void()> restore;
+  std::function<bool()> was_right = [] { return true; };
 };
 
 void sweep(const Subject& test, const std::vector<std::string>& variants, Device device) {
@@ -44,8 +45,8 @@ void sweep(const Subject& test, const std::vector<std::string>& variants, Device
     const double ms = median_ms(device, test.restore, [&] { runner.run(test.outputs, test.inputs); });
     const Explanation explanation = runner.explain(test.outputs, test.inputs);
     const Explanation::Kernel& kernel = explanation.kernels.front();
-    fmt::print("{} {:.4f} ms, {} kernels, {} registers, {} spilled: {}\n", test.name, ms, explanation.kernels.size(),
-               kernel.registers, kernel.spilled_bytes, variants[n].empty() ? kernel.schedule : variants[n]);
+    fmt::print("{} {:.4f} ms{}, {} kernels, {} registers, {} spilled, {} local: {}\n", test.name, ms, test.was_right() ? "" : " (WRONG RESULT)", explanation.kernels.size(),
+               kernel.registers, kernel.spilled_bytes, kernel.local_bytes, variants[n].empty() ? kernel.schedule : variants[n]);
     (void)std::fflush(stdout);
   }
 }
@@ -76,7 +77,8 @@ int main() try {
     const auto chosen = variants.extract(test.name);
     if (!chosen) continue;
     const ColumnWork work(test, device);
-    sweep({test.name, "", {}, {}, [&] { return work.make_runner(); }, [] {}}, chosen.mapped(), device);
+    const ColumnCheck check(work);
+    sweep({test.name, "", {}, {}, [&] { return work.make_runner(); }, [] {}, [&] { return check.passes(); }}, chosen.mapped(), device);
   }
   if (!variants.empty()) throw ArgumentError("unknown case " + variants.begin()->first);
   return 0;

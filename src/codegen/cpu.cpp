@@ -88,7 +88,7 @@ class KernelWriter {
     const std::vector<std::int64_t> offsets = slot_offsets(columns);
     if (module_.plan.is_generic) text_.line("const index_t pitch = {};", module_.size("pitch", columns.pitch));
     for (std::size_t slot = 0; slot < columns.slots.size(); ++slot)
-      declare_local("slot", slot, columns.slots[slot], offsets[slot]);
+      declare_local("slot", slot, columns.slots[slot].dtype, offsets[slot]);
     const std::string level = module_.variable(columns.axis);
     for (const Phase& phase : kernel_.phases) {
       text_.open("");

@@ -100,7 +100,7 @@ std::optional<Stride> RowWriter::lane_stride(const Expressions& expressions, int
   if (kernel_.is_turned(buffer)) return Stride{kernel_.turned_pitch(), std::to_string(kernel_.turned_pitch())};
   const bool is_local = module_.plan.buffers[buffer].role == Buffer::Role::local;
   std::optional<Stride> stride;
-  if (is_local) stride = Stride{1, "1"};
+  if (is_local) stride = module_.plan.buffers[buffer].is_profile ? Stride{0, "0"} : Stride{1, "1"};
   for (const int dim : module_.plan.buffers[buffer].layout.dims) {
     if (!expressions.varies(at[dim])) continue;
     if (stride || at[dim].term != fastest_) return std::nullopt;

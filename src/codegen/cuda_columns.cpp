@@ -37,15 +37,20 @@ class ColumnWriter {
     } else {
       text_.line("const index_t group = blockIdx.x;");
     }
+    int abreast = 0;
     for (const Phase& phase : kernel_.phases) {
+      abreast = phase.is_abreast ? abreast + 1 : 0;
+      if (!phase.is_abreast && &phase != &kernel_.phases.front()) text_.line("__syncthreads();");
       if (phase.is_sweep()) {
-        write_sweep(phase);
+        write_sweep(phase, abreast);
       } else {
         write_map(phase);
       }
-      if (in_scratch || &phase != &kernel_.phases.back()) text_.line("__syncthreads();");
     }
-    if (in_scratch) text_.close();
+    if (in_scratch) {
+      text_.line("__syncthreads();");
+      text_.close();
+    }
     return in_scratch ? columns_.scratch_blocks : groups_;
   }
 
@@ -59,7 +64,7 @@ class ColumnWriter {
       text_.line("extern __shared__ __align__(16) byte local[];");
     }
     for (std::size_t slot = 0; slot < columns_.slots.size(); ++slot) {
-      text_.line("{0}* const slot{1} = ({0}*)(local + {2});", stored_type(columns_.slots[slot]), slot,
+      text_.line("{0}* const slot{1} = ({0}*)(local + {2});", stored_type(columns_.slots[slot].dtype), slot,
                  module_.size("local", offsets[slot]));
     }
   }
@@ -106,9 +111,14 @@ class ColumnWriter {
   };
 
   Chunks chunks_of(const Phase& phase) {
-    const std::int64_t count = divide_up(phase.levels.size(), phase.chunk);
+    graph::Interval levels = phase.levels;
+    if (phase.is_sweep() && columns_.has_levels_adjacent) {
+      const std::int64_t base = columns_.levels.begin;
+      levels = {base + core::round_down(levels.begin - base, phase.chunk), base + core::round_up(levels.end - base, phase.chunk)};
+    }
+    const std::int64_t count = divide_up(levels.size(), phase.chunk);
     const bool is_downward = phase.is_sweep() && module_.problem.graph.nodes[phase.scan].reversed;
-    const std::int64_t first = is_downward ? phase.levels.end - phase.chunk : phase.levels.begin;
+    const std::int64_t first = is_downward ? levels.end - phase.chunk : levels.begin;
     return {count, first, is_downward ? -phase.chunk : phase.chunk, module_.size("chunks", count),
             module_.plus_size("origin", first)};
   }
@@ -169,7 +179,8 @@ class ColumnWriter {
   void write_map(const Phase& phase) {
     const Chunks chunks = chunks_of(phase);
     const Code code = unroll_chunk(phase, chunks);
-    const int width = columns_.per_block;
+    const bool is_of_profiles = module_.plan.buffers[phase.stores.front().buffer].is_profile;
+    const int width = is_of_profiles ? 1 : columns_.per_block;
     const std::string items = module_.size("items", chunks.count * width);
     const bool is_generic = module_.plan.is_generic;
     const auto open_batch = [&] {
@@ -206,7 +217,8 @@ class ColumnWriter {
     text_.close(3);
   }
 
-  void write_sweep(const Phase& phase) {
+  /// `abreast` is the number of the sweeps before it that run at the same time.
+  void write_sweep(const Phase& phase, int abreast) {
     const Chunks chunks = chunks_of(phase);
     const Code code = unroll_chunk(phase, chunks);
     const int width = columns_.per_block;
@@ -214,7 +226,7 @@ class ColumnWriter {
     text_.line("// A thread sweeps each column {}.", chunks.step > 0 ? "upward" : "downward");
     // Blocks take turns in which warp sweeps, or all sweeps would share one of a multiprocessor's schedulers.
     const int teams = kernel_.threads / static_cast<int>(core::round_up(width, warp_size));
-    const std::string turn = teams > 1 ? fmt::format(" - blockIdx.x % {} * {}", teams, kernel_.threads / teams) : "";
+    const std::string turn = teams > 1 ? fmt::format(" - {} % {} * {}", abreast == 0 ? "blockIdx.x" : fmt::format("(blockIdx.x + {})", abreast), teams, kernel_.threads / teams) : "";
     text_.open("if (const index_t lane = int(threadIdx.x{}); lane >= 0 && lane < {})", turn, width);
     locate_column();
     start_carry(phase);

@@ -108,14 +108,15 @@ Indexing::Address Indexing::address_in_memory(int buffer, const Point& at) {
 }
 
 Indexing::Address Indexing::known_address(int buffer, const Point& at) {
-  const graph::Layout& layout = module_.plan.buffers[buffer].layout;
-  const bool is_local = module_.plan.buffers[buffer].role == schedule::Buffer::Role::local;
+  const schedule::Buffer& memory = module_.plan.buffers[buffer];
+  const graph::Layout& layout = memory.layout;
+  const bool is_local = memory.role == schedule::Buffer::Role::local;
   std::vector<std::string> parts;
-  if (is_local) parts.emplace_back(declared_.lane_dim ? "lane + n" : "lane");
+  if (is_local) parts.push_back(start_of_column(memory));
   std::int64_t offset = 0;
   double reach = 0;
   for (const int dim : layout.dims) {
-    const std::int64_t stride = is_local ? kernel_.columns->pitch : layout.strides[dim];
+    const std::int64_t stride = is_local ? kernel_.columns->level_stride(memory) : layout.strides[dim];
     const std::int64_t begin = is_local ? kernel_.columns->levels.begin : layout.box[dim].begin;
     if (stride == 0 || (!is_local && layout.box[dim].size() == 1)) continue;
     if (at[dim].term == Index::no_term) {
@@ -171,11 +172,18 @@ Indexing::Address Indexing::local_address(int buffer, const Point& at) {
   const std::string level = index(at[columns.axis]);
   const std::string begin = module_.begin(columns.axis, columns.levels);
   module_.reaches(static_cast<double>(columns.levels.size() + 1) * columns.pitch);
+  const schedule::Buffer& local = module_.plan.buffers[buffer];
+  const std::string stride = module_.is_gpu || local.is_profile ? std::to_string(columns.level_stride(local)) : "pitch";
   return {declare("auto* const", "p",
-                  fmt::format("{} + elements(lane{} + ({} - {}) * {})", module_.buffer(buffer),
-                              declared_.lane_dim ? " + n" : "", level, begin,
-                              module_.is_gpu ? std::to_string(columns.pitch) : "pitch")),
+                  fmt::format("{} + elements({} + ({} - {}) * {})", module_.buffer(buffer), start_of_column(local),
+                              level, begin, stride)),
           0};
+}
+
+std::string Indexing::start_of_column(const schedule::Buffer& local) const {
+  const std::string_view lane = declared_.lane_dim ? "lane + n" : "lane";
+  const int stride = kernel_.columns.value().column_stride(local);
+  return stride == 1 ? std::string(lane) : fmt::format("({}) * {}", lane, stride);
 }
 
 }  // namespace squall::codegen

@@ -49,6 +49,7 @@ class Indexing {
   Address known_address(int buffer, const schedule::Point& at);
   Address generic_address(int buffer, const schedule::Point& at);
   Address local_address(int buffer, const schedule::Point& at);
+  std::string start_of_column(const schedule::Buffer& local) const;
 
   Module& module_;
   Text& text_;

@@ -38,9 +38,14 @@ std::string describe_schedule(const graph::Graph& graph, const Kernel& kernel, b
     return fmt::format("points on {}, tiles of {}, blocks of {} tiles", text,
                        describe_sizes(graph, kernel, kernel.tile), describe_sizes(graph, kernel, kernel.block));
   }
-  std::vector<std::string_view> phases;
+  std::vector<std::string> phases;
   for (const schedule::Phase& phase : kernel.phases) {
-    phases.emplace_back(!phase.is_sweep() ? "map" : graph.nodes[phase.scan].reversed ? "sweep down" : "sweep up");
+    if (!phase.is_sweep()) {
+      phases.emplace_back("map");
+      continue;
+    }
+    (phase.is_abreast ? phases.back().append(" and ") : phases.emplace_back("sweep ")) +=
+        graph.nodes[phase.scan].reversed ? "down" : "up";
   }
   return fmt::format("columns along {} on {}, blocks of {} columns{}, {} local slots, phases: {}",
                      graph.dims[kernel.columns->axis].name(), text, kernel.columns->per_block,
@@ -97,11 +102,12 @@ Explanation program::explain(std::string_view name, const Binding& binding, cons
     explanation.kernels.push_back(std::move(report));
   }
   for (std::size_t number = 0; number < plan.buffers.size(); ++number) {
-    const auto& [role, place, layout, offset, is_aliased, reason] = plan.buffers[number];
-    if (role != Buffer::Role::scratch) continue;
+    const Buffer& buffer = plan.buffers[number];
+    if (buffer.role != Buffer::Role::scratch) continue;
+    const graph::Layout& layout = buffer.layout;
     explanation.stored.push_back({fmt::format("scratch{}, {} on {}", number, name_of(layout.dtype),
                                               describe_box(graph, layout.box, layout.dims)),
-                                  reason});
+                                  buffer.reason});
   }
   return explanation;
 }

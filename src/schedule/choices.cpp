@@ -23,7 +23,13 @@ void for_each_choice(auto& choices, auto visit) {
   visit("sweep_chunk", choices.sweep_chunk);
   visit("sweep_depth", choices.sweep_depth);
   visit("map_words", choices.map_words);
+  visit("heavy", choices.heavy);
+  visit("profiles", choices.profiles);
+  visit("levels_adjacent", choices.levels_adjacent);
   visit("slot_cost", choices.slot_cost);
+  visit("split_cost", choices.split_cost);
+  visit("sweeps_abreast", choices.sweeps_abreast);
+  visit("depth_in_sweep", choices.depth_in_sweep);
   visit("map_chunk", choices.map_chunk);
   visit("l1_bytes", choices.l1_bytes);
   visit("lanes", choices.lanes);

@@ -84,8 +84,7 @@ void shape_columns(const Problem& problem, const Target& target, const Choices& 
                    Kernel& kernel, Columns& columns, int element) {
   if (!kernel.order.empty()) {
     const int fastest = kernel.order.front();
-    std::int64_t bytes_per_column = 1;
-    for (const DType dtype : columns.slots) bytes_per_column += columns.levels.size() * size_of(dtype);
+    const std::int64_t bytes_per_column = columns.bytes_per_column(columns.levels.size()) + 1;
     std::int64_t most = std::min(max_column_row_bytes / element, target.l2_bytes * 2 / 3 / bytes_per_column);
     const double share = volume(kernel.box, kernel.dims.without(columns.axis)) / wanted_tasks;
     most = std::min(most, std::max(static_cast<std::int64_t>(share), std::int64_t{4} * kernel.lanes));

@@ -1,6 +1,7 @@
 #include "core/shape.hpp"
 #include "schedule/memory.hpp"
 #include "schedule/shapes.hpp"
+#include "schedule/slots.hpp"
 #include "schedule/unroll.hpp"
 
 namespace squall::schedule {
@@ -32,6 +33,7 @@ constexpr int min_block_columns = 8;
 /// The same bounds for a heavy kernel, whose threads hold many values and share much between levels.
 constexpr int registers_per_heavy_thread = 80;
 constexpr int max_heavy_chunk = 4;
+constexpr int aligned_levels = 8;
 
 /// Whether most large buffers of a phase have their levels side by side in memory.
 bool has_levels_fastest(const Plan& plan, const Phase& phase, int axis) {
@@ -43,16 +45,19 @@ bool has_levels_fastest(const Plan& plan, const Phase& phase, int axis) {
   return votes > 0;
 }
 
-std::int64_t bytes_per_column(const Columns& columns) {
-  std::int64_t bytes = 0;
-  for (const DType dtype : columns.slots) bytes += columns.planned_levels * size_of(dtype);
-  return bytes;
-}
-
 std::int64_t resident_blocks(const Target& target, Columns columns, std::int64_t shared_bytes) {
-  columns.levels = {0, columns.planned_levels};
+  if (!columns.has_levels_adjacent) columns.levels = {0, columns.planned_levels};
   const std::int64_t bytes = slot_offsets(columns).back();
   return bytes > target.shared_bytes_per_block ? 0 : shared_bytes / (bytes + reserved_shared_bytes);
+}
+
+/// Pads the slots to whole chunks. Each column then starts 16 bytes further into the banks than the one before.
+void make_levels_adjacent(Columns& columns) {
+  int widest = 4;
+  for (const Columns::Slot& slot : columns.slots) widest = std::max(widest, slot.is_profile ? 0 : size_of(slot.dtype));
+  columns.has_levels_adjacent = true;
+  columns.levels.end = columns.levels.begin + core::round_up(columns.levels.size(), aligned_levels);
+  columns.pitch = static_cast<int>(columns.levels.size()) + Layout::widest_access / widest;
 }
 
 /// `words` is how many registers a thread can fill with loads.
@@ -74,7 +79,15 @@ void shape_phase(const Problem& problem, const Choices& choices, const Plan& pla
     phase.chunk = equal_parts(levels, choices.sweep_chunk.value_or(
                                           prefetches ? std::min(points_in(words_per_prefetch, 1), levels_per_prefetch)
                                                      : points_in(words * 3 / 2, 2)));
+    if (columns.has_levels_adjacent && !choices.sweep_chunk) {
+      const int most = point.cost() > 12 ? 4 : points_in(words, 4);
+      for (phase.chunk = 4; 2 * phase.chunk <= most && columns.levels.size() % (2 * phase.chunk) == 0;) phase.chunk *= 2;
+    }
     phase.batch = prefetches ? choices.sweep_depth.value_or(prefetch_depth) : 1;
+    return;
+  }
+  if (plan.buffers[phase.stores.front().buffer].is_profile) {
+    phase.threads = kernel.threads;
     return;
   }
   if (columns.is_heavy || choices.map_chunk) {
@@ -134,10 +147,12 @@ void shape_gpu_columns(const Problem& problem, const Target& target, const Choic
   const std::int64_t shared_bytes =
       target.shared_bytes_per_multiprocessor - choices.l1_bytes.value_or(bytes_left_to_l1);
   const double column_count = plan.planned_volume(kernel.box, kernel.dims.without(columns.axis));
+  if (choices.levels_adjacent == true && !plan.is_generic && columns.staged && columns.levels.size() < 4096) make_levels_adjacent(columns);
   const auto resident_at = [&](int width) {
     while (width >= 2 * column_count) width /= 2;
     columns.per_block = width;
-    columns.pitch = is_transposed ? width | 1 : width;  // an odd pitch puts a column's levels in different banks
+    // An odd pitch puts a column's levels in different banks.
+    if (!columns.has_levels_adjacent) columns.pitch = is_transposed ? width | 1 : width;
     return resident_blocks(target, columns, shared_bytes);
   };
   // Two warps side by side share the lines that unaligned rows straddle. Staged blocks overlap better in threes.
@@ -184,7 +199,7 @@ ColumnStyle choose_gpu_style(const Problem& problem, const Target& target, const
     assign_slots(problem, kernel, columns, plan);
     for (const Phase& phase : kernel.phases) levels_fastest = levels_fastest || has_levels_fastest(plan, phase, axis);
     plan.buffers.resize(buffers);
-    return bytes_per_column(columns);
+    return columns.bytes_per_column(columns.planned_levels);
   };
   // Staged, many threads share the arithmetic of a column.
   if (is_heavy &&

@@ -5,7 +5,7 @@
 #include "core/shape.hpp"
 #include "schedule/arrays.hpp"
 #include "schedule/dataflow.hpp"
-#include "schedule/phases.hpp"
+#include "schedule/slots.hpp"
 #include "squall/core/error.hpp"
 
 namespace squall::schedule {

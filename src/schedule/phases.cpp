@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "schedule/dataflow.hpp"
 #include "schedule/keeping.hpp"
+#include "schedule/slots.hpp"
 
 namespace squall::schedule {
 namespace {
@@ -13,15 +13,7 @@ using graph::Kind;
 /// From this many operations per point outside its scans, a column kernel is bound by arithmetic more than by memory.
 constexpr int heavy_cost = 150;
 
-/// Shape-generic kernels are planned for a few heights only.
-std::int64_t height_class(std::int64_t levels) {
-  for (const std::int64_t height : {96, 288}) {
-    if (levels <= height) return height;
-  }
-  return std::max<std::int64_t>(levels, 1 << 20);
-}
-
-/// Each scan is a sweep, with a map before it. A last map follows, and those that store nothing are left out.
+/// Each scan is a sweep. Maps come before each round of sweeps and after the last, unless they would store nothing.
 class PhaseOrder {
  public:
   PhaseOrder(const Problem& problem, const Stage& stage, const std::map<NodeId, int>& globals, ColumnStyle style,
@@ -33,31 +25,37 @@ class PhaseOrder {
         plan_(plan),
         graph_(problem, plan, stage, globals),
         keeper_(graph_, style),
-        waiting_(stage.stores) {}
+        waiting_(stage.stores),
+        rounds_(graph_.rounds_of(stage.scans, style.staged ? style.sweeps_abreast : 1)) {}
 
   std::vector<Phase> run() && {
     const bool ends_with_sweep = can_store_in_last_sweep();
-    for (auto scan = stage_.scans.begin(); scan != stage_.scans.end(); ++scan) {
-      Phase map{.sources = sources()}, sweep{.scan = *scan, .levels = levels_of(*scan)};
-      if (style_.staged) stage_inputs(scan, map);
-      sweep.sources = sources();
-      if (!ends_with_sweep || scan + 1 != stage_.scans.end()) {
-        for (const NodeId id : advance({.now = {*scan}, .later = needs_from(scan + 1), .is_open = !style_.staged})) {
+    for (auto round = rounds_.cbegin(); round != rounds_.end(); ++round) {
+      Phase map = style_.staged ? stage_inputs(round) : Phase{.sources = sources()};
+      std::vector<Phase> sweeps;
+      for (const NodeId scan : *round)
+        sweeps.push_back({.scan = scan, .levels = levels_of(scan), .sources = sources(), .is_abreast = !sweeps.empty()});
+      if (!ends_with_sweep || round + 1 != rounds_.end()) {
+        for (const NodeId id : advance(keeper_, {.now = *round, .later = needs_from(round + 1), .is_open = !style_.staged})) {
+          Phase& sweep = graph_.is_result(id) ? *std::ranges::find(sweeps, graph_.node(id).operands[0], &Phase::scan) : sweeps.front();
           const bool is_in_sweep = graph_.is_result(id) || sweep.levels.contains(levels_of(id));
           keep(id, is_in_sweep ? sweep : map);
           if (!is_in_sweep) sweep.sources[id] = buffers_[id];
         }
       }
-      phases_.insert(phases_.end(), {std::move(map), std::move(sweep)});
+      phases_.push_back(std::move(map));
+      phases_.insert(phases_.end(), sweeps.begin(), sweeps.end());
     }
-    if (!ends_with_sweep) phases_.push_back({.sources = sources()});
+    if (!ends_with_sweep) {
+      split_off_shared(needs_from(rounds_.end()));
+      phases_.push_back({.sources = sources()});
+    }
     phases_.back().stores.insert(phases_.back().stores.end(), waiting_.begin(), waiting_.end());
-    finish();
     return std::move(phases_);
   }
 
  private:
-  using Scan = std::vector<NodeId>::const_iterator;
+  using Round = std::vector<std::vector<NodeId>>::const_iterator;
 
   Interval levels_of(NodeId id) const { return problem_.demand[id].value()[graph_.axis]; }
 
@@ -67,17 +65,18 @@ class PhaseOrder {
     return all;
   }
 
-  std::vector<NodeId> needs_from(Scan scan) const {
-    std::vector<NodeId> roots(scan, stage_.scans.end());
+  std::vector<NodeId> needs_from(Round round) const {
+    std::vector<NodeId> roots;
+    for (; round != rounds_.end(); ++round) roots.insert(roots.end(), round->begin(), round->end());
     for (const Store& store : waiting_) roots.push_back(store.node);
     return roots;
   }
 
   /// Returns what the phase has to store.
-  std::vector<NodeId> advance(const Keeper::Step& step) {
-    const std::set<NodeId> before = keeper_.kept();
+  static std::vector<NodeId> advance(Keeper& keeper, const Keeper::Step& step) {
+    const std::set<NodeId> before = keeper.kept();
     std::vector<NodeId> added;
-    std::ranges::set_difference(keeper_.advance(step), before, std::back_inserter(added));
+    std::ranges::set_difference(keeper.advance(step), before, std::back_inserter(added));
     return added;
   }
 
@@ -86,26 +85,60 @@ class PhaseOrder {
     phase.stores.push_back({buffers_[id], id});
   }
 
-  void stage_inputs(Scan scan, Phase& map) {
-    if (scan != stage_.scans.begin()) store_early(*(scan - 1), map);
-    Keeper::Step step{.now = {}, .later = needs_from(scan), .staged = graph_.inputs_to_stage(*scan)};
+  /// Returns the map that comes just before a round.
+  Phase stage_inputs(Round round) {
+    Phase map;
+    if (round != rounds_.begin()) store_early(round - 1, map);
+    Keeper::Step step{.now = {}, .later = needs_from(round)};
+    for (const NodeId scan : *round) step.staged.merge(graph_.inputs_to_stage(scan, style_.depth_in_sweep));
     step.now.assign(step.staged.begin(), step.staged.end());
     for (const Store& store : map.stores) step.now.push_back(store.node);
     step.is_open = !map.stores.empty() || !std::ranges::includes(keeper_.kept(), step.staged);
-    for (const NodeId id : advance(step)) keep(id, map);
+    if (style_.split_cost > 0 && step.is_open) {
+      Keeper trial = keeper_;
+      std::vector<NodeId> roots = advance(trial, step);
+      roots.insert(roots.end(), step.now.begin(), step.now.end());
+      split_off_shared(roots);
+    }
+    map.sources = sources();
+    for (const NodeId id : advance(keeper_, step)) keep(id, map);
+    return map;
   }
 
-  /// Writes the results that waited only for this scan, which frees their slots.
-  void store_early(NodeId scan, Phase& map) {
-    std::map<NodeId, NodeId> last_scan;
+  /// Adds maps for what one for `roots` would otherwise compute again at neighbouring levels.
+  void split_off_shared(const std::vector<NodeId>& roots) {
+    if (style_.split_cost == 0) return;
+    for (std::vector<std::vector<NodeId>> open{roots}; !open.empty();) {
+      if (std::vector<NodeId> shared = keeper_.find_shared(open.back()); !shared.empty()) {
+        open.push_back(std::move(shared));
+        continue;
+      }
+      if (open.size() > 1) {
+        Phase& map = phases_.emplace_back(Phase{.sources = sources()});
+        for (const NodeId id : open.back()) {
+          if (!keeper_.kept().contains(id)) keep(id, map);
+        }
+        keeper_.add(open.back());
+      }
+      open.pop_back();
+    }
+  }
+
+  /// Writes the results that waited only for this round, which frees their slots.
+  void store_early(Round round, Phase& map) {
+    std::map<NodeId, std::ptrdiff_t> last_round;
+    for (auto other = rounds_.cbegin(); other != rounds_.end(); ++other) {
+      for (const NodeId scan : *other) last_round[scan] = other - rounds_.begin();
+    }
     for (const NodeId id : graph_.nodes()) {
-      NodeId last = graph_.node(id).kind == Kind::scan ? id : -1;
-      for (const NodeId operand : graph_.operands(id)) last = std::max(last, last_scan.at(operand));
-      last_scan[id] = last;
+      std::ptrdiff_t last = -1;
+      for (const NodeId operand : graph_.operands(id)) last = std::max(last, last_round.at(operand));
+      last_round.emplace(id, last);
     }
     std::erase_if(waiting_, [&](const Store& store) {
-      const auto last = last_scan.find(store.node);
-      const bool is_ready = last != last_scan.end() && last->second == scan && !plan_.buffers[store.buffer].is_aliased;
+      const auto last = last_round.find(store.node);
+      const bool is_ready = last != last_round.end() && last->second == round - rounds_.begin() &&
+                            !plan_.buffers[store.buffer].is_aliased;
       if (is_ready) map.stores.push_back(store);
       return is_ready;
     });
@@ -114,30 +147,12 @@ class PhaseOrder {
   bool can_store_in_last_sweep() const {
     const NodeId scan = stage_.scans.back();
     const auto is_leaf = [&](NodeId id) { return graph_.is_loaded(id) || graph_.is_result(id); };
-    for (const auto& [id, reach] : trace_reach(problem_, needs_from(stage_.scans.end()), is_leaf)) {
+    for (const auto& [id, reach] : trace_reach(problem_, needs_from(rounds_.end()), is_leaf)) {
       if (graph_.is_result(id) && graph_.node(id).operands[0] == scan && !reach.is_own_index(graph_.axis)) return false;
     }
     return !style_.staged && std::ranges::all_of(stage_.stores, [&](const Store& store) {
       return levels_of(scan).contains(plan_.buffers[store.buffer].layout.box[graph_.axis]);
     });
-  }
-
-  /// Finds what each phase reads, and drops what was kept in vain.
-  void finish() {
-    std::set<int> read;
-    for (auto phase = phases_.rbegin(); phase != phases_.rend(); ++phase) {
-      std::erase_if(phase->stores, [&](const Store& store) {
-        return plan_.buffers[store.buffer].role == Buffer::Role::local && !read.contains(store.buffer);
-      });
-      if (phase->stores.empty()) continue;
-      trace_reads(problem_, *phase);
-      for (const auto& [buffer, reach] : phase->reads) read.insert(buffer);
-      if (phase->is_sweep()) continue;
-      phase->levels = {0, 0};
-      for (const Store& store : phase->stores)
-        phase->levels = hull(phase->levels, plan_.buffers[store.buffer].layout.box[graph_.axis]);
-    }
-    std::erase_if(phases_, [](const Phase& phase) { return phase.stores.empty(); });
   }
 
   const Problem& problem_;
@@ -148,62 +163,54 @@ class PhaseOrder {
   ColumnGraph graph_;
   Keeper keeper_;
   std::vector<Store> waiting_;
+  std::vector<std::vector<NodeId>> rounds_;
   std::map<NodeId, int> buffers_;  // where each node was last kept
   std::vector<Phase> phases_;
 };
+
+/// Finds what each phase reads, and drops what was kept in vain.
+void finish(const Problem& problem, const Plan& plan, int axis, std::vector<Phase>& phases) {
+  std::set<int> read;
+  for (auto phase = phases.rbegin(); phase != phases.rend(); ++phase) {
+    std::erase_if(phase->stores, [&](const Store& store) {
+      return plan.buffers[store.buffer].role == Buffer::Role::local && !read.contains(store.buffer);
+    });
+    if (phase->stores.empty()) continue;
+    trace_reads(problem, *phase);
+    for (const auto& [buffer, reach] : phase->reads) read.insert(buffer);
+    if (phase->is_sweep()) continue;
+    phase->levels = {0, 0};
+    for (const Store& store : phase->stores)
+      phase->levels = hull(phase->levels, plan.buffers[store.buffer].layout.box[axis]);
+  }
+  for (std::size_t n = 1; n < phases.size(); ++n) {
+    if (phases[n - 1].stores.empty() && !phases[n - 1].is_abreast) phases[n].is_abreast = false;
+  }
+  std::erase_if(phases, [](const Phase& phase) { return phase.stores.empty(); });
+}
 
 }  // namespace
 
 std::vector<Phase> order_phases(const Problem& problem, const Stage& stage, const std::map<NodeId, int>& globals,
                                 ColumnStyle style, Plan& plan) {
-  return PhaseOrder(problem, stage, globals, style, plan).run();
+  const int axis = problem.graph.nodes[stage.scans.front()].dim;
+  Phase profiles{.sources = globals};
+  std::map<NodeId, int> loaded = globals;
+  if (style.has_profiles) {
+    for (const NodeId id : ColumnGraph(problem, plan, stage, globals).find_profiles(plan)) {
+      loaded[id] = add_local(plan, problem, problem.graph.nodes[id].dtype, axis, problem.demand[id].value()[axis]);
+      plan.buffers.back().is_profile = true;
+      profiles.stores.push_back({loaded[id], id});
+    }
+  }
+  std::vector<Phase> phases = PhaseOrder(problem, stage, loaded, style, plan).run();
+  phases.insert(phases.begin(), std::move(profiles));
+  finish(problem, plan, axis, phases);
+  return phases;
 }
 
 bool is_heavy(const Problem& problem, const Plan& plan, const Stage& stage, const std::map<NodeId, int>& globals) {
   return ColumnGraph(problem, plan, stage, globals).parallel_cost() >= heavy_cost;
-}
-
-int add_local(Plan& plan, const Problem& problem, DType dtype, int axis, Interval levels) {
-  graph::Layout layout{.dtype = dtype, .dims = DimSet::of(axis), .box = Box(problem.graph.dims.size())};
-  layout.box[axis] = levels;
-  return plan.add({.role = Buffer::Role::local, .layout = layout});
-}
-
-void assign_slots(const Problem& problem, Kernel& kernel, Columns& columns, Plan& plan) {
-  std::map<int, std::size_t> last_read;
-  for (std::size_t phase = 0; phase < kernel.phases.size(); ++phase) {
-    for (const auto& [buffer, reach] : kernel.phases[phase].reads) last_read[buffer] = phase;
-  }
-  columns.slots.clear();
-  std::vector<int> occupants;
-  for (std::size_t number = 0; number < kernel.phases.size(); ++number) {
-    const Phase& phase = kernel.phases[number];
-    // A sweep may overwrite a buffer level by level, if it never looks back in it.
-    const auto is_dead = [&](int buffer) {
-      const std::size_t last = last_read[buffer];
-      if (last != number || !phase.is_sweep() || !phase.reads.contains(buffer)) return last < number;
-      const Reach& reach = phase.reads.at(buffer);
-      const Interval offsets = reach.offsets[columns.axis];
-      return !reach.remapped.has(columns.axis) &&
-             (problem.graph.nodes[phase.scan].reversed ? offsets.end <= 1 : offsets.begin >= 0);
-    };
-    for (const Store& store : phase.stores) {
-      Buffer& buffer = plan.buffers[store.buffer];
-      if (buffer.role != Buffer::Role::local) continue;
-      last_read.try_emplace(store.buffer, number);
-      std::size_t slot = 0;
-      while (slot < occupants.size() && (columns.slots[slot] != buffer.layout.dtype || !is_dead(occupants[slot])))
-        ++slot;
-      if (slot == occupants.size()) {
-        columns.slots.push_back(buffer.layout.dtype);
-        occupants.emplace_back();
-      }
-      occupants[slot] = store.buffer;
-      buffer.place = static_cast<std::int64_t>(slot);
-      columns.levels = hull(columns.levels, buffer.layout.box[columns.axis]);
-    }
-  }
-  columns.planned_levels = plan.is_generic ? height_class(columns.levels.size()) : columns.levels.size();
 }
 
 }  // namespace squall::schedule

@@ -10,6 +10,14 @@ struct ColumnStyle {
   bool keep_inputs = false;
   /// The operations per point that a slot of local memory has to save.
   int slot_cost = 16;
+  /// The same for a slot that lets neighbouring levels share a value, by splitting a map in two. With 0 none is split.
+  int split_cost = 0;
+  /// What varies only along the axis is computed once for all of a block's columns.
+  bool has_profiles = false;
+  /// How many staged sweeps may run side by side.
+  int sweeps_abreast = 1;
+  /// How many cheap nodes deep work may move into a sweep, where one warp does it, to stage fewer fields.
+  int depth_in_sweep = 8;
 };
 
 /// Orders a stage that has scans into sweeps and maps, with local buffers in `plan` for what one leaves to another.
@@ -19,11 +27,5 @@ std::vector<Phase> order_phases(const Problem& problem, const Stage& stage, cons
 
 /// Whether a stage with scans has so much other work that this decides its time.
 bool is_heavy(const Problem& problem, const Plan& plan, const Stage& stage, const std::map<NodeId, int>& globals);
-
-/// Adds a buffer in a column kernel's local memory.
-int add_local(Plan& plan, const Problem& problem, DType dtype, int axis, Interval levels);
-
-/// Gives each local buffer of a kernel a slot, which is used again once its contents are dead.
-void assign_slots(const Problem& problem, Kernel& kernel, Columns& columns, Plan& plan);
 
 }  // namespace squall::schedule

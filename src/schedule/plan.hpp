@@ -36,8 +36,9 @@ struct Choices {
   std::optional<double> max_redundancy{};
   std::optional<bool> staged{}, keep_inputs{}, locals_in_scratch{}, stream_stores{};
   std::optional<int> columns{}, warps{}, sweep_chunk{}, sweep_depth{}, map_words{}, l1_bytes{}, lanes{}, fold_steps{};
-  /// `ColumnStyle::slot_cost`, and the levels that a thread takes together in a map.
-  std::optional<int> slot_cost{}, map_chunk{};
+  /// Those of `ColumnStyle` and `Columns`, and the levels that a thread takes together in a map.
+  std::optional<bool> heavy{}, profiles{}, levels_adjacent{};
+  std::optional<int> slot_cost{}, split_cost{}, sweeps_abreast{}, depth_in_sweep{}, map_chunk{};
   /// The operations after which a kernel takes no more.
   std::optional<int> max_work{};
   /// The tiles of levels that a thread of a GPU takes on a mesh.
@@ -58,6 +59,8 @@ struct Buffer {
   std::int64_t offset = 0;
   /// Shares memory with another buffer that is written.
   bool is_aliased = false;
+  /// A local buffer that is the same in every column, and so holds only one.
+  bool is_profile = false;
   /// Why a scratch buffer exists.
   std::string reason{};
 };
@@ -101,6 +104,8 @@ struct Phase {
   int threads = 1;
   /// Neighbouring threads of a map take neighbouring levels, not neighbouring columns.
   bool levels_fastest = false;
+  /// A sweep that is independent of those just before it, and shares no slot that either writes. Another warp runs it.
+  bool is_abreast = false;
 
   bool is_sweep() const { return scan >= 0; }
 };
@@ -112,16 +117,33 @@ struct Columns {
   bool staged = false;
   /// Arithmetic outside the sweeps takes most of its time.
   bool is_heavy = false;
-  /// The dtype of each slot of local memory. A slot holds `levels` of `pitch` elements each.
-  std::vector<DType> slots{};
+  struct Slot {
+    DType dtype;
+    bool is_profile;
+    bool operator==(const Slot&) const = default;
+  };
+  /// The parts of local memory. Each holds `levels`.
+  std::vector<Slot> slots{};
   Interval levels{0, 0};
   /// The number of levels that the kernel's shape is chosen for, which is no less than the real one.
   std::int64_t planned_levels = 0;
   int per_block = 1;
+  /// The elements from one level of a slot to the next, or from one column to the next if levels are adjacent.
   int pitch = 1;
+  /// Sweeps then take aligned chunks, so that one access moves several levels.
+  bool has_levels_adjacent = false;
   /// Columns too tall for shared memory: this many blocks loop over them, each with its own part of scratch memory.
   std::int64_t scratch_blocks = 0;
   int scratch_buffer = -1;
+
+  int level_stride(const Buffer& local) const { return local.is_profile || has_levels_adjacent ? 1 : pitch; }
+  int column_stride(const Buffer& local) const { return local.is_profile ? 0 : has_levels_adjacent ? pitch : 1; }
+  /// For slots that have so many levels.
+  std::int64_t bytes_per_column(std::int64_t height) const {
+    std::int64_t bytes = 0;
+    for (const Slot& slot : slots) bytes += slot.is_profile ? 0 : height * size_of(slot.dtype);
+    return bytes;
+  }
 };
 
 /// The part of a kernel that reduces along an axis. It takes the axis in aligned steps, reduces each by itself, and

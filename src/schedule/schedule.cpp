@@ -8,9 +8,20 @@
 #include "schedule/memory.hpp"
 #include "schedule/meshes.hpp"
 #include "schedule/shapes.hpp"
+#include "schedule/slots.hpp"
 
 namespace squall::schedule {
 namespace {
+
+ColumnStyle forced(ColumnStyle style, const Choices& choices) {
+  return {.staged = choices.staged.value_or(style.staged),
+          .keep_inputs = choices.keep_inputs.value_or(style.keep_inputs),
+          .slot_cost = choices.slot_cost.value_or(style.slot_cost),
+          .split_cost = choices.split_cost.value_or(style.split_cost),
+          .has_profiles = choices.profiles.value_or(style.has_profiles),
+          .sweeps_abreast = choices.sweeps_abreast.value_or(style.sweeps_abreast),
+          .depth_in_sweep = choices.depth_in_sweep.value_or(style.depth_in_sweep)};
+}
 
 void add_kernels(const Problem& problem, const Target& target, const Choices& choices, const std::vector<Stage>& stages,
                  Plan& plan) {
@@ -26,11 +37,10 @@ void add_kernels(const Problem& problem, const Target& target, const Choices& ch
       trace_reads(problem, kernel.phases.front());
       if (stage.fold_axis >= 0) kernel.fold = {.axis = stage.fold_axis};
     } else {
-      const bool heavy = is_heavy(problem, plan, stage, globals);
+      const bool heavy = choices.heavy ? *choices.heavy : is_heavy(problem, plan, stage, globals);
       ColumnStyle style =
           target.is_gpu ? choose_gpu_style(problem, target, stage, heavy, globals, plan) : ColumnStyle{};
-      style = {choices.staged.value_or(style.staged), choices.keep_inputs.value_or(style.keep_inputs),
-               choices.slot_cost.value_or(style.slot_cost)};
+      style = forced(style, choices);
       kernel.phases = order_phases(problem, stage, globals, style, plan);
       kernel.columns = {
           .axis = problem.graph.nodes[stage.scans.front()].dim, .staged = style.staged, .is_heavy = heavy};

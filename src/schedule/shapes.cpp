@@ -8,8 +8,9 @@ namespace squall::schedule {
 
 std::vector<std::int64_t> slot_offsets(const Columns& columns) {
   std::vector<std::int64_t> offsets{0};
-  for (const DType dtype : columns.slots) {
-    offsets.push_back(offsets.back() + core::round_up(columns.levels.size() * columns.pitch * size_of(dtype), 64));
+  const std::int64_t elements = (columns.has_levels_adjacent ? columns.per_block : columns.levels.size()) * columns.pitch;
+  for (const auto [dtype, is_profile] : columns.slots) {
+    offsets.push_back(offsets.back() + core::round_up((is_profile ? columns.levels.size() : elements) * size_of(dtype), 64));
   }
   return offsets;
 }

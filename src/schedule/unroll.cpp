@@ -61,7 +61,12 @@ class Unroller {
     std::vector<PointId> levels = tile_points();
     if (scan.reversed) std::reverse(levels.begin(), levels.end());
     for (const PointId level : levels) {
-      code_.carry = lower_all(parts.next, level);
+      const std::vector<int> next = lower_all(parts.next, level);
+      const int has_started = has_started_at(level);
+      for (std::size_t part = 0; part < next.size(); ++part) {
+        int& carry = code_.carry[part];
+        carry = truth_of(has_started) == true ? next[part] : operation(Op::select, nodes_[parts.next[part]].dtype, {has_started, next[part], carry});
+      }
       write_all(level);
     }
     return std::move(code_);
@@ -98,14 +103,31 @@ class Unroller {
     return points;
   }
 
+  /// An aligned chunk may begin before its sweep does.
+  int has_started_at(PointId point) {
+    const Columns& columns = kernel_.columns.value();
+    if (!columns.has_levels_adjacent) return constant(DType::boolean, 1);
+    const Index level = indices_.point(point)[columns.axis];
+    const Interval all = hull(indices_.values(level), phase_.levels);
+    return inside(level, nodes_[phase_.scan].reversed ? Interval{all.begin, phase_.levels.end} : Interval{phase_.levels.begin, all.end});
+  }
+
+  /// Where a buffer can be accessed. A heavy kernel uses all of a slot, so that few indices need clamps or tests.
+  Interval range_of(int number, int dim) const {
+    const Buffer& buffer = plan_.buffers[number];
+    const bool is_whole = buffer.role == Buffer::Role::local && kernel_.columns && kernel_.columns->is_heavy;
+    return is_whole ? kernel_.columns->levels : buffer.layout.box[dim];
+  }
+
   void write_all(PointId point) {
     for (const Store& store : phase_.stores) {
       const graph::Layout& layout = plan_.buffers[store.buffer].layout;
       Write write{store.buffer, indices_.point(indices_.projected(point, layout.dims))};
       bool happens = true;
       for (const int dim : layout.dims) {
-        const std::optional<bool> inside = indices_.is_inside(write.at[dim], layout.box[dim]);
-        if (!inside) write.conditions.emplace_back(write.at[dim], layout.box[dim]);
+        const Interval range = range_of(store.buffer, dim);
+        const std::optional<bool> inside = indices_.is_inside(write.at[dim], range);
+        if (!inside) write.conditions.emplace_back(write.at[dim], range);
         happens = happens && inside != false;
       }
       if (!happens) continue;
@@ -392,7 +414,7 @@ class Unroller {
       return add({.kind = Does::gather, .dtype = layout.dtype, .value = buffer, .at = indices_.point(point)});
     }
     for (const int dim : layout.dims) {
-      at[dim] = indices_.remap(Edge::clamp, indices_.point(point)[dim], layout.box[dim], plan_.is_wary ? buffer : -1);
+      at[dim] = indices_.remap(Edge::clamp, indices_.point(point)[dim], range_of(buffer, dim), plan_.is_wary ? buffer : -1);
       must_stay = must_stay || (at[dim].term != Index::no_term && indices_.term(at[dim].term).source >= 0);
     }
     return add(

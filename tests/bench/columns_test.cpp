@@ -11,7 +11,7 @@ using bench::NamedArrays;
 using column::State;
 namespace reference = bench::reference;
 
-SQUALL_TEST_ON_EACH_BACKEND(Atmosphere);
+SQUALL_TEST_ON_EACH_BACKEND(ColumnCases);
 
 ColumnCase small(bool is_moist, DType dtype = DType::f64, bool has_levels_fastest = false) {
   return {is_moist ? "moist" : "dry", is_moist, dtype, has_levels_fastest, 19, 23};
@@ -32,14 +32,14 @@ void expect_right(const ColumnCase& test, Device device) {
   expect_right(work, [&] { runner.run({}, {}); });
 }
 
-TEST_P(Atmosphere, DrySolveAgreesWithTheDenseOne) {
+TEST_P(ColumnCases, DrySolveAgreesWithTheDenseOne) {
   expect_right(small(false, DType::f32), device);
   expect_right(small(false, DType::f64, true), device);
 }
 
-TEST_P(Atmosphere, MoistSolveAgreesWithTheDenseOneInF32) { expect_right(small(true, DType::f32), device); }
+TEST_P(ColumnCases, MoistSolveAgreesWithTheDenseOneInF32) { expect_right(small(true, DType::f32), device); }
 
-TEST_P(Atmosphere, MoistSolveAgreesWithTheDenseOneInF64WithLevelsFastest) {
+TEST_P(ColumnCases, MoistSolveAgreesWithTheDenseOneInF64WithLevelsFastest) {
   expect_right(small(true, DType::f64, true), device);
 }
 
@@ -52,7 +52,7 @@ NamedArrays on_cpu(NamedArrays arrays) {
   return arrays;
 }
 
-TEST_P(Atmosphere, TendencyAgreesWithPlainLoops) {
+TEST_P(ColumnCases, TendencyAgreesWithPlainLoops) {
   for (const bool is_moist : {false, true}) {
     const ColumnWork work(small(is_moist), device);
     const auto program = jit(tendency_of);
@@ -105,7 +105,7 @@ void expect_exact_jacobian(const ColumnCase& test, Device device) {
   }
 }
 
-TEST_P(Atmosphere, ExactDryJacobianAgreesWithDualNumbers) { expect_exact_jacobian(small(false), device); }
+TEST_P(ColumnCases, ExactDryJacobianAgreesWithDualNumbers) { expect_exact_jacobian(small(false), device); }
 
 TEST(AtmosphereJacobian, ExactMoistOneAgreesWithDualNumbers) {
   expect_exact_jacobian(small(true), use_backend(Backend::interpreter));
@@ -136,14 +136,14 @@ TEST(AtmosphereJacobian, ApproximateOneHasTheBlocksOfClimaAtmos) {
   EXPECT_EQ(approximate_widths(true), widths);
 }
 
-TEST_P(Atmosphere, StoredBlocksGiveTheSolution) {
+TEST_P(ColumnCases, StoredBlocksGiveTheSolution) {
   for (const bool is_moist : {false, true}) {
     const ColumnWork work(small(is_moist, DType::f32, !is_moist), device);
     expect_right(work, with_stored_blocks(work).run);
   }
 }
 
-TEST_P(Atmosphere, AnotherLibrarysBandSolvesGiveTheSolution) {
+TEST_P(ColumnCases, AnotherLibrarysBandSolvesGiveTheSolution) {
   bench::BandSolver solver;
   try {
     solver = device.is_gpu() ? bench::load_cusparse(device) : bench::load_lapack();

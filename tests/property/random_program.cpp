@@ -329,6 +329,14 @@ schedule::Choices random_choices(Dice& dice) {
   choices.sweep_depth = dice.between(1, 3);
   choices.lanes = dice.pick<int>({1, 2, 4, 8, 16, 16});
   if (dice.one_in(2)) choices.march = dice.between(1, 7);
+  choices.heavy = dice.one_in(2);
+  choices.profiles = dice.one_in(2);
+  choices.levels_adjacent = dice.one_in(2);
+  choices.slot_cost = dice.pick<int>({1, 6, 40});
+  choices.split_cost = dice.between(0, 2);
+  choices.sweeps_abreast = dice.between(1, 4);
+  choices.depth_in_sweep = dice.pick<int>({0, 1, 8});
+  if (dice.one_in(2)) choices.map_chunk = dice.between(1, 3);
   return choices;
 }
 
