@@ -20,6 +20,16 @@ std::string_view widest_type(const Code& code) {
   return std::ranges::any_of(code.instructions, is_wide) ? "i64" : "i32";
 }
 
+bool writes_what_it_reads(const schedule::Plan& plan, const Phase& phase) {
+  return std::ranges::any_of(phase.stores, [&](const schedule::Store& store) {
+    const Buffer& written = plan.buffers[store.buffer];
+    const auto has_its_slot = [&](const auto& read) {
+      return plan.buffers[read.first].role == Buffer::Role::local && plan.buffers[read.first].place == written.place;
+    };
+    return written.role == Buffer::Role::local ? std::ranges::any_of(phase.reads, has_its_slot) : written.is_aliased;
+  });
+}
+
 }  // namespace
 
 /// Splits the row wherever its edge handling changes, and returns the code of the stretches that fill a vector.
@@ -57,9 +67,7 @@ void RowWriter::write_row(const Phase& phase, Unroll unroll) {
   is_start_ = unroll == schedule::unroll_start;
   is_downward_ = phase.is_sweep() && module_.problem.graph.nodes[phase.scan].reversed;
   // A point may be computed twice unless that reads what the first time wrote.
-  const bool may_repeat = !phase.is_sweep() && std::ranges::none_of(phase.stores, [&](const schedule::Store& store) {
-    return module_.plan.buffers[store.buffer].is_aliased;
-  });
+  const bool may_repeat = !phase.is_sweep() && !writes_what_it_reads(module_.plan, phase);
   text_.open("for (index_t next = begin{0}; next < end{0};)", fastest_);
   for (const Code& code : kernel_.lanes > 1 ? find_stretches(phase, unroll) : std::vector<Code>()) {
     const Interval valid = code.indices.term(fastest_).values;

@@ -17,8 +17,6 @@ using schedule::Phase;
 
 using schedule::warp_size;
 
-bool is_load(const Instruction& instruction) { return instruction.kind == Instruction::Kind::load; }
-
 class ColumnWriter {
  public:
   ColumnWriter(Module& module, Text& text, const Kernel& kernel, const Columns& columns)
@@ -139,28 +137,46 @@ class ColumnWriter {
     text_.line("const index_t {} = index_t({}) * {}{};", level_, chunk, chunks.step, chunks.plus_first);
   }
 
-  void declare_loads(const Code& code, int batch) {
+  /// Which loads are issued with their batch. The others are made where they are used.
+  enum class Early : std::uint8_t { all, global, none };
+
+  /// A heavy map has more loads than registers. Those from local memory are quick enough to wait.
+  Early choose_early(const Phase& phase, const Code& code) const {
+    if (!columns_.is_heavy || phase.batch > 1) return Early::all;
+    int words = 0;
+    for (const Instruction& load : code.instructions)
+      words += is_early(load, Early::global) ? std::max(size_of(load.dtype) / 4, 1) : 0;
+    const int registers = schedule::registers_per_multiprocessor / (kernel_.threads * std::max(kernel_.min_blocks, 1));
+    return 2 * words <= registers ? Early::global : Early::none;
+  }
+
+  bool is_early(const Instruction& instruction, Early early) const {
+    return instruction.kind == Instruction::Kind::load && early != Early::none &&
+           (early == Early::all || module_.plan.buffers[instruction.value].role != schedule::Buffer::Role::local);
+  }
+
+  void declare_loads(const Code& code, int batch, Early early = Early::all) {
     text_.open("struct");
     for (std::size_t value = 0; value < code.instructions.size(); ++value) {
-      if (is_load(code.instructions[value])) text_.line("{} v{};", name_of(code.instructions[value].dtype), value);
+      if (is_early(code.instructions[value], early)) text_.line("{} v{};", name_of(code.instructions[value].dtype), value);
     }
     text_.close(1, fmt::format(" ahead[{}];", batch));
   }
 
-  void fetch(const Code& code, std::string_view into) {
+  void fetch(const Code& code, std::string_view into, Early early = Early::all) {
     Expressions expressions(module_, text_, kernel_, code);
     for (std::size_t value = 0; value < code.instructions.size(); ++value) {
       const Instruction& load = code.instructions[value];
-      if (is_load(load))
+      if (is_early(load, early))
         text_.line("{}.v{} = {};", into, value,
                    expressions.indexing.address(static_cast<int>(load.value), load.at).element());
     }
   }
 
-  void consume(const Code& code, std::string_view from) {
+  void consume(const Code& code, std::string_view from, Early early = Early::all) {
     Expressions expressions(module_, text_, kernel_, code);
     for (int value = 0; value < std::ssize(code.instructions); ++value) {
-      if (is_load(code.instructions[value])) {
+      if (is_early(code.instructions[value], early)) {
         expressions.alias(value, fmt::format("{}.v{}", from, value));
       } else {
         expressions.compute(value);
@@ -208,12 +224,13 @@ class ColumnWriter {
       text_.open("for (natural_t first = threadIdx.x; first < {} && threadIdx.x < {}; first += {})", items,
                  phase.threads, round);
     }
-    declare_loads(code, phase.batch);
+    const Early early = choose_early(phase, code);
+    declare_loads(code, phase.batch, early);
     open_batch();
-    fetch(code, "ahead[n]");
+    fetch(code, "ahead[n]", early);
     text_.close(2);
     open_batch();
-    consume(code, "ahead[n]");
+    consume(code, "ahead[n]", early);
     text_.close(3);
   }
 

@@ -10,7 +10,6 @@ namespace {
 using core::divide_up;
 using graph::Layout;
 
-constexpr int registers_per_multiprocessor = 64 << 10;
 /// Shared memory that the system takes for each block.
 constexpr std::int64_t reserved_shared_bytes = 1024;
 
@@ -30,10 +29,27 @@ constexpr std::int64_t bytes_left_to_l1 = 32 << 10;
 constexpr int max_cost_per_chunk = 1000;
 /// These fill a sector of memory in f32.
 constexpr int min_block_columns = 8;
-/// The same bounds for a heavy kernel, whose threads hold many values and share much between levels.
-constexpr int registers_per_heavy_thread = 80;
+/// A heavy kernel takes narrower blocks still, before its slots leave the chip.
+constexpr int min_heavy_block_columns = 2;
+/// In wide blocks of a heavy kernel a thread takes several levels, which share work. In narrow ones it takes one.
 constexpr int max_heavy_chunk = 4;
-constexpr int aligned_levels = 8;
+constexpr int registers_for_levels = 128, registers_for_point = 64;
+/// Where levels are adjacent, slots have a multiple of this many. A sweep with more work per level has short chunks.
+constexpr int aligned_levels = 8, max_cost_of_light_sweep = 12;
+
+constexpr ColumnStyle lean_style{.staged = true, .has_profiles = true, .sweeps_abreast = 4};
+/// For narrow blocks, from the fastest to the one with the fewest slots.
+constexpr std::array narrow_styles{
+    ColumnStyle{.staged = true, .slot_cost = 6, .split_cost = 6, .has_profiles = true, .sweeps_abreast = 4},
+    ColumnStyle{.staged = true, .slot_cost = 12, .has_profiles = true, .sweeps_abreast = 4}};
+
+bool is_narrow(const Columns& columns) { return columns.is_heavy && columns.staged && columns.per_block <= min_block_columns; }
+
+int widest_slot(const Columns& columns) {
+  int widest = 4;
+  for (const Columns::Slot& slot : columns.slots) widest = std::max(widest, slot.is_profile ? 0 : size_of(slot.dtype));
+  return widest;
+}
 
 /// Whether most large buffers of a phase have their levels side by side in memory.
 bool has_levels_fastest(const Plan& plan, const Phase& phase, int axis) {
@@ -51,13 +67,20 @@ std::int64_t resident_blocks(const Target& target, Columns columns, std::int64_t
   return bytes > target.shared_bytes_per_block ? 0 : shared_bytes / (bytes + reserved_shared_bytes);
 }
 
-/// Pads the slots to whole chunks. Each column then starts 16 bytes further into the banks than the one before.
-void make_levels_adjacent(Columns& columns) {
-  int widest = 4;
-  for (const Columns::Slot& slot : columns.slots) widest = std::max(widest, slot.is_profile ? 0 : size_of(slot.dtype));
-  columns.has_levels_adjacent = true;
+/// Returns the columns with their slots laid out for blocks of `width`.
+Columns laid_out(Columns columns, const Choices& choices, const Plan& plan, int width, bool is_transposed) {
+  constexpr std::int64_t most_adjacent_levels = 4096;
+  columns.per_block = width;
+  columns.has_levels_adjacent = choices.levels_adjacent.value_or(is_narrow(columns)) && columns.staged && !plan.is_generic &&
+                                !columns.slots.empty() && columns.levels.size() <= most_adjacent_levels;
+  if (!columns.has_levels_adjacent) {
+    columns.pitch = is_transposed ? width | 1 : width;  // an odd pitch puts a column's levels in different banks
+    return columns;
+  }
+  // Each column starts one wide access further into the banks than the one before.
   columns.levels.end = columns.levels.begin + core::round_up(columns.levels.size(), aligned_levels);
-  columns.pitch = static_cast<int>(columns.levels.size()) + Layout::widest_access / widest;
+  columns.pitch = static_cast<int>(columns.levels.size()) + Layout::widest_access / widest_slot(columns);
+  return columns;
 }
 
 /// `words` is how many registers a thread can fill with loads.
@@ -80,7 +103,7 @@ void shape_phase(const Problem& problem, const Choices& choices, const Plan& pla
                                           prefetches ? std::min(points_in(words_per_prefetch, 1), levels_per_prefetch)
                                                      : points_in(words * 3 / 2, 2)));
     if (columns.has_levels_adjacent && !choices.sweep_chunk) {
-      const int most = point.cost() > 12 ? 4 : points_in(words, 4);
+      const int most = point.cost() > max_cost_of_light_sweep ? 4 : points_in(words, 4);
       for (phase.chunk = 4; 2 * phase.chunk <= most && columns.levels.size() % (2 * phase.chunk) == 0;) phase.chunk *= 2;
     }
     phase.batch = prefetches ? choices.sweep_depth.value_or(prefetch_depth) : 1;
@@ -92,7 +115,8 @@ void shape_phase(const Problem& problem, const Choices& choices, const Plan& pla
   }
   if (columns.is_heavy || choices.map_chunk) {
     const std::int64_t share = divide_up(levels * columns.per_block, kernel.threads);
-    const int most = point.cost() > max_cost_per_chunk / 10 || !phase.levels_fastest ? max_heavy_chunk : 1;
+    const bool shares_work = !is_narrow(columns) && (point.cost() > max_cost_per_chunk / 10 || !phase.levels_fastest);
+    const int most = shares_work ? max_heavy_chunk : 1;
     phase.threads = kernel.threads;
     phase.chunk = equal_parts(share, choices.map_chunk.value_or(most));
     if (phase.chunk == 1) phase.batch = equal_parts(share, points_in(words, 1));
@@ -144,21 +168,23 @@ void shape_gpu_columns(const Problem& problem, const Target& target, const Choic
     phase.levels_fastest = !phase.is_sweep() && columns.staged && has_levels_fastest(plan, phase, columns.axis);
     is_transposed = is_transposed || phase.levels_fastest;
   }
-  const std::int64_t shared_bytes =
-      target.shared_bytes_per_multiprocessor - choices.l1_bytes.value_or(bytes_left_to_l1);
+  std::int64_t shared_bytes = target.shared_bytes_per_multiprocessor - choices.l1_bytes.value_or(bytes_left_to_l1);
   const double column_count = plan.planned_volume(kernel.box, kernel.dims.without(columns.axis));
-  if (choices.levels_adjacent == true && !plan.is_generic && columns.staged && columns.levels.size() < 4096) make_levels_adjacent(columns);
-  const auto resident_at = [&](int width) {
+  const auto resident_at = [&, given = columns](int width) {
     while (width >= 2 * column_count) width /= 2;
-    columns.per_block = width;
-    // An odd pitch puts a column's levels in different banks.
-    if (!columns.has_levels_adjacent) columns.pitch = is_transposed ? width | 1 : width;
+    columns = laid_out(given, choices, plan, width, is_transposed);
     return resident_blocks(target, columns, shared_bytes);
   };
   // Two warps side by side share the lines that unaligned rows straddle. Staged blocks overlap better in threes.
   std::int64_t resident = resident_at(choices.columns.value_or(columns.staged ? warp_size : 2 * warp_size));
   while (!choices.columns && columns.per_block > min_block_columns && resident < (columns.staged ? 3 : 2))
     resident = resident_at(columns.per_block / 2);
+  if (is_narrow(columns) && resident < 3) {
+    shared_bytes = target.shared_bytes_per_multiprocessor - choices.l1_bytes.value_or(0);
+    resident = resident_at(columns.per_block);
+    while (!choices.columns && columns.per_block > min_heavy_block_columns && resident < 2)
+      resident = resident_at(columns.per_block / 2);
+  }
 
   if (!columns.slots.empty() && (resident < 2 || choices.locals_in_scratch == true)) {
     resident = std::max<std::int64_t>(resident_at(choices.columns.value_or(warp_size)), 8);
@@ -172,7 +198,8 @@ void shape_gpu_columns(const Problem& problem, const Target& target, const Choic
   if (columns.staged) {
     const int blocks = static_cast<int>(std::min<std::int64_t>(resident, 8));
     int warps = std::min(registers_per_multiprocessor / registers_per_staged_thread / warp_size / blocks, 10);
-    const int registers = std::max(choices.registers.value_or(registers_per_heavy_thread), 64);
+    const int usual = is_narrow(columns) && widest_slot(columns) == 4 ? registers_for_point : registers_for_levels;
+    const int registers = std::max(choices.registers.value_or(usual), registers_for_point);
     if (columns.is_heavy) {
       const int most = registers_per_multiprocessor / registers / warp_size / blocks;
       warps = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::clamp(most, 1, 16))));
@@ -202,9 +229,17 @@ ColumnStyle choose_gpu_style(const Problem& problem, const Target& target, const
     return columns.bytes_per_column(columns.planned_levels);
   };
   // Staged, many threads share the arithmetic of a column.
-  if (is_heavy &&
-      bytes_in({.staged = true}) * 2 * min_block_columns <= target.shared_bytes_per_multiprocessor - bytes_left_to_l1)
-    return {true, false};
+  if (is_heavy) {
+    const auto fits = [&](std::int64_t bytes, int count) {
+      return bytes * count <= target.shared_bytes_per_multiprocessor * 7 / 8;  // the rest is for padding and profiles
+    };
+    const std::int64_t lean = bytes_in(lean_style);
+    if (fits(lean, 3 * 2 * min_block_columns)) return lean_style;
+    for (const ColumnStyle& style : narrow_styles) {
+      if (fits(bytes_in(style), min_block_columns)) return style;
+    }
+    if (fits(lean, 2 * min_heavy_block_columns)) return lean_style;
+  }
   const std::int64_t roomy = target.shared_bytes_per_multiprocessor / min_resident_columns;
   const std::int64_t streamed = bytes_in({.staged = false, .keep_inputs = true});
   const std::int64_t staged = bytes_in({.staged = true, .keep_inputs = true});

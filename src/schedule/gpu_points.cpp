@@ -14,7 +14,7 @@ constexpr TileLimits tile_limits{
 constexpr int small_block = 128;
 
 constexpr int large_block = 512;
-constexpr int registers_per_multiprocessor = 64 << 10, max_resident_blocks = 16;
+constexpr int max_resident_blocks = 16;
 
 /// A light tile of this many words fits in 128 registers, but left alone the compiler may take a few more, which costs
 /// a quarter of the warps. The bound gains 8% on the f64 shallow-water step; larger and costlier tiles lose by it.

@@ -6,6 +6,7 @@
 namespace squall::schedule {
 
 inline constexpr int warp_size = 32;
+inline constexpr int registers_per_multiprocessor = 64 << 10;
 
 /// Chooses how a stage with scans uses shared memory, by ordering it in each style.
 ColumnStyle choose_gpu_style(const Problem& problem, const Target& target, const Stage& stage, bool is_heavy,
