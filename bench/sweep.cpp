@@ -45,8 +45,9 @@ void sweep(const Subject& test, const std::vector<std::string>& variants, Device
     const double ms = median_ms(device, test.restore, [&] { runner.run(test.outputs, test.inputs); });
     const Explanation explanation = runner.explain(test.outputs, test.inputs);
     const Explanation::Kernel& kernel = explanation.kernels.front();
-    fmt::print("{} {:.4f} ms{}, {} kernels, {} registers, {} spilled, {} local: {}\n", test.name, ms, test.was_right() ? "" : " (WRONG RESULT)", explanation.kernels.size(),
-               kernel.registers, kernel.spilled_bytes, kernel.local_bytes, variants[n].empty() ? kernel.schedule : variants[n]);
+    fmt::print("{} {:.4f} ms{}, {} kernels, {} registers, {} spilled, {} local: {}\n", test.name, ms,
+               test.was_right() ? "" : " (WRONG RESULT)", explanation.kernels.size(), kernel.registers,
+               kernel.spilled_bytes, kernel.local_bytes, variants[n].empty() ? kernel.schedule : variants[n]);
     (void)std::fflush(stdout);
   }
 }
@@ -78,7 +79,8 @@ int main() try {
     if (!chosen) continue;
     const ColumnWork work(test, device);
     const ColumnCheck check(work);
-    sweep({test.name, "", {}, {}, [&] { return work.make_runner(); }, [] {}, [&] { return check.passes(); }}, chosen.mapped(), device);
+    sweep({test.name, "", {}, {}, [&] { return work.make_runner(); }, [] {}, [&] { return check.passes(); }},
+          chosen.mapped(), device);
   }
   if (!variants.empty()) throw ArgumentError("unknown case " + variants.begin()->first);
   return 0;

@@ -17,6 +17,20 @@ using schedule::Phase;
 
 using schedule::warp_size;
 
+bool is_reciprocal(const Code& code, const Instruction& instruction) {
+  if (instruction.kind != Instruction::Kind::apply || instruction.op != graph::Op::divide ||
+      instruction.dtype != DType::f32)
+    return false;
+  const Instruction& dividend = code.instructions[instruction.operands[0]];
+  return dividend.kind == Instruction::Kind::constant && dividend.value == graph::to_value(1.0F);
+}
+
+/// A loop might never end on a wrong value.
+bool gains_by_hope(const Code& code) {
+  return std::ranges::any_of(code.instructions, [&](const Instruction& one) { return is_reciprocal(code, one); }) &&
+         std::ranges::count(code.instructions, Instruction::Kind::loop, &Instruction::kind) == 0;
+}
+
 class ColumnWriter {
  public:
   ColumnWriter(Module& module, Text& text, const Kernel& kernel, const Columns& columns)
@@ -112,7 +126,8 @@ class ColumnWriter {
     graph::Interval levels = phase.levels;
     if (phase.is_sweep() && columns_.has_levels_adjacent) {
       const std::int64_t base = columns_.levels.begin;
-      levels = {base + core::round_down(levels.begin - base, phase.chunk), base + core::round_up(levels.end - base, phase.chunk)};
+      levels = {base + core::round_down(levels.begin - base, phase.chunk),
+                base + core::round_up(levels.end - base, phase.chunk)};
     }
     const std::int64_t count = divide_up(levels.size(), phase.chunk);
     const bool is_downward = phase.is_sweep() && module_.problem.graph.nodes[phase.scan].reversed;
@@ -158,7 +173,8 @@ class ColumnWriter {
   void declare_loads(const Code& code, int batch, Early early = Early::all) {
     text_.open("struct");
     for (std::size_t value = 0; value < code.instructions.size(); ++value) {
-      if (is_early(code.instructions[value], early)) text_.line("{} v{};", name_of(code.instructions[value].dtype), value);
+      if (is_early(code.instructions[value], early))
+        text_.line("{} v{};", name_of(code.instructions[value].dtype), value);
     }
     text_.close(1, fmt::format(" ahead[{}];", batch));
   }
@@ -175,13 +191,39 @@ class ColumnWriter {
 
   void consume(const Code& code, std::string_view from, Early early = Early::all) {
     Expressions expressions(module_, text_, kernel_, code);
+    compute(code, expressions, from, early, false);
+    write_results(code, expressions);
+  }
+
+  /// Consumes a chunk of a sweep without the branches of its reciprocals, and again with them if one was needed.
+  void consume_hopefully(const Code& code, std::string_view from) {
+    Expressions expressions(module_, text_, kernel_, code);
+    text_.line("bool is_usual = true;");
+    compute(code, expressions, from, Early::all, true);
+    text_.open("if (__builtin_expect(is_usual, true))");
+    write_results(code, expressions);
+    text_.close();
+    text_.open("else");
+    text_.line("forget_loads();");
+    consume(code, from, Early::none);
+    text_.close();
+  }
+
+  void compute(const Code& code, Expressions& expressions, std::string_view from, Early early, bool is_hopeful) {
     for (int value = 0; value < std::ssize(code.instructions); ++value) {
-      if (is_early(code.instructions[value], early)) {
+      const Instruction& instruction = code.instructions[value];
+      if (is_early(instruction, early)) {
         expressions.alias(value, fmt::format("{}.v{}", from, value));
+      } else if (is_hopeful && is_reciprocal(code, instruction)) {
+        text_.line("const f32 v{} = usual_reciprocal({}, is_usual);", value, expressions.name(instruction.operands[1]));
+        expressions.alias(value, fmt::format("v{}", value));
       } else {
         expressions.compute(value);
       }
     }
+  }
+
+  void write_results(const Code& code, Expressions& expressions) {
     for (const schedule::Write& write : code.writes) {
       const bool is_local = module_.plan.buffers[write.buffer].role == schedule::Buffer::Role::local;
       const std::string element = expressions.indexing.address(write.buffer, write.at).element();
@@ -243,7 +285,11 @@ class ColumnWriter {
     text_.line("// A thread sweeps each column {}.", chunks.step > 0 ? "upward" : "downward");
     // Blocks take turns in which warp sweeps, or all sweeps would share one of a multiprocessor's schedulers.
     const int teams = kernel_.threads / static_cast<int>(core::round_up(width, warp_size));
-    const std::string turn = teams > 1 ? fmt::format(" - {} % {} * {}", abreast == 0 ? "blockIdx.x" : fmt::format("(blockIdx.x + {})", abreast), teams, kernel_.threads / teams) : "";
+    const std::string turn =
+        teams > 1
+            ? fmt::format(" - {} % {} * {}", abreast == 0 ? "blockIdx.x" : fmt::format("(blockIdx.x + {})", abreast),
+                          teams, kernel_.threads / teams)
+            : "";
     text_.open("if (const index_t lane = int(threadIdx.x{}); lane >= 0 && lane < {})", turn, width);
     locate_column();
     start_carry(phase);
@@ -260,7 +306,12 @@ class ColumnWriter {
     if (depth > 1) text_.line("keep_loads_early();");
     text_.open("if (const index_t chunk = first + n - {}; chunk >= 0 && chunk < {})", depth - 1, chunks.count_text);
     locate_chunk(chunks, "chunk");
-    consume(code, fmt::format("ahead[(n + 1) % {}]", depth));
+    const std::string loaded = fmt::format("ahead[(n + 1) % {}]", depth);
+    if (columns_.is_heavy && gains_by_hope(code)) {
+      consume_hopefully(code, loaded);
+    } else {
+      consume(code, loaded);
+    }
     text_.close(4);
   }
 

@@ -29,7 +29,7 @@ void for_each_choice(auto& choices, auto visit) {
   visit("slot_cost", choices.slot_cost);
   visit("split_cost", choices.split_cost);
   visit("sweeps_abreast", choices.sweeps_abreast);
-  visit("depth_in_sweep", choices.depth_in_sweep);
+  visit("reload_cost", choices.reload_cost);
   visit("map_chunk", choices.map_chunk);
   visit("l1_bytes", choices.l1_bytes);
   visit("lanes", choices.lanes);
@@ -109,6 +109,11 @@ std::vector<std::vector<std::string>> choices_worth_trying(const Plan& plan, boo
                                    each_of("sweep_chunk", {"1", "2", "4", "8"}),
                                    each_of("sweep_depth", {"1", "2", "4"}),
                                    each_of("warps", {"2", "4", "8"})});
+    }
+    if (has([](const Kernel& kernel) { return kernel.columns && kernel.columns->is_heavy; })) {
+      groups.push_back(each_of("slot_cost", {"4", "12", "24"}));
+      if (is_gpu)
+        groups.insert(groups.end(), {each_of("split_cost", {"0", "6"}), each_of("map_chunk", {"1", "2", "4"})});
     }
     groups.push_back(is_gpu ? each_of("columns", {"16", "32", "64", "128"})
                             : each_of("columns", {"16", "64", "256", "1024"}));

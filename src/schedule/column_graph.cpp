@@ -5,8 +5,14 @@
 #include "schedule/min_cut.hpp"
 
 namespace squall::schedule {
+namespace {
 
 using graph::Kind;
+
+/// How many cheap nodes deep work may move into a sweep, where one warp does it, to stage fewer fields.
+constexpr int max_depth_in_sweep = 8;
+
+}  // namespace
 
 ColumnGraph::ColumnGraph(const Problem& problem, const Plan& plan, const Stage& stage,
                          const std::map<NodeId, int>& globals)
@@ -26,7 +32,8 @@ ColumnGraph::ColumnGraph(const Problem& problem, const Plan& plan, const Stage& 
     const bool is_value =
         node(id).scope == 0 && node(id).kind != Kind::iterate && node(id).kind != Kind::scan && !plan.is_region[id];
     can_be_local_[id] = is_value && node(id).dims == stage.dims && reach.is_own_point(stage.dims.without(axis));
-    can_be_profile_[id] = is_value && node(id).dims == DimSet::of(axis) && stage.dims.size() > 1 && !reach.remapped.has(axis);
+    can_be_profile_[id] =
+        is_value && node(id).dims == DimSet::of(axis) && stage.dims.size() > 1 && !reach.remapped.has(axis);
     const auto loads = [&](NodeId operand) { return needs_large_load_[operand]; };
     needs_large_load_[id] = is_loaded(id) ? is_large(id) : !is_result(id) && std::ranges::any_of(operands_[id], loads);
   }
@@ -38,13 +45,13 @@ int ColumnGraph::parallel_cost() const {
   return cost;
 }
 
-std::set<NodeId> ColumnGraph::inputs_to_stage(NodeId scan, int depth) const {
+std::set<NodeId> ColumnGraph::inputs_to_stage(NodeId scan) const {
   std::set<NodeId> inputs, staged;
   const auto is_outside = [&](NodeId id) { return node(id).scope == 0; };
   for (const auto& [id, reach] : trace_reach(problem_, graph::LoopParts(node(scan)).next, is_outside)) {
     if (needs_large_load_[id] && can_be_local(id)) inputs.insert(id);
   }
-  for (NodeId id : min_vertex_cut(inputs, cheap_work_behind(inputs, depth))) {
+  for (NodeId id : min_vertex_cut(inputs, cheap_work_behind(inputs))) {
     while ((node(id).kind == Kind::hint || node(id).kind == Kind::restrict) && !is_loaded(id) &&
            can_be_local(node(id).operands[0])) {
       id = node(id).operands[0];
@@ -55,14 +62,14 @@ std::set<NodeId> ColumnGraph::inputs_to_stage(NodeId scan, int depth) const {
 }
 
 /// The nodes that the sweep could cheaply compute itself, each with the loaded operands that it would then need.
-std::map<NodeId, std::vector<NodeId>> ColumnGraph::cheap_work_behind(const std::set<NodeId>& inputs, int most_depth) const {
+std::map<NodeId, std::vector<NodeId>> ColumnGraph::cheap_work_behind(const std::set<NodeId>& inputs) const {
   std::map<NodeId, std::vector<NodeId>> work;
   std::deque<std::pair<NodeId, int>> open;
   for (const NodeId input : inputs) open.emplace_back(input, 0);
   for (; !open.empty(); open.pop_front()) {
     const auto [id, depth] = open.front();
     const bool is_cheap = node(id).kind != Kind::apply || cost_of(node(id).op, DType::f32) == 1;
-    if (is_loaded(id) || work.contains(id) || !is_cheap || depth == most_depth) continue;
+    if (is_loaded(id) || work.contains(id) || !is_cheap || depth == max_depth_in_sweep) continue;
     std::vector<NodeId> loading = operands(id);
     std::erase_if(loading, [&](NodeId operand) { return !needs_large_load_[operand]; });
     if (!std::ranges::all_of(loading, [&](NodeId operand) { return can_be_local(operand); })) continue;
@@ -95,7 +102,8 @@ std::set<NodeId> ColumnGraph::find_profiles(const Plan& plan) const {
   for (const NodeId user : order_) {
     if (!is_large(user)) continue;
     for (NodeId id : operands(user)) {
-      while (is_view(node(id)) && !operands(id).empty() && can_be_profile_[operands(id).front()]) id = operands(id).front();
+      while (is_view(node(id)) && !operands(id).empty() && can_be_profile_[operands(id).front()])
+        id = operands(id).front();
       if (!can_be_profile_[id] || profiles.contains(id)) continue;
       const Cone cone = measure_cone(problem_, plan, id, [](NodeId) { return false; });
       if (!cone.leaves.empty() || cone.cost > 2 * cost_of_a_read) profiles.insert(id);
@@ -108,8 +116,10 @@ std::map<NodeId, int> ColumnGraph::count_copies(std::span<const NodeId> roots, c
   // The reach tells only the first and the last level, and far apart there are seldom many between.
   constexpr std::int64_t most = 4;
   std::map<NodeId, int> copies;
-  for (const auto& [id, reach] : trace_reach(problem_, roots, [&](NodeId id) { return kept.contains(id) || is_loaded(id); })) {
-    if (std::ranges::binary_search(order_, id)) copies[id] = static_cast<int>(std::min(reach.offsets[axis].size(), most));
+  for (const auto& [id, reach] :
+       trace_reach(problem_, roots, [&](NodeId id) { return kept.contains(id) || is_loaded(id); })) {
+    if (std::ranges::binary_search(order_, id))
+      copies[id] = static_cast<int>(std::min(reach.offsets[axis].size(), most));
   }
   return copies;
 }

@@ -26,8 +26,7 @@ class ColumnGraph {
   int parallel_cost() const;
 
   /// The fewest fields that, held in local memory, spare a sweep all large loads from device memory.
-  /// Cheap work up to `depth` nodes deep may move into the sweep for that.
-  std::set<NodeId> inputs_to_stage(NodeId scan, int depth) const;
+  std::set<NodeId> inputs_to_stage(NodeId scan) const;
 
   /// Orders scans in rounds of up to `most` that do not depend on each other. Each comes as late as it can.
   std::vector<std::vector<NodeId>> rounds_of(const std::vector<NodeId>& scans, int most) const;
@@ -41,7 +40,7 @@ class ColumnGraph {
   const int axis;
 
  private:
-  std::map<NodeId, std::vector<NodeId>> cheap_work_behind(const std::set<NodeId>& inputs, int most_depth) const;
+  std::map<NodeId, std::vector<NodeId>> cheap_work_behind(const std::set<NodeId>& inputs) const;
 
   const Problem& problem_;
   const std::map<NodeId, int>& globals_;

@@ -1,7 +1,6 @@
 #include "core/shape.hpp"
 #include "schedule/memory.hpp"
 #include "schedule/shapes.hpp"
-#include "schedule/slots.hpp"
 #include "schedule/unroll.hpp"
 
 namespace squall::schedule {
@@ -14,8 +13,8 @@ using graph::Layout;
 constexpr std::int64_t reserved_shared_bytes = 1024;
 
 // Chosen by sweeps over the benchmark's column solves on an H100.
-/// Fewer columns on a multiprocessor cannot hide the latency of their sweeps.
-constexpr int min_resident_columns = 96;
+/// Staged blocks on a multiprocessor.
+constexpr std::int64_t max_blocks = 8;
 /// A staged kernel gets as many threads as can each have this many registers.
 constexpr int registers_per_staged_thread = 56;
 /// Of a thread's registers, those for indices and arithmetic. The rest hold loads.
@@ -27,23 +26,15 @@ constexpr int levels_per_prefetch = 4;
 /// Shared memory and L1 are one store, and loads in flight wait in L1. It needs this much to keep memory busy.
 constexpr std::int64_t bytes_left_to_l1 = 32 << 10;
 constexpr int max_cost_per_chunk = 1000;
-/// These fill a sector of memory in f32.
-constexpr int min_block_columns = 8;
-/// A heavy kernel takes narrower blocks still, before its slots leave the chip.
-constexpr int min_heavy_block_columns = 2;
-/// In wide blocks of a heavy kernel a thread takes several levels, which share work. In narrow ones it takes one.
-constexpr int max_heavy_chunk = 4;
-constexpr int registers_for_levels = 128, registers_for_point = 64;
-/// Where levels are adjacent, slots have a multiple of this many. A sweep with more work per level has short chunks.
-constexpr int aligned_levels = 8, max_cost_of_light_sweep = 12;
+/// The levels that a thread of a heavy kernel takes in a map, which share work, and its registers.
+constexpr int max_wide_chunk = 4, max_narrow_chunk = 2;
+constexpr int heavy_registers = 128, crowded_registers = 80, least_registers = 64;
+/// Where levels are adjacent, slots have a multiple of this many. It is also the chunk of a heavy kernel's long sweeps.
+constexpr int aligned_levels = 8, max_cost_of_short_step = 12;
 
-constexpr ColumnStyle lean_style{.staged = true, .has_profiles = true, .sweeps_abreast = 4};
-/// For narrow blocks, from the fastest to the one with the fewest slots.
-constexpr std::array narrow_styles{
-    ColumnStyle{.staged = true, .slot_cost = 6, .split_cost = 6, .has_profiles = true, .sweeps_abreast = 4},
-    ColumnStyle{.staged = true, .slot_cost = 12, .has_profiles = true, .sweeps_abreast = 4}};
-
-bool is_narrow(const Columns& columns) { return columns.is_heavy && columns.staged && columns.per_block <= min_block_columns; }
+bool is_narrow(const Columns& columns) {
+  return columns.is_heavy && columns.staged && columns.per_block <= min_block_columns;
+}
 
 int widest_slot(const Columns& columns) {
   int widest = 4;
@@ -51,28 +42,23 @@ int widest_slot(const Columns& columns) {
   return widest;
 }
 
-/// Whether most large buffers of a phase have their levels side by side in memory.
-bool has_levels_fastest(const Plan& plan, const Phase& phase, int axis) {
-  int votes = 0;
-  for (const int buffer : global_buffers(plan, phase)) {
-    const Layout& layout = plan.buffers[buffer].layout;
-    if (layout.dims.has(axis) && layout.dims.size() > 1) votes += fastest_first(plan, layout).front() == axis ? 1 : -1;
-  }
-  return votes > 0;
+std::int64_t planned_block_bytes(Columns columns) {
+  if (!columns.has_levels_adjacent) columns.levels = {0, columns.planned_levels};
+  return slot_offsets(columns).back() + reserved_shared_bytes;
 }
 
-std::int64_t resident_blocks(const Target& target, Columns columns, std::int64_t shared_bytes) {
-  if (!columns.has_levels_adjacent) columns.levels = {0, columns.planned_levels};
-  const std::int64_t bytes = slot_offsets(columns).back();
-  return bytes > target.shared_bytes_per_block ? 0 : shared_bytes / (bytes + reserved_shared_bytes);
+std::int64_t resident_blocks(const Target& target, const Columns& columns, std::int64_t shared_bytes) {
+  const std::int64_t bytes = planned_block_bytes(columns);
+  return bytes > target.shared_bytes_per_block + reserved_shared_bytes ? 0 : shared_bytes / bytes;
 }
 
 /// Returns the columns with their slots laid out for blocks of `width`.
 Columns laid_out(Columns columns, const Choices& choices, const Plan& plan, int width, bool is_transposed) {
   constexpr std::int64_t most_adjacent_levels = 4096;
   columns.per_block = width;
-  columns.has_levels_adjacent = choices.levels_adjacent.value_or(is_narrow(columns)) && columns.staged && !plan.is_generic &&
-                                !columns.slots.empty() && columns.levels.size() <= most_adjacent_levels;
+  columns.has_levels_adjacent = choices.levels_adjacent.value_or(is_narrow(columns)) && columns.staged &&
+                                !plan.is_generic && !columns.slots.empty() &&
+                                columns.levels.size() <= most_adjacent_levels;
   if (!columns.has_levels_adjacent) {
     columns.pitch = is_transposed ? width | 1 : width;  // an odd pitch puts a column's levels in different banks
     return columns;
@@ -99,12 +85,13 @@ void shape_phase(const Problem& problem, const Choices& choices, const Plan& pla
   if (phase.is_sweep()) {
     const auto is_global = [&](const auto& read) { return plan.buffers[read.first].role != Buffer::Role::local; };
     const bool prefetches = std::ranges::any_of(phase.reads, is_global);
-    phase.chunk = equal_parts(levels, choices.sweep_chunk.value_or(
-                                          prefetches ? std::min(points_in(words_per_prefetch, 1), levels_per_prefetch)
-                                                     : points_in(words * 3 / 2, 2)));
+    int most =
+        prefetches ? std::min(points_in(words_per_prefetch, 1), levels_per_prefetch) : points_in(words * 3 / 2, 2);
+    if (columns.is_heavy && point.cost() > max_cost_of_short_step) most = std::min(most, aligned_levels);
+    phase.chunk = equal_parts(levels, choices.sweep_chunk.value_or(most));
     if (columns.has_levels_adjacent && !choices.sweep_chunk) {
-      const int most = point.cost() > max_cost_of_light_sweep ? 4 : points_in(words, 4);
-      for (phase.chunk = 4; 2 * phase.chunk <= most && columns.levels.size() % (2 * phase.chunk) == 0;) phase.chunk *= 2;
+      phase.chunk = aligned_levels / 2;
+      while (2 * phase.chunk <= most && columns.levels.size() % (std::int64_t{2} * phase.chunk) == 0) phase.chunk *= 2;
     }
     phase.batch = prefetches ? choices.sweep_depth.value_or(prefetch_depth) : 1;
     return;
@@ -115,8 +102,8 @@ void shape_phase(const Problem& problem, const Choices& choices, const Plan& pla
   }
   if (columns.is_heavy || choices.map_chunk) {
     const std::int64_t share = divide_up(levels * columns.per_block, kernel.threads);
-    const bool shares_work = !is_narrow(columns) && (point.cost() > max_cost_per_chunk / 10 || !phase.levels_fastest);
-    const int most = shares_work ? max_heavy_chunk : 1;
+    const bool shares_work = is_narrow(columns) || point.cost() > max_cost_per_chunk / 10 || !phase.levels_fastest;
+    const int most = !shares_work ? 1 : is_narrow(columns) ? max_narrow_chunk : max_wide_chunk;
     phase.threads = kernel.threads;
     phase.chunk = equal_parts(share, choices.map_chunk.value_or(most));
     if (phase.chunk == 1) phase.batch = equal_parts(share, points_in(words, 1));
@@ -191,15 +178,20 @@ void shape_gpu_columns(const Problem& problem, const Target& target, const Choic
     move_locals_to_scratch(target, plan, kernel, columns);
   } else if (!columns.slots.empty()) {
     kernel.local_bytes = slot_offsets(columns).back();
-    kernel.shared_percent = static_cast<int>(100 * shared_bytes / target.shared_bytes_per_multiprocessor);
+    const std::int64_t all = target.shared_bytes_per_multiprocessor;
+    // Each load in flight holds a line of L1, of which a narrow block uses only a sector. So L1 gets all that is left.
+    kernel.shared_percent = static_cast<int>(
+        is_narrow(columns) ? divide_up(100 * std::min(resident, max_blocks) * planned_block_bytes(columns), all)
+                           : 100 * shared_bytes / all);
   }
   int words = 2 * words_per_prefetch;
   kernel.threads = columns.per_block;
   if (columns.staged) {
-    const int blocks = static_cast<int>(std::min<std::int64_t>(resident, 8));
+    const int blocks = static_cast<int>(std::min(resident, max_blocks));
     int warps = std::min(registers_per_multiprocessor / registers_per_staged_thread / warp_size / blocks, 10);
-    const int usual = is_narrow(columns) && widest_slot(columns) == 4 ? registers_for_point : registers_for_levels;
-    const int registers = std::max(choices.registers.value_or(usual), registers_for_point);
+    const bool is_crowded = is_narrow(columns) && blocks > 2 && widest_slot(columns) == 4;
+    const int registers =
+        std::max(choices.registers.value_or(is_crowded ? crowded_registers : heavy_registers), least_registers);
     if (columns.is_heavy) {
       const int most = registers_per_multiprocessor / registers / warp_size / blocks;
       warps = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::clamp(most, 1, 16))));
@@ -213,41 +205,6 @@ void shape_gpu_columns(const Problem& problem, const Target& target, const Choic
   }
   kernel.max_threads = kernel.threads;
   for (Phase& phase : kernel.phases) shape_phase(problem, choices, plan, kernel, columns, words, phase);
-}
-
-ColumnStyle choose_gpu_style(const Problem& problem, const Target& target, const Stage& stage, bool is_heavy,
-                             const std::map<NodeId, int>& globals, Plan& plan) {
-  const int axis = problem.graph.nodes[stage.scans.front()].dim;
-  bool levels_fastest = false;
-  const auto bytes_in = [&](ColumnStyle style) {
-    const std::size_t buffers = plan.buffers.size();
-    Kernel kernel{.phases = order_phases(problem, stage, globals, style, plan)};
-    Columns columns{.axis = axis};
-    assign_slots(problem, kernel, columns, plan);
-    for (const Phase& phase : kernel.phases) levels_fastest = levels_fastest || has_levels_fastest(plan, phase, axis);
-    plan.buffers.resize(buffers);
-    return columns.bytes_per_column(columns.planned_levels);
-  };
-  // Staged, many threads share the arithmetic of a column.
-  if (is_heavy) {
-    const auto fits = [&](std::int64_t bytes, int count) {
-      return bytes * count <= target.shared_bytes_per_multiprocessor * 7 / 8;  // the rest is for padding and profiles
-    };
-    const std::int64_t lean = bytes_in(lean_style);
-    if (fits(lean, 3 * 2 * min_block_columns)) return lean_style;
-    for (const ColumnStyle& style : narrow_styles) {
-      if (fits(bytes_in(style), min_block_columns)) return style;
-    }
-    if (fits(lean, 2 * min_heavy_block_columns)) return lean_style;
-  }
-  const std::int64_t roomy = target.shared_bytes_per_multiprocessor / min_resident_columns;
-  const std::int64_t streamed = bytes_in({.staged = false, .keep_inputs = true});
-  const std::int64_t staged = bytes_in({.staged = true, .keep_inputs = true});
-  // A thread that walks its own column would waste most of each access if levels are fastest.
-  const bool needs_staging =
-      levels_fastest && bytes_in({.staged = true}) * 32 <= target.shared_bytes_per_multiprocessor;
-  if (needs_staging || (staged <= streamed && staged <= roomy && staged > 0)) return {true, staged <= roomy};
-  return {false, streamed <= roomy};
 }
 
 std::int64_t padded_row(const Plan& plan, const Kernel& kernel, const Columns& columns) {

@@ -5,8 +5,6 @@
 namespace squall::schedule {
 namespace {
 
-/// What it costs to load a large input again, most likely from L2.
-constexpr int reload_cost = 3;
 constexpr int local_load_cost = 2;
 /// What another map costs, with its barrier and the wait for its loads.
 constexpr int map_cost = 30;
@@ -49,7 +47,7 @@ std::vector<bool> Keeper::find_within_reach(const std::vector<bool>& is_computed
 int Keeper::cost_of_repeating(NodeId id) const {
   if (!graph_.is_loaded(id)) return cost_of(graph_.node(id));
   if (!graph_.is_large(id)) return 0;
-  return style_.keep_inputs && graph_.can_be_local(id) ? style_.slot_cost : reload_cost;
+  return style_.keep_inputs && graph_.can_be_local(id) ? style_.slot_cost : style_.reload_cost;
 }
 
 const std::set<NodeId>& Keeper::advance(const Step& step) {
@@ -101,7 +99,10 @@ std::vector<NodeId> Keeper::find_shared(std::span<const NodeId> roots) const {
   const std::map<NodeId, int> copies = graph_.count_copies(roots, kept_);
   const auto is_read = [&](NodeId id) { return kept_.contains(id) || graph_.is_loaded(id); };
   const auto waste = [&](NodeId id) {
-    return (copies.at(id) - 1) * (is_read(id) ? local_load_cost : cost_of(graph_.node(id)));
+    // Neighbouring levels load an input at about the same time, so most find it in L1.
+    const bool is_input = !kept_.contains(id) && graph_.is_loaded(id) && graph_.is_large(id);
+    const int read_cost = std::max(is_input ? style_.reload_cost / 2 : 0, local_load_cost);
+    return (copies.at(id) - 1) * (is_read(id) ? read_cost : cost_of(graph_.node(id)));
   };
   const auto price = [&](NodeId id) { return style_.split_cost + copies.at(id) * local_load_cost; };
   Network network;

@@ -34,10 +34,13 @@ class PhaseOrder {
       Phase map = style_.staged ? stage_inputs(round) : Phase{.sources = sources()};
       std::vector<Phase> sweeps;
       for (const NodeId scan : *round)
-        sweeps.push_back({.scan = scan, .levels = levels_of(scan), .sources = sources(), .is_abreast = !sweeps.empty()});
+        sweeps.push_back(
+            {.scan = scan, .levels = levels_of(scan), .sources = sources(), .is_abreast = !sweeps.empty()});
       if (!ends_with_sweep || round + 1 != rounds_.end()) {
-        for (const NodeId id : advance(keeper_, {.now = *round, .later = needs_from(round + 1), .is_open = !style_.staged})) {
-          Phase& sweep = graph_.is_result(id) ? *std::ranges::find(sweeps, graph_.node(id).operands[0], &Phase::scan) : sweeps.front();
+        for (const NodeId id :
+             advance(keeper_, {.now = *round, .later = needs_from(round + 1), .is_open = !style_.staged})) {
+          Phase& sweep = graph_.is_result(id) ? *std::ranges::find(sweeps, graph_.node(id).operands[0], &Phase::scan)
+                                              : sweeps.front();
           const bool is_in_sweep = graph_.is_result(id) || sweep.levels.contains(levels_of(id));
           keep(id, is_in_sweep ? sweep : map);
           if (!is_in_sweep) sweep.sources[id] = buffers_[id];
@@ -90,7 +93,7 @@ class PhaseOrder {
     Phase map;
     if (round != rounds_.begin()) store_early(round - 1, map);
     Keeper::Step step{.now = {}, .later = needs_from(round)};
-    for (const NodeId scan : *round) step.staged.merge(graph_.inputs_to_stage(scan, style_.depth_in_sweep));
+    for (const NodeId scan : *round) step.staged.merge(graph_.inputs_to_stage(scan));
     step.now.assign(step.staged.begin(), step.staged.end());
     for (const Store& store : map.stores) step.now.push_back(store.node);
     step.is_open = !map.stores.empty() || !std::ranges::includes(keeper_.kept(), step.staged);

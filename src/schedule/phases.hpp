@@ -12,12 +12,12 @@ struct ColumnStyle {
   int slot_cost = 16;
   /// The same for a slot that lets neighbouring levels share a value, by splitting a map in two. With 0 none is split.
   int split_cost = 0;
+  /// What it costs to load a large input again, most likely from L2.
+  int reload_cost = 3;
   /// What varies only along the axis is computed once for all of a block's columns.
   bool has_profiles = false;
   /// How many staged sweeps may run side by side.
   int sweeps_abreast = 1;
-  /// How many cheap nodes deep work may move into a sweep, where one warp does it, to stage fewer fields.
-  int depth_in_sweep = 8;
 };
 
 /// Orders a stage that has scans into sweeps and maps, with local buffers in `plan` for what one leaves to another.

@@ -38,7 +38,7 @@ struct Choices {
   std::optional<int> columns{}, warps{}, sweep_chunk{}, sweep_depth{}, map_words{}, l1_bytes{}, lanes{}, fold_steps{};
   /// Those of `ColumnStyle` and `Columns`, and the levels that a thread takes together in a map.
   std::optional<bool> heavy{}, profiles{}, levels_adjacent{};
-  std::optional<int> slot_cost{}, split_cost{}, sweeps_abreast{}, depth_in_sweep{}, map_chunk{};
+  std::optional<int> slot_cost{}, split_cost{}, reload_cost{}, sweeps_abreast{}, map_chunk{};
   /// The operations after which a kernel takes no more.
   std::optional<int> max_work{};
   /// The tiles of levels that a thread of a GPU takes on a mesh.

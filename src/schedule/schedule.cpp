@@ -18,9 +18,9 @@ ColumnStyle forced(ColumnStyle style, const Choices& choices) {
           .keep_inputs = choices.keep_inputs.value_or(style.keep_inputs),
           .slot_cost = choices.slot_cost.value_or(style.slot_cost),
           .split_cost = choices.split_cost.value_or(style.split_cost),
+          .reload_cost = choices.reload_cost.value_or(style.reload_cost),
           .has_profiles = choices.profiles.value_or(style.has_profiles),
-          .sweeps_abreast = choices.sweeps_abreast.value_or(style.sweeps_abreast),
-          .depth_in_sweep = choices.depth_in_sweep.value_or(style.depth_in_sweep)};
+          .sweeps_abreast = choices.sweeps_abreast.value_or(style.sweeps_abreast)};
 }
 
 void add_kernels(const Problem& problem, const Target& target, const Choices& choices, const std::vector<Stage>& stages,

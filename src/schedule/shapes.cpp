@@ -8,9 +8,11 @@ namespace squall::schedule {
 
 std::vector<std::int64_t> slot_offsets(const Columns& columns) {
   std::vector<std::int64_t> offsets{0};
-  const std::int64_t elements = (columns.has_levels_adjacent ? columns.per_block : columns.levels.size()) * columns.pitch;
+  const std::int64_t elements =
+      (columns.has_levels_adjacent ? columns.per_block : columns.levels.size()) * columns.pitch;
   for (const auto [dtype, is_profile] : columns.slots) {
-    offsets.push_back(offsets.back() + core::round_up((is_profile ? columns.levels.size() : elements) * size_of(dtype), 64));
+    offsets.push_back(offsets.back() +
+                      core::round_up((is_profile ? columns.levels.size() : elements) * size_of(dtype), 64));
   }
   return offsets;
 }
@@ -21,6 +23,15 @@ std::vector<int> global_buffers(const Plan& plan, const Phase& phase) {
   for (const auto& [buffer, reach] : phase.reads) buffers.push_back(buffer);
   std::erase_if(buffers, [&](int buffer) { return plan.buffers[buffer].role == Buffer::Role::local; });
   return buffers;
+}
+
+bool has_levels_fastest(const Plan& plan, const Phase& phase, int axis) {
+  int votes = 0;
+  for (const int buffer : global_buffers(plan, phase)) {
+    const graph::Layout& layout = plan.buffers[buffer].layout;
+    if (layout.dims.has(axis) && layout.dims.size() > 1) votes += fastest_first(plan, layout).front() == axis ? 1 : -1;
+  }
+  return votes > 0;
 }
 
 std::int64_t halo_along(const Plan& plan, const Kernel& kernel, int dim) {

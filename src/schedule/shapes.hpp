@@ -8,6 +8,11 @@ namespace squall::schedule {
 inline constexpr int warp_size = 32;
 inline constexpr int registers_per_multiprocessor = 64 << 10;
 
+/// The fewest columns in a GPU's block. These fill a sector of memory in f32.
+inline constexpr int min_block_columns = 8;
+/// A heavy kernel takes narrower blocks still, before its slots leave the chip.
+inline constexpr int min_heavy_block_columns = 2;
+
 /// Chooses how a stage with scans uses shared memory, by ordering it in each style.
 ColumnStyle choose_gpu_style(const Problem& problem, const Target& target, const Stage& stage, bool is_heavy,
                              const std::map<NodeId, int>& globals, Plan& plan);
@@ -43,6 +48,9 @@ std::int64_t column_groups(const Plan& plan, const Kernel& kernel, const Columns
 
 /// The buffers in device memory that a phase reads or writes.
 std::vector<int> global_buffers(const Plan& plan, const Phase& phase);
+
+/// Whether most large buffers of a phase have their levels side by side in memory.
+bool has_levels_fastest(const Plan& plan, const Phase& phase, int axis);
 
 /// How far apart the points lie that a kernel reads from one buffer, at most.
 std::int64_t halo_along(const Plan& plan, const Kernel& kernel, int dim);

@@ -49,7 +49,8 @@ void assign_slots(const Problem& problem, Kernel& kernel, Columns& columns, Plan
     if (!phase.is_abreast) ++round;
     const auto is_dead = [&](int buffer) {
       const LastUse last = last_uses.at(buffer);
-      return last.round < round || (last.reader == &phase && can_overwrite(problem, columns, phase, phase.reads.at(buffer)));
+      return last.round < round ||
+             (last.reader == &phase && can_overwrite(problem, columns, phase, phase.reads.at(buffer)));
     };
     for (const Store& store : phase.stores) {
       Buffer& buffer = plan.buffers[store.buffer];

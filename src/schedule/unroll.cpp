@@ -65,7 +65,9 @@ class Unroller {
       const int has_started = has_started_at(level);
       for (std::size_t part = 0; part < next.size(); ++part) {
         int& carry = code_.carry[part];
-        carry = truth_of(has_started) == true ? next[part] : operation(Op::select, nodes_[parts.next[part]].dtype, {has_started, next[part], carry});
+        carry = truth_of(has_started) == true
+                    ? next[part]
+                    : operation(Op::select, nodes_[parts.next[part]].dtype, {has_started, next[part], carry});
       }
       write_all(level);
     }
@@ -109,7 +111,8 @@ class Unroller {
     if (!columns.has_levels_adjacent) return constant(DType::boolean, 1);
     const Index level = indices_.point(point)[columns.axis];
     const Interval all = hull(indices_.values(level), phase_.levels);
-    return inside(level, nodes_[phase_.scan].reversed ? Interval{all.begin, phase_.levels.end} : Interval{phase_.levels.begin, all.end});
+    return inside(level, nodes_[phase_.scan].reversed ? Interval{all.begin, phase_.levels.end}
+                                                      : Interval{phase_.levels.begin, all.end});
   }
 
   /// Where a buffer can be accessed. A heavy kernel uses all of a slot, so that few indices need clamps or tests.
@@ -212,7 +215,7 @@ class Unroller {
       case Kind::shift: return need(node.operands[0], indices_.moved(point, node.dim, index + node.value));
       case Kind::extend: return extend(id, point, index);
       case Kind::piecewise: return choose(need(node.operands[0], point), node.operands[1], node.operands[2], point);
-      case Kind::apply: return apply(node, point);
+      case Kind::apply: return apply(id, point);
       // The body reads the carry before a level's new one is set, and stores read results afterwards.
       case Kind::carry:
         if (const auto loop = first_currents_.find(node.scope); loop != first_currents_.end()) {
@@ -365,12 +368,25 @@ class Unroller {
     return second == pending ? pending : operation(Op::select, nodes_[if_true].dtype, {condition, first, second});
   }
 
-  int apply(const Node& node, PointId point) {
+  /// 1 where a heavy kernel has no need of a quotient. What a slot holds there could send it down a slow path.
+  int harmless_divisor(NodeId quotient, PointId point, int divisor) {
+    const Node& node = nodes_[quotient];
+    if (!kernel_.columns || !kernel_.columns->is_heavy || !kernel_.columns->staged || loop_depth_ > 0) return divisor;
+    const int axis = kernel_.columns->axis;
+    if (node.scope == 0 && !node.dims.has(axis)) return divisor;
+    const int is_needed =
+        inside(indices_.point(point)[axis], node.scope == 0 ? problem_.demand[quotient].value()[axis] : phase_.levels);
+    return truth_of(is_needed) ? divisor : operation(Op::select, node.dtype, {is_needed, divisor, one(node.dtype)});
+  }
+
+  int apply(NodeId id, PointId point) {
+    const Node& node = nodes_[id];
     std::array<int, 3> operands{-1, -1, -1};
     for (std::size_t n = 0; n < node.operands.size(); ++n) {
       operands[n] = need(node.operands[n], point);
       if (operands[n] == pending) return pending;
     }
+    if (node.op == Op::divide && graph::is_real(node.dtype)) operands[1] = harmless_divisor(id, point, operands[1]);
     if (node.op == Op::cast) return cast(operands[0], node.dtype);
     if (node.dtype == DType::boolean && (node.op == Op::bit_and || node.op == Op::bit_or || node.op == Op::bit_not)) {
       return logic(node.op, operands[0], operands[1]);
@@ -384,8 +400,11 @@ class Unroller {
     if (from == to) return value;
     if (to == DType::boolean) return operation(Op::not_equal, to, {value, constant(from, 0), -1});
     if (from != DType::boolean) return operation(Op::cast, to, {value, -1, -1});
-    const graph::Value one = graph::with_type(to, [](auto type) { return graph::to_value(decltype(type)(1)); });
-    return operation(Op::select, to, {value, constant(to, one), constant(to, 0)});
+    return operation(Op::select, to, {value, one(to), constant(to, 0)});
+  }
+
+  int one(DType dtype) {
+    return constant(dtype, graph::with_type(dtype, [](auto type) { return graph::to_value(decltype(type)(1)); }));
   }
 
   /// Folds the masks of regions, so that `choose` can drop a branch.
@@ -414,7 +433,8 @@ class Unroller {
       return add({.kind = Does::gather, .dtype = layout.dtype, .value = buffer, .at = indices_.point(point)});
     }
     for (const int dim : layout.dims) {
-      at[dim] = indices_.remap(Edge::clamp, indices_.point(point)[dim], range_of(buffer, dim), plan_.is_wary ? buffer : -1);
+      at[dim] =
+          indices_.remap(Edge::clamp, indices_.point(point)[dim], range_of(buffer, dim), plan_.is_wary ? buffer : -1);
       must_stay = must_stay || (at[dim].term != Index::no_term && indices_.term(at[dim].term).source >= 0);
     }
     return add(

@@ -68,6 +68,13 @@ TEST_P(Atmosphere, SpreadsADensityCurrent) {
   EXPECT_NEAR(number("min_theta_k"), -9.77, 1.5);
 }
 
+TEST_P(Atmosphere, ResolvesTheDensityCurrent) {
+  if (device != "gpu") GTEST_SKIP() << "takes minutes without a GPU";
+  ASSERT_NO_FATAL_FAILURE(run({"density-current", "--dx", "25"}));
+  EXPECT_NEAR(number("front_m"), 15537, 250);
+  EXPECT_NEAR(number("min_theta_k"), -9.77, 0.3);
+}
+
 // The values are those of Bryan and Fritsch.
 TEST_P(Atmosphere, LiftsABubble) {
   ASSERT_NO_FATAL_FAILURE(run({"bubble"}));

@@ -335,7 +335,7 @@ schedule::Choices random_choices(Dice& dice) {
   choices.slot_cost = dice.pick<int>({1, 6, 40});
   choices.split_cost = dice.between(0, 2);
   choices.sweeps_abreast = dice.between(1, 4);
-  choices.depth_in_sweep = dice.pick<int>({0, 1, 8});
+  choices.reload_cost = dice.pick<int>({0, 3, 50});
   if (dice.one_in(2)) choices.map_chunk = dice.between(1, 3);
   return choices;
 }

@@ -22,6 +22,16 @@ inline i64 elements(i64 count) { asm("" : "+l"(count)); return count; }
 
 // The compiler moves no load down across this.
 inline void keep_loads_early() { __syncwarp(__activemask()); }
+// What was loaded before this is loaded again, and need not stay in registers.
+inline void forget_loads() { asm volatile("" ::: "memory"); }
+
+// The correctly rounded 1 / x, unless x or the result is zero, subnormal or not finite. Near those it clears `is_usual`.
+inline f32 usual_reciprocal(f32 x, bool& is_usual) {
+  is_usual &= (::fabsf(x) > 0x1p-120f) & (::fabsf(x) < 0x1p120f);
+  f32 guess;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(guess) : "f"(x));
+  return ::fmaf(guess, ::fmaf(-x, guess, 1.0f), guess);
+}
 
 template <class T> inline T choose(bool condition, T a, T b) { return condition ? a : b; }
 template <class To, class From> inline To convert(From x) { return To(x); }
