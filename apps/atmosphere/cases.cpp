@@ -26,7 +26,7 @@ Case rest() {
           .height = 60e3,
           .is_stretched = true,
           .is_periodic = true,
-          .dx = 40e3,
+          .dx = 50e3,
           .time = 9000,
           .longest_step = 90,
           .sounding = [=](const Field& z) {

@@ -4,9 +4,24 @@
 
 #include "interpret/interpret.hpp"
 #include "runtime/allocate.hpp"
+#include "schedule/unroll.hpp"
 #include "squall/core/error.hpp"
 
 namespace squall::program {
+namespace {
+
+/// Whether a CPU kernel takes much longer than waking threads does.
+bool is_worth_threads(const graph::Problem& problem, const schedule::Plan& plan, const schedule::Kernel& kernel) {
+  constexpr double enough_points = 32 << 10, enough_operations = 64 * enough_points;
+  const double points = volume(kernel.box, kernel.dims);
+  if (points >= enough_points) return true;
+  double cost = 0;
+  for (const schedule::Phase& phase : kernel.phases)
+    cost += unroll(problem, plan, kernel, phase, single_point(kernel, phase)).cost();
+  return points * cost >= enough_operations;
+}
+
+}  // namespace
 
 using graph::Value;
 
@@ -15,13 +30,13 @@ Executable::Executable(const Binding& binding, const Draft& draft, std::shared_p
       results_(binding.results),
       choices_(draft.choices),
       scratch_bytes_(draft.plan.scratch_bytes),
-      launches_(describe_launches(device_, draft)),
+      launches_(describe_launches(binding, draft)),
       numbers_(binding.problem, draft.plan.is_number, numbers_of(launches_)),
       kernels_(std::move(kernels)),
       interpreted_(kernels_ ? nullptr : std::make_unique<graph::Problem>(binding.problem)) {}
 
-std::vector<Executable::Launch> Executable::describe_launches(Device device, const Draft& draft) {
-  constexpr double points_worth_waking_threads = 32 << 10;
+std::vector<Executable::Launch> Executable::describe_launches(const Binding& binding, const Draft& draft) {
+  const Device device = binding.device;
   std::vector<Launch> launches;
   for (const codegen::Entry& entry : draft.source.entries) {
     if (device.is_gpu() && entry.work > runtime::gpu::max_blocks) {
@@ -32,7 +47,7 @@ std::vector<Executable::Launch> Executable::describe_launches(Device device, con
                         entry.numbers,
                         entry.sizes,
                         {entry.work, kernel.threads, kernel.local_bytes},
-                        volume(kernel.box, kernel.dims) >= points_worth_waking_threads});
+                        !device.is_gpu() && entry.work > 1 && is_worth_threads(binding.problem, draft.plan, kernel)});
     for (const auto& [number, bias] : entry.pointers) {
       const schedule::Buffer& buffer = draft.plan.buffers[number];
       const bool is_scratch = buffer.role == schedule::Buffer::Role::scratch;

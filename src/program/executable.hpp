@@ -34,7 +34,7 @@ class Executable {
     bool is_worth_threads;
   };
 
-  static std::vector<Launch> describe_launches(Device device, const Draft& draft);
+  static std::vector<Launch> describe_launches(const Binding& binding, const Draft& draft);
   static std::vector<int*> numbers_of(std::vector<Launch>& launches);
   static void gather_parameters(const Launch& launch, const std::byte* scratch, Call::Memory& memory);
   void run_on_gpu(Call::Memory& memory) const;
