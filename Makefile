@@ -31,7 +31,7 @@ python: environment
 
 demo: configure
 	cmake --build --preset release -j $(JOBS) --target squall_command
-	build/bin/squall run density-current --output build/demo
+	build/bin/squall run density-current --precision f32 --output build/demo
 
 smooth: configure
 	cmake --build --preset release -j $(JOBS) --target smooth
