@@ -58,10 +58,10 @@ TEST_P(Atmosphere, CarriesAGravityWave) {
   EXPECT_NEAR(number("axis_m"), 160e3, 1e-6);
 }
 
-// w needs more levels than theta', and f64: the pressure's rounding in f32 is a seventh of this faint wave.
+// w needs more levels and steps than theta', and f64: the pressure's rounding in f32 is a seventh of this faint wave.
 TEST_P(Atmosphere, ResolvesTheGravityWaveInFlatCells) {
   if (precision == "f32") GTEST_SKIP() << "needs f64";
-  ASSERT_NO_FATAL_FAILURE(run({"gravity-wave", "--dz", "250"}));
+  ASSERT_NO_FATAL_FAILURE(run({"gravity-wave", "--dz", "250", "--dt", "1"}));
   EXPECT_NEAR(number("min_theta_k") / -1.519e-3, 1, 0.005);
   EXPECT_NEAR(number("max_theta_k") / 2.788e-3, 1, 0.005);
   EXPECT_NEAR(number("min_w_m_s") / -2.73e-3, 1, 0.02);
