@@ -36,6 +36,8 @@ struct Term {
   /// Along the other dimensions.
   std::optional<Field> region{};
   std::optional<Field> only_if{};
+  /// Whether the node may be infinite in a finite result. The value is then 0, and must meet no infinite slope.
+  bool hides_infinity = false;
 };
 
 /// A region's mask, or whether it holds everywhere.
@@ -126,6 +128,7 @@ class Lineariser {
 
   Term sum_of(Term a, Term b) const {
     Term total{a.place, {}, either(a.rows, b.rows)};
+    total.hides_infinity = a.hides_infinity || b.hides_infinity;
     const bool is_same_region = id_of(a.region) == id_of(b.region);
     const bool is_same_test = id_of(a.only_if) == id_of(b.only_if);
     const bool may_be_untaken =
@@ -136,8 +139,10 @@ class Lineariser {
       if (is_same_region) term->region.reset();
       if (total.only_if) term->only_if.reset();
     }
+    // What a program computes of a field is one range, so the value must exist between its rows too.
+    const Rows beside_a = without({total.rows.front(), total.rows.back()}, a.rows);
     total.value = both(a.rows, b.rows).empty()
-                      ? space_.choose(a.rows, typed(filled(a, a.rows), row_.dtype()), filled(b, b.rows))
+                      ? space_.choose(a.rows, typed(filled(a, a.rows), row_.dtype()), filled(b, beside_a))
                       : plus(filled(a, total.rows), filled(b, total.rows));
     if (may_be_untaken && !total.only_if) total.only_if = total.value != 0;
     return total;
@@ -189,7 +194,10 @@ class Lineariser {
   }
 
   void scale(Term term, const Slope& slope) {
-    term.value = times(term.value, at(slope.value, term.place));
+    const bool needs_guard =
+        term.hides_infinity && slope.overflows_with_node && overflows_.are_possible_in(slope.value);
+    term.value = times(term.value, at(needs_guard ? finite(slope.value) : slope.value, term.place));
+    term.hides_infinity = term.hides_infinity || slope.hides_infinity;
     if (slope.only_if) term.only_if = conjunction(term.only_if, at(*slope.only_if, term.place));
     add(slope.operand, std::move(term));
   }
@@ -200,6 +208,10 @@ class Lineariser {
       case Kind::shift:
         if (node.dim != axis_) refuse(node.dim, "is shifted");
         term.place.offset += node.value;
+        break;
+      case Kind::restrict:
+        if (node.dim == axis_)
+          require_within(tracer_.field_of(node.operands[1]), tracer_.field_of(node.operands[2]), term);
         break;
       case Kind::piecewise: return split(node, term);
       case Kind::extend: return node.dim == axis_ ? extend(node, term) : extend_across(node, term);
@@ -212,6 +224,11 @@ class Lineariser {
       default: break;
     }
     add(node.operands[0], std::move(term));
+  }
+
+  void require_within(const Field& begin, const Field& end, const Term& term) {
+    if (without(term.rows, reading(begin, end, term.place)).empty()) return;
+    throw RangeError(fmt::format("it reads a restricted field beyond its range along {}", dim_at(axis_).name()));
   }
 
   /// Cuts the rows where a comparison along the axis changes, which leaves a region along the other dimensions.
@@ -352,6 +369,7 @@ class Lineariser {
   RowSpace space_;
   std::map<NodeId, int> variables_;
   std::unordered_set<NodeId> active_;
+  Overflows overflows_;
   IsActive is_active_ = [this](NodeId id) { return active_.contains(id); };
   std::map<NodeId, std::vector<Term>> terms_;
   std::map<int, std::map<int, Field>> result_;

@@ -10,8 +10,6 @@
 namespace squall::graph {
 namespace {
 
-Field finite(const Field& slope) { return where(isfinite(slope), slope, 0); }
-
 Field one_like(const Field& x) { return cast(1, x.dtype()); }
 
 bool is_one(const Field& x) {
@@ -64,7 +62,7 @@ Field slope_of_pair(Op op, bool is_first, const Field& a, const Field& b, const 
     case Op::divide: {
       const Field inverse = is_one(a) ? y : 1 / b;
       const Field slope = is_first ? inverse : -y * inverse;
-      return is_b_active ? where(b == 0, 0, slope) : slope;
+      return is_b_active ? finite(slope) : slope;
     }
     case Op::remainder: return is_first ? Field(1) : -round((a - y) / b);
     case Op::minimum:
@@ -77,7 +75,32 @@ Field slope_of_pair(Op op, bool is_first, const Field& a, const Field& b, const 
   }
 }
 
+bool is_among(Op op, std::initializer_list<Op> ops) { return std::ranges::count(ops, op) > 0; }
+
+bool hides_infinity(Op op, bool is_first) {
+  return is_among(op, {Op::pow, Op::exp, Op::exp2, Op::expm1, Op::atan, Op::atan2, Op::tanh, Op::erf, Op::erfc}) ||
+         (op == Op::divide && !is_first);
+}
+
 }  // namespace
+
+Field finite(const Field& slope) { return where(isfinite(slope), slope, 0); }
+
+bool Overflows::are_possible_in(const Field& x) {
+  Tracer& tracer = Tracer::current();
+  const NodeId id = tracer.id_of(x);
+  const std::vector<Node>& nodes = tracer.graph().nodes;
+  while (std::ssize(by_node_) <= id) {
+    const Node& node = nodes[by_node_.size()];
+    // A variable is finite, however it was made.
+    const bool is_variable = node.kind == Kind::derivative && node.value != 0;
+    const bool starts_here = node.kind == Kind::apply && (node.op == Op::divide || node.op >= Op::pow);
+    const bool inherits =
+        std::ranges::any_of(node.operands, [&](NodeId operand) -> bool { return by_node_.at(operand); });
+    by_node_.push_back(starts_here || node.kind == Kind::carry || (inherits && !is_variable));
+  }
+  return by_node_[id];
+}
 
 std::vector<NodeId> differentiable_operands(const Node& node) {
   const std::vector<NodeId>& all = node.operands;
@@ -119,11 +142,14 @@ std::vector<Slope> slopes_of_operation(NodeId id, const IsActive& is_active) {
   const Node node = tracer.graph().nodes[id];
   const auto operand = [&](std::size_t n) { return tracer.field_of(node.operands[n]); };
   const Field y = tracer.field_of(id);
-  if (node.op == Op::multiply && node.operands[0] == node.operands[1]) return {{node.operands[0], 2 * operand(0)}};
+  if (node.op == Op::multiply && node.operands[0] == node.operands[1])
+    return {{.operand = node.operands[0], .value = 2 * operand(0), .overflows_with_node = true}};
+  const bool overflows = is_among(node.op, {Op::multiply, Op::fma, Op::exp, Op::exp2, Op::expm1, Op::sinh, Op::cosh}) ||
+                         (node.op == Op::divide && !is_active(node.operands[1]));
   std::vector<Slope> slopes;
   for (std::size_t n = 0; n < (node.op == Op::copysign ? 1 : node.operands.size()); ++n) {
     if (!is_active(node.operands[n])) continue;
-    Slope& slope = slopes.emplace_back(Slope{node.operands[n], 1});
+    Slope& slope = slopes.emplace_back(Slope{node.operands[n], 1, {}, hides_infinity(node.op, n == 0), overflows});
     if (node.op == Op::select) {
       slope.only_if = n == 1 ? operand(0) : ~operand(0);
     } else if (node.operands.size() == 1) {

@@ -21,6 +21,23 @@ struct Slope {
   Field value;
   /// Where this is false the operand does not count, whatever its derivative is.
   std::optional<Field> only_if{};
+  /// Whether the node can be finite though the operand is not, as `1 / x` can.
+  bool hides_infinity = false;
+  /// Whether the slope is infinite where the node is.
+  bool overflows_with_node = false;
+};
+
+/// `slope`, with 0 where it is not finite.
+Field finite(const Field& slope);
+
+/// Knows which fields can be infinite for arguments of ordinary size: those made from a quotient or a fast-growing
+/// function.
+class Overflows {
+ public:
+  bool are_possible_in(const Field& x);
+
+ private:
+  std::vector<bool> by_node_;
 };
 
 /// Whether a node depends on a variable.

@@ -96,6 +96,35 @@ TEST_P(Jacobians, UntakenBranchesAndZeroTangentsGiveNoNan) {
                device);
 }
 
+TEST_P(Jacobians, AreFiniteWhereAnIntermediateOverflows) {
+  const std::vector<double> amounts{0, 1e-44, 1e-30, 1e-20, 1e-15, 1e-12, 1e-3, 0.8};
+  const Array q = tabulate(
+      DType::f32, {K.range(0, 8)}, [&](Int, Int, Int k) { return amounts[k]; }, device);
+  const auto slopes = jit([](Field given) {
+    const auto slope_of = [&](const std::function<Field(Field)>& function) {
+      const Tendency tendency = [&](const State& y) { return State{{"q", function(y.at("q"))}}; };
+      return column::jacobian(tendency, {{"q", given}}, K).block("q", "q")[0];
+    };
+    return std::vector{slope_of([](Field x) { return x * 30 * pow(2.5e10 / x, -0.125); }),
+                       slope_of([](Field x) { return 1 / (1 + exp(200 - 250 * x)); }),
+                       slope_of([](Field x) { return x + exp(-(1 / x) * (1 + x)); }),
+                       slope_of([](Field x) { return x + tanh(cosh(200 - x) * (1 + x)); })};
+  })(q);
+  for (std::size_t k = 0; k < amounts.size(); ++k) {
+    const double x = amounts[k], fall = 30 * 1.125 * std::pow(x / 2.5e10, 0.125);
+    // An eighth of the flux's slope is lost below 1e-14, where that of the quotient overflows.
+    EXPECT_NEAR(values_of(slopes[0])[k], fall, x > 1e-14 ? 1e-5 * fall : fall / 8 + 1e-3) << x;
+    EXPECT_NEAR(values_of(slopes[1])[k], x == 0.8 ? 62.5 : 0, 1e-4) << x;
+    EXPECT_NEAR(values_of(slopes[2])[k], 1 + (x == 0 ? 0 : std::exp(-1 - 1 / x) / x / x), 1e-6) << x;
+    EXPECT_EQ(values_of(slopes[3])[k], 1) << x;
+  }
+}
+
+TEST_P(Jacobians, ATermMayHaveAGapBetweenItsRows) {
+  expect_exact(of_centres([](Field c, Field, Field) { return clamp(max(c, 0.9 * clamp(c, K)(K - 2)), K)(K + 2); }),
+               device, {7});
+}
+
 TEST_P(Jacobians, ASurfaceIsCoupledBothWays) {
   const Tendency tendency = [](const State& x) {
     const Field c = x.at("c"), f = x.at("f"), s = x.at("s");
@@ -171,6 +200,8 @@ TEST(JacobianErrors, NameTheBlock) {
   EXPECT_THAT(message([](Field c, Field, Field) { return periodic(c, K)(K + 1); }), HasSubstr("is periodic"));
   EXPECT_THAT(message([](Field c, Field, Field) { return c(K + 1); }),
               HasSubstr("the tendency of 'c': it reads a variable beyond its levels"));
+  EXPECT_THAT(message([](Field c, Field, Field) { return (c * c)[K.range(base, base + 2)]; }),
+              HasSubstr("the tendency of 'c': it reads a restricted field beyond its range along k"));
   EXPECT_THAT(message_of<ArgumentError>([] {
                 structure_of(std::identity(), {{"c", "u"}});
               }),
