@@ -79,7 +79,7 @@ std::vector<io::Variable> variables_of(const Setup& setup, const Run& run) {
     std::vector<io::Variable> along{name == "u" ? axes.x_face : axes.x};
     if (values.has(Z)) along.insert(along.begin(), name == "w" ? axes.z_face : axes.z);
     variables.push_back(on_axes(what, values.to_vector<double>(), along));
-    variables.back().attributes.emplace("time_s", std::vector{setup.end_time()});
+    variables.back().attributes.emplace("time_s", std::vector{setup.end_time});
   }
   return variables;
 }
@@ -87,7 +87,7 @@ std::vector<io::Variable> variables_of(const Setup& setup, const Run& run) {
 void draw(const fs::path& path, const Setup& setup, const io::Variable& field) {
   const bool is_history = !field.values.has(X);
   io::Plot plot{.title = is_history ? setup.problem.title + ": rain and snow"
-                                    : fmt::format("{}: theta' after {:g} s", setup.problem.title, setup.end_time()),
+                                    : fmt::format("{}: theta' after {:g} s", setup.problem.title, setup.end_time),
                 .units = field.text("units")};
   for (const io::Variable& along : field.coordinates) plot.coordinates.push_back(along.values);
   io::write_png(path, field.values.transposed({Z, is_history ? Dim("time") : X}), plot);

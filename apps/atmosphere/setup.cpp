@@ -48,8 +48,8 @@ void check_values(const Request& request) {
 double count_cells(const char* option, double side, double length) {
   const double count = std::round(length / side);
   if (count < fewest_cells) {
-    throw ArgumentError(fmt::format("{} {:g} leaves fewer than {} cells in {:g} m. Make it at most {:g}.", option, side,
-                                    fewest_cells, length, length / fewest_cells));
+    throw ArgumentError(fmt::format("{} is {:g}, which leaves fewer than {} cells in {:g} m. Make it at most {:g}.",
+                                    option, side, fewest_cells, length, length / fewest_cells));
   }
   return count;
 }
@@ -74,9 +74,9 @@ void choose_grid(const Request& request, Setup& setup) {
   }
   const double dx = request.dx.value_or(problem.dx);
   const double columns = problem.columns > 0 ? problem.columns : count_cells("--dx", dx, problem.width);
-  const double levels = problem.is_stretched
-                            ? Stretching::levels
-                            : count_cells(request.dz ? "--dz" : "--dx", request.dz.value_or(dx), problem.height);
+  const double levels = problem.is_stretched ? Stretching::levels
+                                             : count_cells(request.dz ? "--dz" : "--dz, which follows --dx,",
+                                                           request.dz.value_or(dx), problem.height);
   check_size(columns, levels);
   setup.columns = static_cast<std::int64_t>(columns);
   setup.levels = static_cast<std::int64_t>(levels);
@@ -103,7 +103,11 @@ void choose_steps(const Request& request, Setup& setup) {
   double steps = std::max(1.0, std::ceil(time / request.dt.value_or(stable_step(setup)) * (1 - 1e-12)));
   if (!std::isfinite(steps)) throw ArgumentError("the step is too short to count. Raise --dt or --dx.");
   setup.dt = time / steps;
-  if (request.steps) steps = std::min(steps, static_cast<double>(*request.steps));
+  setup.end_time = time;
+  if (request.steps && static_cast<double>(*request.steps) < steps) {
+    steps = static_cast<double>(*request.steps);
+    setup.end_time = steps * setup.dt;
+  }
   const auto cells = static_cast<double>(setup.columns * setup.levels);
   if (steps > most_steps || steps * cells > most_cell_steps) {
     throw ArgumentError(fmt::format(

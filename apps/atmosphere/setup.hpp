@@ -24,8 +24,7 @@ struct Setup {
   double dx = 0, dt = 0;
   /// The thinnest level.
   double dz = 0;
-
-  double end_time() const { return static_cast<double>(steps) * dt; }
+  double end_time = 0;
 };
 
 /// Rounds the cells to fit the domain, and the steps to fit the time. Throws ArgumentError, before anything large is

@@ -46,12 +46,12 @@ void add_setup(const Setup& setup, Report& report) {
                       {"dz_m", setup.dz},
                       {"steps", setup.steps},
                       {"dt_s", setup.dt},
-                      {"time_s", setup.end_time()}});
+                      {"time_s", setup.end_time}});
   add_line(report, "case", fmt::format("{}, in {} on {}", setup.problem.name, precision, setup.device.name()));
   add_line(report, "grid",
            fmt::format("{} by {} cells of {:g} m by {:g} m{}", setup.columns, setup.levels, setup.dx, setup.dz,
                        setup.problem.is_stretched ? " and more" : ""));
-  add_line(report, "steps", fmt::format("{} of {:.4g} s, to {:g} s", setup.steps, setup.dt, setup.end_time()));
+  add_line(report, "steps", fmt::format("{} of {:.4g} s, to {:g} s", setup.steps, setup.dt, setup.end_time));
 }
 
 void add_extrema(const Arrays& fields, Report& report) {
@@ -89,7 +89,7 @@ void add_front(const Setup& setup, const Arrays& fields, Report& report) {
 void add_symmetry(const Setup& setup, const Arrays& fields, Report& report) {
   const Case& problem = setup.problem;
   const std::vector<double> theta = values_of(fields, "theta");
-  const double axis = std::fmod(problem.origin + problem.wind * setup.end_time(), problem.width);
+  const double axis = std::fmod(problem.origin + problem.wind * setup.end_time, problem.width);
   // The index of the first cell's image, one period on.
   const double image = (2 * axis + problem.width) / setup.dx - 1, share = image - std::floor(image);
   double largest = 0, difference = 0;
