@@ -1,5 +1,6 @@
 // Jacobians, solvers and steppers. The package squall.column gives them their types and docstrings.
 #include <fmt/format.h>
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/tuple.h>
 
 #include <algorithm>
@@ -146,7 +147,8 @@ void bind_array_functions(nb::module_& module) {
     const Dim dim = given;
     return state.placement().run([&] { return column::find_singular(arrays, dim); });
   });
-  module.def("column_converge", [](const nb::object& step, const nb::object& guess, double tolerance, int max_steps) {
+  module.def("column_converge", [](const nb::object& step, const nb::object& guess, double tolerance, int max_steps,
+                                   const std::map<std::string, double>& scales) {
     ArrayState state;
     const Arrays first = state.read(guess, "the guess");
     const auto locked_step = [&](const Arrays& arrays) {
@@ -154,7 +156,7 @@ void bind_array_functions(nb::module_& module) {
       return state.read(call(step, state.write(arrays)), "the result of the step");
     };
     const column::Converged result =
-        state.placement().run([&] { return column::converge(locked_step, first, tolerance, max_steps); });
+        state.placement().run([&] { return column::converge(locked_step, first, tolerance, max_steps, scales); });
     return std::tuple(nb::typed<nb::dict, nb::str, nb::any>(state.write(result.state)), result.steps, result.change,
                       result.met_tolerance);
   });

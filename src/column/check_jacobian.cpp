@@ -4,7 +4,10 @@
 //   colour    which of its levels are. Those of one colour lie so far apart that a row sees only one of them.
 //   step      by how much. No one step suits a density that falls by 1e4, or a velocity that is rounding noise, so each
 //             entry is judged at the step where its mismatch and its rounding error are least together.
+//
+// Columns are perturbed together, but with irregular signs, so that a term which couples them shows.
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "column/levels.hpp"
@@ -31,6 +34,19 @@ constexpr double largest_step = 1e-3, smallest_step = 1e-9;
 /// The error of a tendency, in units of the last place of its terms.
 constexpr double rounding_units = 4;
 
+/// 1 or -1 for each column, in a pattern that no shift repeats.
+Field signs_of(const Field& field, Dim levels) {
+  Field position = 0.0;
+  double root = 2;
+  for (const Dim dim : field.dims()) {
+    if (dim == levels) continue;
+    position +=
+        cast(index(dim)[graph::range_of(field, dim)] - first(field, dim), DType::f64) * (1 + 1 / std::sqrt(root));
+    root = 2 * root + 1;
+  }
+  return cast(1 - 2 * (floor(position) % 2), field.dtype());
+}
+
 class Probes {
  public:
   Probes(const BlockMatrix& matrix, const State& state) : dim_(matrix.dim()) {
@@ -47,7 +63,7 @@ class Probes {
       const Field is_own = number == position++;
       const Field largest = cast(max(abs(field)), DType::f64);
       scale = where(is_own, where(largest > 0, largest, 1), scale);
-      directions[name] = cast(is_own & (colour_of(field) == colours()), field.dtype());
+      directions[name] = cast(is_own & (colour_of(field) == colours()), field.dtype()) * signs_of(field, dim_);
     }
     const Field share = index(step)[step.range(0, step_count)] / (step_count - 1);
     length = exp((1 - share) * log(largest_step * max(scale, 1)) + share * log(smallest_step * scale));
@@ -61,7 +77,7 @@ class Probes {
   }
 
   const Dim variable{"probed_variable"}, colour{"probe_colour"}, step{"probe_step"};
-  /// 1 where a probe perturbs the state, else 0.
+  /// 1 or -1 where a probe perturbs the state, else 0.
   State directions;
   /// Of the probed variable.
   Field scale = 1.0;

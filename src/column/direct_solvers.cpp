@@ -23,15 +23,8 @@ Names with_levels(const BlockMatrix& matrix) {
   return names;
 }
 
-/// Whether all variables have the same dimensions.
-bool is_uniform(const BlockMatrix& matrix) {
-  const std::vector<Dim> dims = matrix.variables().begin()->second.dims();
-  return std::ranges::all_of(matrix.variables(), [&](const auto& variable) { return variable.second.dims() == dims; });
-}
-
 Solver::Inverse factor_block_banded(const BlockMatrix& matrix) {
-  if (is_uniform(matrix)) return factor_lu(matrix);
-  // One scan for all would give each variable the dimensions of the others.
+  // One scan for all would give each variable the dimensions, ranges and dtype of those that it does not depend on.
   std::vector<std::pair<Names, Solver>> groups;
   for (const Names& component : triangular_order(names_of(matrix.variables()), sparsity_of(matrix)))
     groups.emplace_back(component, block_banded_lu());

@@ -16,7 +16,10 @@ namespace {
 void check_variable(const std::string& name, const Field& field) {
   graph::Tracer::current().require_outside_loops(field, "differentiate by");
   if (field.dtype() == DType::f32 || field.dtype() == DType::f64) return;
-  throw TraceError(fmt::format("jacobian needs variables in f32 or f64, but '{}' is {}", name, name_of(field.dtype())));
+  throw TraceError(
+      fmt::format("jacobian needs variables in f32 or f64, but '{}' is {}. Cast it, or let the tendency capture it if "
+                  "it is constant.",
+                  name, name_of(field.dtype())));
 }
 
 void check_tendency(const std::string& name, const Field& tendency, const Field& variable) {

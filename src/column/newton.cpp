@@ -22,7 +22,10 @@ struct Equation {
 
 BlockMatrix given_jacobian(const State& x, Dim dim, const Newton& options) {
   BlockMatrix given = options.jacobian(x);
-  if (given.dim() == dim && names_of(given.variables()) == names_of(x)) return given;
+  if (given.dim() == dim && names_of(given.variables()) == names_of(x)) {
+    for (const auto& [row, column] : options.dropped) given.erase(row, column);
+    return given;
+  }
   throw ArgumentError(fmt::format("the given Jacobian must have the variables {} along {}, but it has {} along {}",
                                   list_names(x), dim.name(), list_names(given.variables()), given.dim().name()));
 }

@@ -66,6 +66,10 @@ State shaped_like(const State& variables, const State& fields, std::string_view 
   for (const auto& [name, field] : fields) {
     require_variable(variables, name, source);
     const Field& variable = variables.at(name);
+    if (!graph::is_real(variable.dtype()) && !graph::is_complex(variable.dtype())) {
+      throw TraceError(fmt::format("{} would change '{}', but that variable is {}. Cast it to f32 or f64.", source,
+                                   name, name_of(variable.dtype())));
+    }
     for (const Dim dim : field.dims()) {
       if (variable.has(dim)) continue;
       throw TraceError(

@@ -99,6 +99,18 @@ TEST_F(CheckingJacobians, ShowsADiagonalAtAnyDistance) {
   }
 }
 
+TEST_F(CheckingJacobians, ShowsATermThatCouplesColumns) {
+  const Maker identity = [](const State& y) { return BlockMatrix(y, K) + 1; };
+  const Array x = random_array(DType::f64, {I.range(-1, 4), J.range(2, 5), K.range(0, 3)}, 1);
+  for (const auto& shift : {std::pair(1, 0), {0, 1}, {2, 0}, {1, -1}, {1, 1}}) {
+    const Tendency tendency = [&](const State& y) {
+      const Field u = periodic(periodic(y.at("x"), I), J);
+      return State{{"x", y.at("x") + u(I + shift.first)(J + shift.second) - u(I - shift.first)(J - shift.second)}};
+    };
+    EXPECT_THAT(faults(identity, tendency, {{"x", x}}), ElementsAre(Pair("x x", 1)));
+  }
+}
+
 TEST_F(CheckingJacobians, TakesVariablesOfAnyScale) {
   const auto profile = [](const Formula& formula) { return tabulate(DType::f64, {K.range(0, 9)}, formula); };
   const Arrays state{{"rho", profile([](Int, Int, Int k) { return std::pow(0.25, k); })},

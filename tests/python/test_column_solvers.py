@@ -174,6 +174,22 @@ def test_a_singular_column_is_found_and_spoils_no_other(device):
     close(get(solution["x"], J, I, K)[is_good], dense_solve(dense[is_good], right[is_good]))
 
 
+@pytest.mark.parametrize("solver", [Solver(), column.block_banded_lu()])
+def test_variables_that_are_not_coupled_keep_their_columns_and_dtypes(solver):
+    @sq.jit
+    def solve(y):
+        matrix = BlockMatrix(y, K)
+        for name, x in y.items():
+            matrix[name, name] = Band(K, x, x, {-1: 1, 0: 4, 1: 2})
+        return column.solve(matrix, y, solver)
+
+    right = {"a": noise(2, 3).astype(np.float32), "u": noise(3, 3, seed=1)}
+    dense = 4 * np.eye(3) + np.eye(3, k=-1) + 2 * np.eye(3, k=1)
+    for name, x in solve({name: sq.asarray(side, (I, K)) for name, side in right.items()}).items():
+        assert (x.shape, x.dtype) == (right[name].shape, right[name].dtype)
+        assert np.allclose(np.asarray(x) @ dense.T, right[name], atol=1e-6)
+
+
 @pytest.mark.parametrize(
     ("solver", "error", "words"),
     [

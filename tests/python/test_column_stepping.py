@@ -80,6 +80,23 @@ def test_newton_to_a_tolerance(device):
     assert change == pytest.approx(max(shares))
 
 
+def test_a_variable_that_vanishes_converges_on_its_scale():
+    def halve(y):
+        return {"v": y["v"], "u": y["u"] / 2}
+
+    guess = put({"v": START["v"], "u": np.ones_like(START["u"])})
+    assert not column.converge(sq.jit(halve), guess, 1e-3).met_tolerance
+    result = column.converge(sq.jit(halve), guess, 1e-3, scales={"u": 2})
+    assert (result.steps, result.change, result.met_tolerance) == (9, 2**-10, True)
+
+
+def test_blocks_are_dropped_from_a_given_jacobian_too():
+    def step(**options):
+        return flat(get(sq.jit(lambda y: column.newton(residual, y, K, dropped=[("v", "u")], **options))(put(START))))
+
+    close(step(jacobian=lambda y: column.jacobian(residual, y, K)), step(), 0)
+
+
 def test_converge_stops_at_a_value_that_is_not_finite():
     result = column.converge(newton_step, put({**START, "u": np.nan * START["u"]}), 1e-10)
     assert (result.steps, result.met_tolerance) == (1, False)
@@ -195,6 +212,10 @@ def test_an_exception_of_the_users_passes_through(use):
         (lambda y: column.converge(newton_step, y, 0.1), TypeError, "outside a program"),
         (lambda y: column.converge(list, put(START), 0.1), TypeError, "result of the step must be a mapping"),
         (lambda y: column.converge(newton_step, START, 0.1), TypeError, "named dimensions"),
+        (lambda y: column.converge(dict, put(START), 0.1, scales={"x": 1}), sq.ArgumentError, "scale for 'x'"),
+        (lambda y: column.converge(dict, put(START), 0.1, scales={"u": -1}), sq.ArgumentError, "finite scales"),
+        (lambda y: column.converge(dict, put(START), 0.1, scales={"u": "1"}), TypeError, "scale of 'u'"),
+        (lambda y: step_with({**y, "v": sq.cast(y["v"], sq.i32)}), sq.TraceError, "'v', but that variable is i32"),
     ],
 )
 def test_mistakes_with_steppers(mistake, error, words):

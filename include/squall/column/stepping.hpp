@@ -9,7 +9,7 @@ namespace squall::column {
 struct Newton {
   int iterations = 1;
   Solver solver{};
-  /// The blocks that the derived Jacobian leaves out.
+  /// The blocks that the Jacobian leaves out.
   std::vector<BlockName> dropped{};
   /// Gives the Jacobian of the residual, or of the implicit tendency, in place of the derived one.
   std::function<BlockMatrix(const State&)> jacobian{};
@@ -23,15 +23,17 @@ State newton(const Tendency& residual, const State& guess, Dim dim, const Newton
 struct Converged {
   std::map<std::string, Array> state;
   int steps = 0;
-  /// In the last step: the largest change of a variable, as a share of that variable's largest value.
+  /// In the last step: the largest change of a variable, as a share of that variable's size.
   double change = 0;
   bool met_tolerance = false;
 };
 
 /// Outside a program, repeats `state = step(state)` until the change is at most `tolerance` or is not finite, or
 /// `max_steps` are done. With a program that calls `newton`, that is Newton's method to a tolerance.
+/// A variable's size is its largest value, or its entry in `scales` if that is more. One whose solution is 0 needs one.
 Converged converge(const std::function<std::map<std::string, Array>(const std::map<std::string, Array>&)>& step,
-                   const std::map<std::string, Array>& guess, double tolerance, int max_steps = 20);
+                   const std::map<std::string, Array>& guess, double tolerance, int max_steps = 20,
+                   const std::map<std::string, double>& scales = {});
 
 /// Rows may leave out their trailing zeros. The explicit matrix is strictly lower triangular, and the other lower.
 struct Tableau {

@@ -1,5 +1,6 @@
 """Says what is wrong with an argument, where the native module could only list its signatures."""
 
+import numbers
 import operator
 import reprlib
 from collections.abc import Iterable, Mapping
@@ -42,6 +43,12 @@ def operand(noun: str, value: T) -> T:
     if not hasattr(value, "__float__") and not isinstance(value, complex):
         raise refusal(noun, "a Field or a number", value)
     return value
+
+
+def real(noun: str, value: object) -> float:
+    if not isinstance(value, numbers.Real):
+        raise refusal(noun, "a real number", value)
+    return float(value)
 
 
 def count(noun: str, value: Any) -> int:

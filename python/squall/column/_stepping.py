@@ -1,7 +1,6 @@
 """Newton's method, and implicit-explicit Runge-Kutta steps."""
 
 import dataclasses
-import numbers
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -52,7 +51,7 @@ def newton(
         dim: The dimension of the levels.
         iterations: How many to make. They are unrolled.
         solver: Solves with the Jacobian.
-        dropped: The blocks that the derived Jacobian leaves out.
+        dropped: The blocks that the Jacobian leaves out.
         jacobian: Gives the Jacobian of the residual at a state, in place of the derived one.
         keeps_jacobian: Whether later iterations use the Jacobian of the first.
     """
@@ -63,7 +62,7 @@ def newton(
 class Converged(NamedTuple):
     """What `converge` returns.
 
-    `change` is that of the last step: the largest change of a variable, as a share of that variable's largest value.
+    `change` is that of the last step: the largest change of a variable, as a share of that variable's size.
     """
 
     state: dict[str, Array]
@@ -77,21 +76,25 @@ def converge(
     guess: Mapping[str, Any],
     tolerance: float,
     max_steps: int = 20,
+    scales: Mapping[str, float] | None = None,
 ) -> Converged:
     """Outside a program, repeat `state = step(state)` until the change is at most `tolerance`.
 
     It also stops after `max_steps`, or once the change is not finite, and neither is an error. With a program that
     calls `newton`, this is Newton's method to a tolerance. It waits for the device after each step.
+
+    A variable's size is its largest value, or its entry in `scales` if that is more. One whose solution is 0 needs one.
     """
     _checks.function("the step", step)
-    if not isinstance(tolerance, numbers.Real):
-        raise _checks.refusal("the tolerance", "a real number", tolerance)
+    given = {} if scales is None else _checks.mapping("scales", scales, "numbers")
+    names = _checks.names("the keys of scales", given)
     return Converged(
         *_core.column_converge(
             lambda state: _checks.arrays("the result of the step", step(state)),
             _checks.arrays("the guess", guess),
-            float(tolerance),
+            _checks.real("the tolerance", tolerance),
             _checks.count("max_steps", max_steps),
+            {name: _checks.real(f"the scale of {name!r}", given[name]) for name in names},
         )
     )
 
@@ -160,7 +163,7 @@ def imex_step(
         tableau: The scheme; by default `ars343()`.
         iterations: Of Newton's method, in each stage.
         solver: Solves with `tau * jacobian - 1`, where `tau` is the stage's implicit step.
-        dropped: The blocks that the derived Jacobian leaves out.
+        dropped: The blocks that the Jacobian leaves out.
         jacobian: Gives the Jacobian of the implicit tendency at a state, in place of the derived one.
         keeps_jacobian: Whether a stage's later iterations use the Jacobian of its first.
         after_solve: Gets the state after each implicit solve, and `tau`. It returns the variables that it changes.
