@@ -8,8 +8,6 @@
 namespace squall::schedule {
 namespace {
 
-using graph::Kind;
-
 /// From this many operations per point outside its scans, a column kernel is bound by arithmetic more than by memory.
 constexpr int heavy_cost = 150;
 

@@ -112,9 +112,10 @@ TEST_P(DirectSolvers, StoringRecomputingAndTuningChangeNoBit) {
   system.device = device;
   system.columns = I.range(0, 37);
   const auto with = [&](Field (*hint)(const Field&)) {
-    return jit([&system, hint](State entries, const State& right) {
-      for (auto& [name, entry] : entries) entry = hint(entry / 3 + entry);
-      return solve(system.matrix(entries, right), right);
+    return jit([&system, hint](const State& entries, const State& right) {
+      State hinted;
+      for (const auto& [name, entry] : entries) hinted[name] = hint(entry / 3 + entry);
+      return solve(system.matrix(hinted, right), right);
     });
   };
   const Arrays entries = system.diagonals(), right = system.right();
@@ -196,7 +197,7 @@ TEST_F(Solving, RepeatedAndMissingRightHandSidesCostNothing) {
     const Solver::Inverse inverse = Solver().factor(system.matrix(entries, right));
     EXPECT_THAT(inverse({}), IsEmpty());
     EXPECT_THAT(traced_scans(), IsEmpty());
-    const State x = inverse({{"u", 2 * right.at("u")}});
+    State x = inverse({{"u", 2 * right.at("u")}});
     EXPECT_FALSE(x.contains("rain"));
     const std::size_t count = traced_scans().size();
     inverse({{"u", 2 * right.at("u")}});
