@@ -2,9 +2,9 @@ add_library(squall_mesh_report STATIC mesh_report.cpp)
 target_include_directories(squall_mesh_report INTERFACE .)
 target_link_libraries(squall_mesh_report PRIVATE squall squall_internals nlohmann_json::nlohmann_json)
 
-add_library(squall_atmosphere STATIC atmosphere/cases.cpp atmosphere/command.cpp atmosphere/flow.cpp
-            atmosphere/progress.cpp atmosphere/rain.cpp atmosphere/setup.cpp atmosphere/simulate.cpp
-            atmosphere/start.cpp atmosphere/summary.cpp)
+add_library(squall_atmosphere STATIC atmosphere/cases.cpp atmosphere/command.cpp atmosphere/disturbance.cpp
+            atmosphere/flow.cpp atmosphere/progress.cpp atmosphere/rain.cpp atmosphere/setup.cpp
+            atmosphere/simulate.cpp atmosphere/start.cpp atmosphere/summary.cpp)
 target_link_libraries(squall_atmosphere PRIVATE squall_physics CLI11::CLI11 nlohmann_json::nlohmann_json
                       $<IF:$<BOOL:${SKBUILD}>,fmt::fmt-header-only,fmt::fmt>)
 

@@ -1,5 +1,7 @@
 #include "flow.hpp"
 
+#include "disturbance.hpp"
+
 namespace squall::atmosphere {
 namespace {
 
@@ -43,29 +45,30 @@ class Plane {
 /// The explicit terms.
 class Transport {
  public:
-  Transport(const State& whole, const Grid& grid, const Plane& plane)
-      : grid_(grid),
+  Transport(const State& state, const State& background, const Grid& grid, const Plane& plane)
+      : background_(background),
+        grid_(grid),
         plane_(plane),
-        air_(centre_wind(whole), grid),
-        rho_(whole.at("rho")),
-        u_(plane.beyond_faces(whole.at("u"))),
-        w_(whole.at("w")),
+        air_(centre_wind(state), background, grid),
+        rho_(background.at("rho") + state.at("rho")),
+        u_(plane.beyond_faces(state.at("u"))),
+        w_(state.at("w")),
         rho_at_u_(Plane::left_mean(plane.beyond_centres(rho_))),
         rho_at_w_(face_density(rho_, grid)),
-        along_(rho_at_u_ * u_),
+        along_(rho_at_u_ * (background.at("u") + u_)),
         upward_(rho_at_w_ * w_) {}
 
   /// All advection but that of the background by w, and the horizontal pressure gradient.
-  State inviscid(const State& background) const {
-    const Field enthalpy = air_.enthalpy - background.at("enthalpy");
-    const Field rising = upward_ - background.at("mass_flux") * w_;
+  State inviscid() const {
+    const Field& enthalpy = air_.enthalpy;
+    const Field rising = upward_ - background_.at("mass_flux") * w_;
     const Field spreading = plane_.divergence(along_);
     const Field heating = plane_.divergence(upwind_flux(along_, plane_.beyond_centres(enthalpy), X)) +
                           grid_.divergence(upwind_flux(upward_, mirror(enthalpy, Z, About::face), Z) +
-                                           rising * grid_.to_faces(background.at("enthalpy")));
+                                           rising * grid_.to_faces(background_.at("enthalpy")));
     const Field push = plane_.gradient(plane_.beyond_centres(air_.pressure));
     return {{"rho", -(spreading + grid_.divergence(rising))},
-            {"energy", -(heating + spreading * background.at("enthalpy"))},
+            {"energy", -(heating + spreading * background_.at("enthalpy"))},
             {"u", plane_.inside(-(advection_of_u() + push) / rho_at_u_)},
             {"w", -advection_of_w() / rho_at_w_}};
   }
@@ -76,7 +79,7 @@ class Transport {
     tendency.at("u") += viscosity * (plane_.divergence(plane_.gradient(u_)) + grid_.divergence(grid_.gradient(u)));
     tendency.at("w") += viscosity * (plane_.divergence(plane_.gradient(plane_.beyond_centres(w_))) +
                                      grid_.gradient(grid_.divergence(w_)));
-    const Field theta = air_.virtual_theta, capacity = c_pd * air_.exner;
+    const Field theta = background_.at("theta") + air_.theta, capacity = c_pd * (background_.at("exner") + air_.exner);
     const Field sideways =
         Plane::left_mean(plane_.beyond_centres(capacity)) * plane_.gradient(plane_.beyond_centres(theta)) +
         plane_.gradient(plane_.beyond_centres(air_.kinetic));
@@ -104,9 +107,11 @@ class Transport {
            grid_.gradient(upwind_flux(upward, above, Z)) - w_ * (plane_.divergence(along) + grid_.gradient(upward));
   }
 
+  const State& background_;
   const Grid& grid_;
   const Plane& plane_;
-  Air air_;
+  Disturbance air_;
+  /// Of these, only `u_` is a departure. The background wind is uniform, and 0 between walls.
   Field rho_, u_, w_, rho_at_u_, rho_at_w_;
   /// The mass fluxes.
   Field along_, upward_;
@@ -118,8 +123,8 @@ State step_flow(const State& state, const State& background, const Field& dt, co
   const Grid grid(background.at("faces"), Z);
   const Plane plane(setup);
   const auto transport = [&](const State& at) {
-    const Transport terms(add_background(at, background), grid, plane);
-    State tendency = terms.inviscid(background);
+    const Transport terms(at, background, grid, plane);
+    State tendency = terms.inviscid();
     if (setup.problem.viscosity > 0) terms.add_viscosity(tendency, setup.problem.viscosity);
     return tendency;
   };
@@ -128,7 +133,7 @@ State step_flow(const State& state, const State& background, const Field& dt, co
   const auto waves = [&](const State& at) {
     return State{{"rho", -grid.divergence(background.at("mass_flux") * at.at("w"))},
                  {"energy", -grid.divergence(background.at("energy_flux") * at.at("w"))},
-                 {"w", implicit_tendency(centre_wind(add_background(at, background)), grid, {}).at("w")}};
+                 {"w", Disturbance(centre_wind(at), background, grid).vertical_force}};
   };
   return column::imex_step(transport, waves, state, dt, Z,
                            {.newton = {.solver = column::arrowhead({"rho", "energy", "u"})}});

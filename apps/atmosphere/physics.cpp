@@ -159,9 +159,8 @@ Air::Air(const State& state, const Grid& grid) : volume(1 / state.at("rho")), ge
   const Field per_exner = 1 / exner, exner_7 = square(square(exner) * exner) * exner;
   const Field virtual_temperature = work * (1 / r_d);
   virtual_theta = virtual_temperature * per_exner;
-  // The reference temperature falls from 290 K at p_0 to 220 K aloft.
-  excess_theta = (virtual_temperature - (220 + 70 * exner_7)) * per_exner;
-  excess_geopotential = geopotential + c_pd * (220 * log_exner + 10 * (exner_7 - 1));
+  excess_theta = (virtual_temperature - (reference_aloft + reference_warming * exner_7)) * per_exner;
+  excess_geopotential = geopotential + c_pd * (reference_aloft * log_exner + reference_warming / 7 * (exner_7 - 1));
 }
 
 Field internal_energy(const Field& temperature) { return c_vd * (temperature - t_0) - r_d * t_0; }

@@ -25,6 +25,8 @@ inline constexpr double t_0 = 273.16, p_0 = 1e5;
 /// The latent heats of vaporisation and sublimation at t_0, and the internal energies that go with them.
 inline constexpr double l_v = 2.5008e6, l_s = 2.8344e6, e_v0 = l_v - r_v * t_0, e_i0 = l_s - l_v;
 inline constexpr double least_temperature = 150;
+/// The reference temperature is the first aloft. It gains the second times the seventh power of the Exner pressure.
+inline constexpr double reference_aloft = 220, reference_warming = 70;
 
 // A state has "rho" and "energy" (total, per volume) on centres, and "w" on faces, zero at both ends. On centres it may
 // also have the winds "u" and "v", the total "water", and with that any of the condensates. Those are masses per

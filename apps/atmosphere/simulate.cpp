@@ -31,7 +31,7 @@ Field note_failure(const Field& failed_step, const Field& step, const State& sta
   return where((failed_step == 0) & !all(is_sound), step, failed_step);
 }
 
-State observables(State state, State background, double wind) {
+State observables(State state, State background) {
   for (State* fields : {&state, &background}) {
     for (auto& [name, x] : *fields) x = cast<double>(x);
   }
@@ -40,7 +40,7 @@ State observables(State state, State background, double wind) {
   const Air air(centre_wind(whole), grid);
   // The background holds no water of its own, so only dry air is compared with it.
   if (!air.humidity) {
-    background.insert({{"u", wind}, {"w", 0 * grid.faces}});
+    background.emplace("w", 0 * grid.faces);
     whole.emplace("theta", air.virtual_theta - Air(background, grid).virtual_theta);
   }
   whole.insert({{"faces", grid.faces}, {"pressure", air.pressure}, {"temperature", air.temperature}});
@@ -61,8 +61,7 @@ Run simulate(const Setup& setup) {
     return is_moist ? step_rain(at, rest, dt) : step_flow(at, rest, dt, setup);
   });
   const auto watch = jit("watch", note_failure);
-  const auto observe =
-      jit("observe", [&](const State& at, const State& rest) { return observables(at, rest, setup.problem.wind); });
+  const auto observe = jit("observe", observables);
 
   const Start start = make_start(setup);
   Arrays state = start.state, next;

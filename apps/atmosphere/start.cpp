@@ -1,5 +1,7 @@
 #include "start.hpp"
 
+#include "disturbance.hpp"
+
 namespace squall::atmosphere {
 namespace {
 
@@ -58,9 +60,13 @@ Array pressure_factor(const Case& problem, const Array& heights) {
 }
 
 State background_of(const State& balanced, const Grid& grid) {
-  const Field enthalpy = Air(balanced, grid).enthalpy, mass_flux = face_density(balanced.at("rho"), grid);
-  return {{"faces", grid.faces},  {"rho", balanced.at("rho")}, {"energy", balanced.at("energy")},
-          {"enthalpy", enthalpy}, {"mass_flux", mass_flux},    {"energy_flux", mass_flux * grid.to_faces(enthalpy)}};
+  State background = profiles_of(balanced, grid);
+  const Field mass_flux = face_density(balanced.at("rho"), grid);
+  background.insert({{"faces", grid.faces},
+                     {"energy", balanced.at("energy")},
+                     {"mass_flux", mass_flux},
+                     {"energy_flux", mass_flux * grid.to_faces(background.at("enthalpy"))}});
+  return background;
 }
 
 }  // namespace
@@ -78,7 +84,7 @@ Start make_start(const Setup& setup) {
     const Field exner = pow(air.pressure / p_0, kappa_d);
     if (problem.anomaly) air.temperature += exner * problem.anomaly(x, grid.centres, exner);
     State state = state_of(air, problem.wind, grid);
-    for (const char* name : {"rho", "energy"}) state.at(name) -= background.at(name);
+    for (const char* name : departures) state.at(name) -= background.at(name);
     if (problem.feature == Feature::precipitation) {
       state.erase("u");
       state.emplace(fallen, 0);

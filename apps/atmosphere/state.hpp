@@ -1,5 +1,5 @@
 // The model's variables. The wind "u" lies on the left face of each cell, and "w" on the faces between levels.
-// "rho" and "energy" are kept as departures from a background, since f32 would round a step's change of the whole away.
+// Some are kept as departures from a background, since f32 would round a step's change of the whole away.
 #pragma once
 
 #include "cases.hpp"
@@ -12,9 +12,13 @@ using Arrays = std::map<std::string, Array>;
 /// The water that has left a column through the ground, per area.
 inline constexpr const char* fallen = "fallen";
 
-/// With "rho" and "energy" whole.
+inline constexpr std::array departures{"rho", "energy", "u"};
+
+/// With every variable whole.
 inline State add_background(State state, const State& background) {
-  for (const char* name : {"rho", "energy"}) state.at(name) += background.at(name);
+  for (const char* name : departures) {
+    if (state.contains(name)) state.at(name) += background.at(name);
+  }
   return state;
 }
 

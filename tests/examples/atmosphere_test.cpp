@@ -48,6 +48,8 @@ TEST_P(Atmosphere, StaysAtRest) {
   // Some roundings of the speed of sound.
   for (const char* wind : {"min_w_m_s", "max_w_m_s"}) EXPECT_NEAR(number(wind), 0, 30 * 317 * epsilon);
   for (const char* wind : {"min_u_m_s", "max_u_m_s"}) EXPECT_EQ(number(wind), 0);
+  // Long steps damp the sound that an imbalance starts, but not the displacement that it leaves.
+  for (const char* theta : {"min_theta_k", "max_theta_k"}) EXPECT_NEAR(number(theta), 0, 1e-10);
 }
 
 // The extrema are those of the linear equations, solved exactly in x and time.
@@ -56,11 +58,12 @@ TEST_P(Atmosphere, CarriesAGravityWave) {
   EXPECT_NEAR(number("min_theta_k") / -1.519e-3, 1, 0.03);
   EXPECT_NEAR(number("max_theta_k") / 2.788e-3, 1, 0.03);
   EXPECT_NEAR(number("axis_m"), 160e3, 1e-6);
+  // The wave is so faint that the rounding of the whole pressure in f32 would make this 0.14.
+  EXPECT_LT(number("asymmetry"), 0.03);
 }
 
-// w needs more levels and steps than theta', and f64: the pressure's rounding in f32 is a seventh of this faint wave.
+// w needs more levels and steps than theta'.
 TEST_P(Atmosphere, ResolvesTheGravityWaveInFlatCells) {
-  if (precision == "f32") GTEST_SKIP() << "needs f64";
   ASSERT_NO_FATAL_FAILURE(run({"gravity-wave", "--dz", "250", "--dt", "1"}));
   EXPECT_NEAR(number("min_theta_k") / -1.519e-3, 1, 0.005);
   EXPECT_NEAR(number("max_theta_k") / 2.788e-3, 1, 0.005);
