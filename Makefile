@@ -54,6 +54,7 @@ bench-peers: python
 	scripts/install-python peers
 	PYTHONPATH="$(CURDIR)/build/python" "$(VENV)/python" bench/peers/compare.py
 	PYTHONPATH="$(CURDIR)/build/python" "$(VENV)/python" bench/peers/latency.py
+	PYTHONPATH="$(CURDIR)/build/python" "$(VENV)/python" bench/peers/vortex_files.py
 
 lint: python
 	scripts/install-packages lint

@@ -8,7 +8,7 @@ add_library(squall_atmosphere STATIC atmosphere/cases.cpp atmosphere/command.cpp
 target_link_libraries(squall_atmosphere PRIVATE squall_physics CLI11::CLI11 nlohmann_json::nlohmann_json
                       $<IF:$<BOOL:${SKBUILD}>,fmt::fmt-header-only,fmt::fmt>)
 
-add_executable(squall_command main.cpp reports.cpp)
+add_executable(squall_command inspect_vortex.cpp main.cpp reports.cpp)
 set_target_properties(squall_command PROPERTIES OUTPUT_NAME squall)
 target_link_libraries(squall_command PRIVATE squall_atmosphere squall_bench)
 if(SQUALL_HAS_IO)

@@ -7,7 +7,7 @@
 
 namespace squall::apps {
 
-void inspect(const std::string& path, bool as_json) {
+void inspect_mesh(const std::string& path, bool as_json) {
   fmt::print("{}", report_mesh(path, io::read_mesh_quietly(path), as_json));
 }
 

@@ -5,6 +5,7 @@
 #include "inspect.hpp"
 #include "reports.hpp"
 #include "squall/runtime/system.hpp"
+#include "vortex/summary.hpp"
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only a mistake in the options below can throw
   using namespace squall;
@@ -26,10 +27,10 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only a 
     apps::print_cache(as_json);
   });
 
-  CLI::App* inspect = app.add_subcommand("inspect", "Show the convention, counts and problems of a mesh file");
-  inspect->add_option("file", path, "An ICON, MPAS or UGRID file")->required();
+  CLI::App* inspect = app.add_subcommand("inspect", "Show what a mesh or Vortex file holds");
+  inspect->add_option("file", path, "An ICON, MPAS, UGRID or Vortex file")->required();
   inspect->add_flag("--json", as_json, "Report as JSON");
-  inspect->callback([&] { apps::inspect(path, as_json); });
+  inspect->callback([&] { (vortex::is_vortex_file(path) ? apps::inspect_vortex : apps::inspect_mesh)(path, as_json); });
 
   atmosphere::add_command(app);
   bench::add_command(app);

@@ -14,13 +14,6 @@
 namespace squall::apps {
 namespace {
 
-/// Names come from files, and must not steer a terminal.
-std::string printable(std::string text) {
-  std::ranges::replace_if(
-      text, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, '?');
-  return text;
-}
-
 void add_surface(const mesh::Surface& surface, Report& report) {
   const bool is_sphere = surface.radius > 0;
   report.json["surface"] = {{"kind", is_sphere ? "sphere" : "plane"},

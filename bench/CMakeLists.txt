@@ -4,16 +4,17 @@ target_include_directories(squall_physics PUBLIC ../apps)
 target_link_libraries(squall_physics PUBLIC squall)
 
 add_library(squall_workloads STATIC column/cases.cpp column/dense.cpp column/lapack.cpp column/reference.cpp
-            column/stand_ins.cpp data.cpp large.cpp mesh/cases.cpp mesh/references.cpp programs.cpp references.cpp)
+            column/stand_ins.cpp data.cpp large.cpp mesh/cases.cpp mesh/references.cpp programs.cpp references.cpp
+            vortex/cases.cpp)
 target_include_directories(squall_workloads PUBLIC .)
-target_link_libraries(squall_workloads PUBLIC squall squall_physics OpenMP::OpenMP_CXX PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(squall_workloads PUBLIC squall squall_physics OpenMP::OpenMP_CXX PRIVATE squall_internals
+                      ${CMAKE_DL_LIBS})
 if(SQUALL_HAS_CUDA)
   find_path(CUSPARSE_INCLUDE_DIR cusparse.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
 endif()
 if(SQUALL_HAS_CUDA AND CUSPARSE_INCLUDE_DIR)
   target_sources(squall_workloads PRIVATE column/cusparse.cpp)
   target_include_directories(squall_workloads SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS} "${CUSPARSE_INCLUDE_DIR}")
-  target_link_libraries(squall_workloads PRIVATE squall_internals)
 else()
   target_sources(squall_workloads PRIVATE column/no_cusparse.cpp)
 endif()
@@ -24,7 +25,8 @@ add_custom_target(squall_commit
   BYPRODUCTS commit.cpp
   VERBATIM)
 add_library(squall_bench STATIC column/measure.cpp command.cpp "${CMAKE_CURRENT_BINARY_DIR}/commit.cpp"
-            fresh_process.cpp latency.cpp nufft/cases.cpp nufft/contenders.cpp nufft/measure.cpp scale.cpp timing.cpp)
+            fresh_process.cpp latency.cpp nufft/cases.cpp nufft/contenders.cpp nufft/measure.cpp scale.cpp timing.cpp
+            vortex/measure.cpp)
 add_dependencies(squall_bench squall_commit)
 target_link_libraries(squall_bench PUBLIC squall_workloads squall_internals CLI11::CLI11 nlohmann_json::nlohmann_json)
 

@@ -19,6 +19,7 @@
 #include "scale.hpp"
 #include "schedule/choices.hpp"
 #include "timing.hpp"
+#include "vortex/measure.hpp"
 
 namespace squall::bench {
 namespace {
@@ -62,6 +63,9 @@ class Benchmark {
     std::vector<NufftCase> transforms = nufft_cases();
     std::erase_if(transforms, [&](const NufftCase& test) { return !is_chosen(test.name) || peers_; });
     std::ranges::transform(transforms, std::back_inserter(names), &NufftCase::name);
+    std::vector<std::string> decodings = vortex_cases();
+    std::erase_if(decodings, [&](const std::string& name) { return !is_chosen(name) || peers_; });
+    names.insert(names.end(), decodings.begin(), decodings.end());
     for (const char* name : {"latency/first-call", "latency/first-call-cached", "latency/repeated-call"}) {
       if (is_chosen(name) && !peers_) names.emplace_back(name);
     }
@@ -79,6 +83,7 @@ class Benchmark {
     for (const MeshCase& test : on_meshes) run_mesh(test);
     for (const ColumnCase& test : on_columns) run_column(test);
     for (const NufftCase& test : transforms) run_nufft(test);
+    for (const std::string& name : decodings) run_vortex(name);
     if (!peers_) run_latencies(), run_scales();
     if (options_.json) {
       const Json report{{"format_version", format_version},
@@ -219,6 +224,12 @@ class Benchmark {
       result["peers"].push_back(nufft_outcome(device_.is_gpu() ? "  cuFINUFFT" : "  FINUFFT", *report.peer, true));
     if (report.matched) result["at_peers_error"] = nufft_outcome("  Squall at no worse error", *report.matched, true);
     results_.push_back(result);
+  }
+
+  void run_vortex(const std::string& name) {
+    const VortexReport report = measure_vortex(name, device_, copy_bandwidth_);
+    results_.push_back(outcome(name, report.ms, report.remark));
+    results_.back().update(report.details);
   }
 
   void run_latencies() {

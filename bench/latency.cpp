@@ -72,16 +72,20 @@ RepeatedCall time_repeated_call(Device device) {
   RepeatedCall result{agrees(placed.outputs, compute_reference(test, host)), 0, 0};
   result.call_ms = host_ms_per_call(device, [&] { runner.run(placed.outputs, placed.inputs); });
   if (!device.is_gpu()) return result;
+  result.bare_launch_ms = host_ms_per_call(device, empty_launch(device));
+  return result;
+}
 
+std::function<void()> empty_launch(Device device) {
   namespace gpu = runtime::gpu;
   const std::string source = "extern \"C\" __global__ void nothing(void*, void*, void*) {}";
   const gpu::Module module(device, runtime::build_for_gpu(source, gpu::properties(device).architecture).value_or(""),
                            {{"nothing"}});
-  void* null = nullptr;
-  std::array<void*, 3> parameters{&null, &null, &null};
-  const gpu::Queue& queue = *gpu::current_queue(device);
-  result.bare_launch_ms = host_ms_per_call(device, [&] { module.launch(0, {}, parameters.data(), queue); });
-  return result;
+  return [module, queue = gpu::current_queue(device)] {
+    void* null = nullptr;
+    std::array<void*, 3> parameters{&null, &null, &null};
+    module.launch(0, {}, parameters.data(), *queue);
+  };
 }
 
 }  // namespace squall::bench

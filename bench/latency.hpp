@@ -1,6 +1,7 @@
 // What a call costs on the host: the first, the first with a filled disk cache, and every later one.
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "squall/core/device.hpp"
@@ -24,5 +25,8 @@ struct RepeatedCall {
   double call_ms, bare_launch_ms;
 };
 RepeatedCall time_repeated_call(Device device);
+
+/// Launches a kernel that does nothing, on the stream that is current now.
+std::function<void()> empty_launch(Device device);
 
 }  // namespace squall::bench

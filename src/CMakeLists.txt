@@ -1,5 +1,6 @@
 set(sources "")
-foreach(layer core runtime graph interpret schedule codegen program column mesh nufft nufft/cpu nufft/gpu)
+foreach(layer core runtime graph interpret schedule codegen program column mesh nufft nufft/cpu nufft/gpu
+              vortex vortex/format vortex/decode vortex/read vortex/write)
   file(GLOB layer_sources CONFIGURE_DEPENDS ${layer}/*.cpp)
   list(APPEND sources ${layer_sources})
 endforeach()
@@ -28,6 +29,17 @@ endfunction()
 squall_embed(codegen/prelude codegen/prelude.hpp squall::codegen::prelude common.hpp cuda.cuh cpu.hpp cpu_maths.hpp)
 squall_embed(nufft/kernels nufft/kernels/text.hpp squall::nufft::text shared.hpp arguments.hpp common.cuh elements.cuh
              sort.cuh detour.cuh tasks.cuh window.cuh spread.cuh interpolate.cuh interpolate_tensor.cuh fft.cuh)
+squall_embed(vortex/kernels vortex/kernels/text.hpp squall::vortex::text lanes.hpp operands.hpp common.cuh general.cuh
+             steps.cuh decode.cuh)
+set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")
+add_custom_command(
+  OUTPUT "${generated}/wire_generated.h"
+  COMMAND "${FLATC}" --cpp -o "${generated}" "${CMAKE_CURRENT_SOURCE_DIR}/vortex/format/wire.fbs"
+  DEPENDS vortex/format/wire.fbs
+  VERBATIM)
+list(APPEND sources "${generated}/wire_generated.h")
+# GCC vectorises few loops below -O3. A debugging build stays as it is.
+set_source_files_properties(vortex/decode/cpu_steps.cpp PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
 # A NUFFT promises the same bits on one kind of device only. Wide vectors never cross a call there.
 set_source_files_properties(nufft/cpu/vectors.cpp PROPERTIES COMPILE_OPTIONS "-ffp-contract=fast;-fno-math-errno;-Wno-psabi")
 
@@ -69,7 +81,7 @@ function(squall_add_library name exported_name)
   endforeach()
 endfunction()
 
-set(libraries OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
+set(libraries OpenMP::OpenMP_CXX Threads::Threads "${ZSTD_LIBRARY}" ${CMAKE_DL_LIBS})
 set_source_files_properties(runtime/system.cpp PROPERTIES COMPILE_DEFINITIONS SQUALL_VERSION="${PROJECT_VERSION}")
 if(SQUALL_HAS_CUDA)
   list(APPEND libraries CUDA::cudart_static)
@@ -77,6 +89,7 @@ if(SQUALL_HAS_CUDA)
                               SQUALL_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
 endif()
 squall_add_library(squall squall SOURCES ${sources} ${gpu_sources} INCLUDES "${XXHASH_INCLUDE_DIR}" "${FFTW_INCLUDE_DIR}"
+                   "${FLATBUFFERS_INCLUDE_DIR}" "${PROTOZERO_INCLUDE_DIR}" "${ZSTD_INCLUDE_DIR}" "${generated}"
                    LIBRARIES ${libraries})
 
 if(SQUALL_HAS_IO)

@@ -13,7 +13,7 @@
 `data` may be an array of NumPy, CuPy, PyTorch or JAX. The program runs where it lives.
 """
 
-from squall import _libraries, column, mesh, nufft, typing
+from squall import _libraries, column, mesh, nufft, typing, vortex
 from squall._array import Array, copy, empty, empty_like, fill
 from squall._core import (
     Connectivity,
@@ -230,6 +230,7 @@ __all__ = [
     "u32",
     "u64",
     "version",
+    "vortex",
     "where",
 ]
 

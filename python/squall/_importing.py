@@ -144,7 +144,7 @@ def _borrow(memory: _Memory, axes: list[Dim | Range] | None) -> Array:
     return cast("Array", array)
 
 
-def _is_instance(data: object, module: str, name: str) -> bool:
+def is_instance(data: object, module: str, name: str) -> bool:
     """Asks without importing the module."""
     return isinstance(data, getattr(sys.modules.get(module), name, ()))
 
@@ -152,16 +152,16 @@ def _is_instance(data: object, module: str, name: str) -> bool:
 def _memory_of(data: Any) -> _Memory:
     if isinstance(data, np.ndarray):
         return _from_numpy(data)
-    if _is_instance(data, "torch", "Tensor"):
+    if is_instance(data, "torch", "Tensor"):
         return _from_torch(data)
-    if _is_instance(data, "cupy", "ndarray"):
+    if is_instance(data, "cupy", "ndarray"):
         memory = _from_interface(data.__cuda_array_interface__, data, data.dtype)
         return dataclasses.replace(memory, device=f"gpu:{data.device.id}", library=_streams.CUPY)
-    if _is_instance(data, "jax.core", "Tracer"):
+    if is_instance(data, "jax.core", "Tracer"):
         raise TypeError(
             "a value that JAX is tracing has no memory. Call Squall outside jax.jit, or through jax.pure_callback."
         )
-    if _is_instance(data, "jax", "Array"):
+    if is_instance(data, "jax", "Array"):
         if data.is_deleted():
             raise ArgumentError("the JAX array has been deleted or donated")
         return dataclasses.replace(_from_dlpack(data), is_read_only=True, library=_streams.JAX)
@@ -194,7 +194,7 @@ def _refuse_masked_values(data: Any) -> None:
         for part in data:
             if not isinstance(part, int | float):
                 _refuse_masked_values(part)
-    elif _is_instance(data, "numpy.ma", "MaskedArray") and np.ma.is_masked(data):
+    elif is_instance(data, "numpy.ma", "MaskedArray") and np.ma.is_masked(data):
         raise ArgumentError(
             f"the array has {np.count_nonzero(data.mask)} masked values, which would be read as data. Replace them "
             "first, as in data.filled(numpy.nan)."

@@ -81,5 +81,6 @@ NB_MODULE(_core, module) {
   bind_mesh(module);
   bind_mesh_files(module);
   bind_nufft(module);
+  bind_vortex(module);
   bind_system(module);
 }

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "io/replace_file.hpp"
+#include "runtime/replace_file.hpp"
 #include "squall/core/error.hpp"
 
 namespace squall::io {
@@ -57,7 +57,7 @@ void Canvas::write(const std::string& text, int x, int top, double anchor) {
 }
 
 void Canvas::save(const std::filesystem::path& path) const {
-  replace_file(path, [&](const std::filesystem::path& partial) {
+  runtime::replace_file(path, [&](const std::filesystem::path& partial) {
     png_image image{};
     image.version = PNG_IMAGE_VERSION;
     image.width = width_;

@@ -8,7 +8,7 @@
 #include "core/memory.hpp"
 #include "core/shape.hpp"
 #include "io/netcdf_file.hpp"
-#include "io/replace_file.hpp"
+#include "runtime/replace_file.hpp"
 #include "squall/program/copy.hpp"
 #include "squall/runtime/arrays.hpp"
 
@@ -99,7 +99,7 @@ void write_netcdf(const std::filesystem::path& path, const std::vector<Variable>
 
 void write_file(const std::filesystem::path& path, const std::vector<Variable>& variables,
                 const std::map<std::string, Attribute>& attributes) {
-  replace_file(path, [&](const std::filesystem::path& partial) {
+  runtime::replace_file(path, [&](const std::filesystem::path& partial) {
     NetcdfFile file(partial, NetcdfFile::Mode::create);
     Writer writer(file.id());
     for (const auto& [name, value] : attributes) writer.write_attribute(NC_GLOBAL, name, value, NC_NAT);

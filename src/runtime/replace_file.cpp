@@ -1,4 +1,4 @@
-#include "io/replace_file.hpp"
+#include "runtime/replace_file.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -7,7 +7,7 @@
 
 #include "squall/core/error.hpp"
 
-namespace squall::io {
+namespace squall::runtime {
 
 namespace fs = std::filesystem;
 
@@ -22,6 +22,9 @@ void replace_file(const fs::path& path, const std::function<void(const fs::path&
     if (!fs::is_directory(target.parent_path(), error)) throw FileError("its folder does not exist");
     if (fs::exists(target, error) && !fs::is_regular_file(target, error)) throw FileError("it is not a regular file");
     write(partial);
+    // A private file stays private.
+    if (const fs::file_status old = fs::status(target, error); !error)
+      fs::permissions(partial, old.permissions(), error);
     fs::rename(partial, target, error);
     if (error) throw FileError(error.message());
   } catch (Error& failure) {
@@ -34,4 +37,4 @@ void replace_file(const fs::path& path, const std::function<void(const fs::path&
   }
 }
 
-}  // namespace squall::io
+}  // namespace squall::runtime

@@ -1,0 +1,285 @@
+"""Decoded columns and tables, and writing them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from typing import Any, cast
+
+import numpy as np
+import numpy.typing as npt
+
+from squall import _core
+from squall._array import Array
+from squall._core import Dim, VortexColumn, VortexType
+from squall._errors import ArgumentError, ExportError
+from squall._importing import DLPACK_CPU, DLPACK_CUDA, by_position, is_instance
+from squall.vortex._filter import Value, decoded, encoded, literal_of
+
+_AXES = [Dim("row"), *(Dim(f"item{n}" if n > 1 else "item") for n in range(1, 8))]
+_Named = list[tuple[bytes, VortexColumn]]
+
+
+class Type:
+    """The logical type of a column. `pyarrow.field(type)` and, for a file's schema, `pyarrow.schema` take it.
+
+    Attributes:
+        kind: 'null', 'boolean', 'number', 'decimal', 'date', 'time', 'timestamp', 'string', 'binary', 'list',
+            'fixed_list', 'structure' or 'unsupported'.
+        is_nullable: Whether the file allows nulls, which it need not have.
+        dtype: That of `Column.values`, where there are any.
+        precision: The digits of a decimal.
+        scale: A decimal is its integer times 10^-scale.
+        unit: What a date, time or timestamp counts: 'ns', 'us', 'ms', 's' or 'days'.
+        zone: A timestamp's time zone, or ''.
+        size: The elements in each row of a fixed-size list.
+        names: Those of a structure's fields.
+        children: The types of a structure's fields, or that of a list's elements.
+    """
+
+    __module__ = "squall.vortex"
+
+    def __init__(self, native: VortexType) -> None:
+        self._native = native
+        self.kind, self.is_nullable, self.dtype = native.kind, native.is_nullable, native.dtype
+        self.precision, self.scale, self.size = native.precision, native.scale, native.size
+        self.unit, self.zone = native.unit, decoded(native.zone)
+        self.names = tuple(map(decoded, native.names))
+        self.children = tuple(map(Type, native.children))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Type) and repr(self) == repr(other)
+
+    def __hash__(self) -> int:
+        return hash(repr(self))
+
+    def __repr__(self) -> str:
+        return self._native.describe().decode(errors="replace")
+
+    def __arrow_c_schema__(self) -> object:
+        return self._native.to_arrow()
+
+
+def as_rows(data: Any) -> Array:
+    """An array of any library, whose first axis is taken for the rows."""
+    return data if isinstance(data, Array) else by_position(data, _AXES)
+
+
+def _split_nulls(values: Any) -> tuple[Any, Any]:
+    """The values of a masked array or of one of Arrow's, and which are valid, or None."""
+    if is_instance(values, "numpy.ma", "MaskedArray"):
+        mask = np.ma.getmaskarray(values)
+        rows = mask.any(axis=tuple(range(1, mask.ndim)))
+        if mask.ndim > 1 and not mask[rows].all():
+            raise ArgumentError("a masked matrix must have whole rows masked")
+        return values.data, ~rows
+    if is_instance(values, "pyarrow", "Array") or is_instance(values, "pyarrow", "ChunkedArray"):
+        stored = values.drop_null().to_numpy(zero_copy_only=False)
+        if values.null_count == 0:
+            return stored, None
+        valid = values.is_valid().to_numpy(zero_copy_only=False)
+        spread = np.zeros(len(values), stored.dtype)
+        spread[valid] = stored
+        return spread, valid
+    return values, None
+
+
+def _refuse_other_options(options: Mapping[str, object]) -> None:
+    if unknown := [name for name, value in options.items() if value is not None]:
+        raise NotImplementedError(f"unknown options for Arrow: {unknown}")
+
+
+class Column:
+    """Decoded rows of one type on one device. Its arrays run along the dimension 'row'.
+
+    Without nulls it passes for its values, in `numpy.asarray` and each library's `from_dlpack`. With them it refuses.
+    `pyarrow.array(column)` takes any.
+    """
+
+    __module__ = "squall.vortex"
+
+    def __init__(self, values: Any, valid: Any = None) -> None:
+        """Make one of numbers or booleans, to be written. A dense array is not copied.
+
+        Args:
+            values: A vector of any library, or a matrix whose rows become fixed-size lists. A masked array or one of
+                Arrow's brings its own nulls.
+            valid: A boolean for each row, which is false for a null.
+        """
+        if valid is None:
+            values, valid = _split_nulls(values)
+        self._native = VortexColumn(as_rows(values), None if valid is None else as_rows(valid))
+
+    def __len__(self) -> int:
+        return self._native.size
+
+    @property
+    def type(self) -> Type:
+        """Its logical type."""
+        return Type(self._native.type)
+
+    @property
+    def device(self) -> str:
+        """'cpu' or 'gpu:N'."""
+        return self._native.device
+
+    @property
+    def null_count(self) -> int:
+        """How many rows are null."""
+        return self._native.null_count
+
+    @property
+    def has_nulls(self) -> bool:
+        """Whether a row is null, or an element of a fixed-size list."""
+        return self._native.has_nulls
+
+    @property
+    def values(self) -> Array:
+        """The values, which are arbitrary under a null. For strings it is all their bytes.
+
+        Fixed-size lists add the dimension 'item'. Decimals of more than 18 digits add 'word', for their two or four
+        64-bit words, the lowest first.
+        """
+        return cast(Array, self._native.values())
+
+    @property
+    def valid(self) -> Array:
+        """A boolean for each row."""
+        return cast(Array, self._native.valid())
+
+    @property
+    def offsets(self) -> Array:
+        """Row r of a string, binary or list column is `offsets[r]:offsets[r + 1]` of its bytes or elements."""
+        return cast(Array, self._native.offsets())
+
+    @property
+    def elements(self) -> Column:
+        """The elements of a list, of fixed size or not."""
+        return column_of(self._native.elements())
+
+    def field(self, name: str) -> Column:
+        """A field of a structure. Its rows are null wherever the structure's are."""
+        return column_of(self._native.field(encoded(name)))
+
+    def fill_null(self, filler: Value) -> Array:
+        """`values`, with `filler` for each null. An integer, decimal or time that the type cannot hold is an error."""
+        return cast(Array, self._native.fill_null(literal_of(filler)))
+
+    def to(self, device: str) -> Column:
+        """The same rows on `device`."""
+        return column_of(self._native.to(device))
+
+    def __repr__(self) -> str:
+        return f"<squall.vortex.Column of {self.type} on {self.device}, {len(self)} rows, {self.null_count} null>"
+
+    def _plain(self) -> Array:
+        try:
+            return cast(Array, self._native.plain())
+        except ArgumentError as error:
+            raise ExportError(str(error)) from None
+
+    def __array__(self, dtype: npt.DTypeLike | None = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
+        return self._plain().__array__(dtype, copy)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return (DLPACK_CPU, 0) if self.device == "cpu" else (DLPACK_CUDA, int(self.device.removeprefix("gpu:")))
+
+    def __dlpack__(self, **options: Any) -> Any:
+        return self._plain().__dlpack__(**options)
+
+    def __arrow_c_schema__(self) -> object:
+        return self._native.type.to_arrow()
+
+    def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, ...]:
+        return self._native.to_arrow(False)
+
+    def __arrow_c_device_array__(self, requested_schema: object = None, **options: object) -> tuple[object, ...]:
+        _refuse_other_options(options)
+        return self._native.to_arrow(True)
+
+
+def column_of(native: VortexColumn) -> Column:
+    column = Column.__new__(Column)
+    column._native = native
+    return column
+
+
+class Table:
+    """Named columns of one length. `table[name]` is a Column, and `pyarrow.table(table)` takes them all."""
+
+    __module__ = "squall.vortex"
+
+    def __init__(self, columns: Mapping[str, Any]) -> None:
+        """Make one of Columns, or of anything that makes one. A table of pyarrow or pandas will do for the mapping."""
+        given: Any = columns
+        if hasattr(given, "column_names"):
+            items = zip(given.column_names, given.columns, strict=True)
+        elif hasattr(given, "items"):
+            items = given.items()
+        else:
+            raise TypeError(f"expected a mapping from names to arrays, but got a {type(given).__name__}")
+        self._named: _Named = []
+        for name, values in items:
+            try:
+                self._named.append((encoded(name), (values if isinstance(values, Column) else Column(values))._native))
+            except (TypeError, ArgumentError) as error:
+                raise type(error)(f"column {name!r}: {error}") from None
+        _core.vortex_check_table(self._named)
+
+    @property
+    def num_rows(self) -> int:
+        """The length of each column."""
+        return self._named[0][1].size if self._named else 0
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Those of the columns."""
+        return tuple(decoded(name) for name, _ in self._named)
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        """In the order of `names`."""
+        return tuple(column_of(native) for _, native in self._named)
+
+    def __getitem__(self, name: str) -> Column:
+        wanted = encoded(name)
+        for own, native in self._named:
+            if own == wanted:
+                return column_of(native)
+        raise KeyError(f"there is no column {name!r} among {self.names}")
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.names)
+
+    def to(self, device: str) -> Table:
+        """The same columns on `device`."""
+        return table_of([(name, native.to(device)) for name, native in self._named])
+
+    def __repr__(self) -> str:
+        columns = ", ".join(f"{name!r}: {column.type}" for name, column in zip(self.names, self.columns, strict=True))
+        return f"<squall.vortex.Table of {self.num_rows} rows, {{{columns}}}>"
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return _core.vortex_to_arrow_stream(self._named)
+
+    def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, ...]:
+        return _core.vortex_to_arrow(self._named, False)
+
+    def __arrow_c_device_array__(self, requested_schema: object = None, **options: object) -> tuple[object, ...]:
+        _refuse_other_options(options)
+        return _core.vortex_to_arrow(self._named, True)
+
+
+def table_of(named: _Named) -> Table:
+    table = Table.__new__(Table)
+    table._named = named
+    return table
+
+
+def write(path: str | os.PathLike[str], table: Table | Mapping[str, Any]) -> None:
+    """Store a Table, or a mapping that makes one. Readers of `path` find the old file or the whole new one.
+
+    Columns hold booleans, numbers, or fixed-size lists of them. Those read from a file may also hold times, and
+    decimals of up to 18 digits.
+    """
+    _core.vortex_write(os.fsencode(path), (table if isinstance(table, Table) else Table(table))._named)

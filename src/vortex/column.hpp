@@ -1,0 +1,16 @@
+#pragma once
+
+#include "squall/vortex/column.hpp"
+#include "vortex/decode/data.hpp"
+
+namespace squall::vortex {
+
+struct ColumnAccess {
+  /// The data is settled.
+  static Column make(std::shared_ptr<const Type> type, Data data, Device device) {
+    return {std::move(type), std::make_shared<const Data>(std::move(data)), device};
+  }
+  static const Data& data(const Column& column) { return *column.data_; }
+};
+
+}  // namespace squall::vortex

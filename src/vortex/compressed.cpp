@@ -1,0 +1,138 @@
+#include <algorithm>
+
+#include "core/overlap.hpp"
+#include "core/shape.hpp"
+#include "vortex/column.hpp"
+#include "vortex/read/leaves.hpp"
+#include "vortex/read/scan.hpp"
+#include "vortex/read/zones.hpp"
+#include "vortex/types.hpp"
+
+namespace squall::vortex {
+namespace {
+
+enum Output : std::uint8_t { values_output, validity_output };
+
+std::byte* checked_output(const Array& array, std::string_view name, DType dtype, std::int64_t rows, int words,
+                          Device device) {
+  const auto refuse = [&](const std::string& problem) {
+    throw ArgumentError(fmt::format("decode_into: {} {}", name, problem));
+  };
+  if (core::ArrayAccess::memory(array) == nullptr) refuse("was never assigned");
+  if (array.dtype() != dtype) refuse(fmt::format("must hold {}, but holds {}", name_of(dtype), name_of(array.dtype())));
+  if (array.device() != device)
+    refuse(fmt::format("is on {}, but the column on {}", array.device().name(), device.name()));
+  if (array.rank() != (words > 1 ? 2 : 1) || array.ranges()[0].size() != rows || array.size() != rows * words) {
+    refuse(fmt::format("must have {} rows{}, but has {}", rows, words > 1 ? fmt::format(" of {} words", words) : "",
+                       core::describe(array.ranges())));
+  }
+  if (array.is_read_only() || !is_dense(array)) refuse("must be dense and writable");
+  core::ArrayAccess::memory(array)->use_on_current_stream();
+  return core::ArrayAccess::data(array);
+}
+
+}  // namespace
+
+struct Compressed::State {
+  std::shared_ptr<const Type> type;
+  std::int64_t rows;
+  Device device;
+  std::int64_t null_count = 0, bytes = 0;
+  /// What the decoder's steps point into on the CPU.
+  std::vector<std::vector<HeldBytes>> held{};
+  std::unique_ptr<Decoder> decoder{};
+
+  void load(const Contents& contents, const Leaf& leaf) {
+    Budget budget(contents.limits.max_decoded_bytes);
+    const std::vector<Data> dictionaries = read_leaves(contents, leaf.dictionaries, device, budget);
+    std::vector<Chunk> chunks;
+    for (const Piece& piece : leaf.pieces) {
+      chunks.push_back({&leaf, &piece, dictionaries.data()});
+      bytes += piece.layout->segment.length;
+    }
+    const std::vector<Fetch> fetches = group_by_layout(chunks);
+    Buffer uploaded;
+    if (device.is_gpu()) {
+      uploaded = lower_on_gpu(contents, fetches, Stream(device), budget);
+    } else {
+      held.resize(fetches.size());
+      in_parallel(std::ssize(fetches),
+                  [&](std::int64_t n) { held[n] = lower_on_host(contents, fetches[n], budget).held; });
+    }
+
+    Outputs outputs(2);
+    const bool has_validity =
+        std::ranges::any_of(chunks, [](const Chunk& chunk) { return chunk.cascade.valid.has_value(); });
+    for (int origin = 0; origin < std::ssize(chunks); ++origin) {
+      add_value_jobs(outputs[values_output], chunks[origin], origin);
+      add_validity_jobs(outputs[validity_output], chunks[origin], origin);
+    }
+    const Faults faults(device, [&](int origin) { return describe(leaf, leaf.pieces[origin]); });
+    decoder = Decoder::make(device, std::move(outputs), &faults, uploaded);
+    (void)decoder->count_zeros(values_output, &faults);  // for the faults
+    if (has_validity) null_count = decoder->count_zeros(validity_output, &faults);
+    faults.check();
+    bytes += decoder->bytes();
+  }
+};
+
+Compressed File::load(const std::string& column, Device device, const std::optional<Rows>& rows) const {
+  const Contents& contents = *contents_;
+  const std::size_t position = position_of(column, contents.schema.names, "column");
+  const Type& type = contents.schema.children[position];
+  if (!is_fixed(type)) {
+    throw ArgumentError(
+        fmt::format("column '{}' is {}, but only booleans, numbers, decimals and times can stay compressed", column,
+                    type.describe()));
+  }
+  const Rows chosen = checked_rows(contents, rows);
+  const auto state =
+      std::make_shared<Compressed::State>(Compressed::State{{contents_, &type}, chosen.end - chosen.begin, device});
+  located([&] { return contents.input.source.name; },
+          [&] {
+            if (contents.type.kind == Kind::structure && contents.type.is_nullable) {
+              Budget budget(contents.limits.max_decoded_bytes);
+              const Leaf root = plan_leaf(contents.layout, {}, "the validity of rows", {&chosen, 1});
+              const Buffer valid = read_leaves(contents, {&root, 1}, {}, budget)[0].valid;
+              expect(!valid || count_zeros(valid) == 0,
+                     "whole rows of it are null, so its columns cannot stay compressed");
+            }
+            state->load(contents, plan_leaf(contents.layout, path_of_column(contents, position),
+                                            fmt::format("column '{}'", column), {&chosen, 1}));
+          });
+  Compressed compressed;
+  compressed.state_ = state;
+  return compressed;
+}
+
+const Type& Compressed::type() const { return *state_->type; }
+std::int64_t Compressed::size() const { return state_->rows; }
+Device Compressed::device() const { return state_->device; }
+std::int64_t Compressed::null_count() const { return state_->null_count; }
+std::int64_t Compressed::bytes() const { return state_->bytes; }
+
+Column Compressed::decode() const {
+  Data data{size()};
+  data.per_row = words_of(type());
+  data.null_count = null_count();
+  data.values = Buffer::allocate(size() * data.per_row, size_of(type().dtype), device());
+  state_->decoder->run(values_output, data.values.data);
+  if (null_count() > 0) {
+    data.valid = Buffer::allocate(size(), 1, device());
+    state_->decoder->run(validity_output, data.valid.data);
+  }
+  return ColumnAccess::make(state_->type, std::move(data), device());
+}
+
+void Compressed::decode_into(const Array& values, const std::optional<Array>& valid) const {
+  if (null_count() > 0 && !valid)
+    throw ArgumentError(fmt::format("decode_into: the column has {} nulls, so it needs `valid` too", null_count()));
+  std::byte* values_out = checked_output(values, "values", type().dtype, size(), words_of(type()), device());
+  std::byte* valid_out = valid ? checked_output(*valid, "valid", DType::boolean, size(), 1, device()) : nullptr;
+  if (valid && core::overlap_of(values, *valid) != core::Overlap::none)
+    throw ArgumentError("decode_into: values and valid overlap");
+  state_->decoder->run(values_output, values_out);
+  if (valid) state_->decoder->run(validity_output, valid_out);
+}
+
+}  // namespace squall::vortex

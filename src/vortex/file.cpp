@@ -1,0 +1,42 @@
+#include "squall/vortex/file.hpp"
+
+#include "vortex/read/scan.hpp"
+
+namespace squall::vortex {
+
+struct Batches::State {
+  Scan scan;
+  std::int64_t max_rows;
+};
+
+std::optional<Table> Batches::next() { return state_ ? state_->scan.read_batch(state_->max_rows) : std::nullopt; }
+
+const Type& File::schema() const { return contents_->schema; }
+std::int64_t File::num_rows() const { return contents_->layout.rows; }
+
+Table File::read(const std::vector<std::string>& columns, const ReadOptions& options) const {
+  return Scan(contents_, columns, options).read_all();
+}
+
+Batches File::batches(std::int64_t max_rows, const std::vector<std::string>& columns,
+                      const ReadOptions& options) const {
+  if (max_rows < 1) throw ArgumentError(fmt::format("a batch must have at least 1 row, not {}", max_rows));
+  Batches batches;
+  batches.state_ = std::make_shared<Batches::State>(Batches::State{{contents_, columns, options}, max_rows});
+  return batches;
+}
+
+File open(const std::string& path, const Limits& limits) {
+  return FileAccess::make(read_contents(Input::of_path(path), limits));
+}
+
+File open(std::span<const std::byte> bytes, const Limits& limits, std::shared_ptr<const void> owner) {
+  return FileAccess::make(read_contents(Input::of_memory({bytes, std::move(owner)}), limits));
+}
+
+File open(Source source, const Limits& limits) {
+  if (!source.read || source.size < 0) throw ArgumentError("a source needs a size of 0 or more, and a way to read");
+  return FileAccess::make(read_contents({std::move(source)}, limits));
+}
+
+}  // namespace squall::vortex

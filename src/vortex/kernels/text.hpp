@@ -1,0 +1,10 @@
+// The text of the files in this folder, which the build embeds.
+#pragma once
+
+#include <string_view>
+
+namespace squall::vortex::text {
+
+extern const std::string_view lanes, operands, common, general, steps, decode;
+
+}  // namespace squall::vortex::text
