@@ -1,6 +1,7 @@
 # Thin wrappers over the CMake presets.
 JOBS ?= $(shell nproc)
 PYTHON ?= python3
+FUZZ_SECONDS ?= 600
 export PYTHON
 VENV := $(CURDIR)/build/venv/bin
 # Passed through the environment, so that the shell never parses a file's name.
@@ -11,7 +12,7 @@ export FILE VARIABLE
 export CCACHE_BASEDIR ?= $(CURDIR)
 export CCACHE_NOHASHDIR ?= true
 
-.PHONY: all setup configure environment python demo smooth test bench bench-gridtools bench-peers lint checked check-install
+.PHONY: all setup configure environment python demo smooth test bench bench-gridtools bench-peers lint checked check-install fuzz
 
 all: configure
 	cmake --build --preset release -j $(JOBS)
@@ -70,3 +71,7 @@ checked: environment
 check-install: python
 	scripts/install-packages consumer
 	scripts/check-install $(JOBS)
+
+fuzz: environment
+	scripts/install-packages fuzz
+	scripts/fuzz $(FUZZ_SECONDS) $(JOBS)

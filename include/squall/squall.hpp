@@ -1,4 +1,4 @@
-// Everything but the file formats, which are a library of their own: see squall/io/.
+// Everything but NetCDF and pictures, which are a library of their own: see squall/io/.
 #pragma once
 
 #include "squall/column/grid.hpp"
@@ -26,3 +26,5 @@
 #include "squall/runtime/scratch.hpp"
 #include "squall/runtime/stream.hpp"
 #include "squall/runtime/system.hpp"
+#include "squall/vortex/arrow.hpp"
+#include "squall/vortex/file.hpp"
