@@ -47,19 +47,6 @@ Decoded time_decoding(const DecodeCase& test, Int rows, Device device) {
   Decoded result{
       {}, std::ssize(column.file) + rows * size_of(out.dtype()), compressed.bytes(), vortex::hooks().launches - before};
   if (has_bits(out, column.expected)) result.ms = median_of(device, [&] { compressed.decode_into(out); });
-  if (getenv("VSWEEP")) {  // TUNE
-    for (const char* w : {"2", "4", "8"})
-      for (const char* n : {"8", "16", "32"}) {
-        if (atoi(n) * size_of(out.dtype()) < 16) continue;  // TUNE
-        setenv("VW", w, 1);
-        setenv("VN", n, 1);                                                                               // TUNE
-        const vortex::Compressed c = vortex::open(vortex::bytes_of(column.file)).load("values", device);  // TUNE
-        fmt::print(stderr, " w{}n{}={:.4f}", w, n, median_of(device, [&] { c.decode_into(out); }));
-      }  // TUNE
-    unsetenv("VW");
-    unsetenv("VN");
-    fmt::print(stderr, "\n");
-  }  // TUNE
   return result;
 }
 
@@ -172,7 +159,9 @@ VortexReport measure_table(Device device) {
   };
   std::vector<double> own, plain;
   for (int sample = 0; sample < 11; ++sample) {
+    T("raw");  // TUNE
     own.push_back(time(read));
+    T("E");  // TUNE
     plain.push_back(time([&] { return read_raw(raw_path, columns, rows, device); }));
   }
   const auto bytes = static_cast<double>(std::filesystem::file_size(raw_path));

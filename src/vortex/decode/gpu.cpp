@@ -7,7 +7,7 @@
 #include "core/shape.hpp"
 #include "runtime/build.hpp"
 #include "runtime/cpu.hpp"
-#include "runtime/gpu.hpp"
+#include "runtime/pinned.hpp"
 #include "vortex/decode/gpu_plan.hpp"
 #include "vortex/hooks.hpp"
 
@@ -56,6 +56,22 @@ class Modules {
   std::map<std::pair<int, Shape>, Module> loaded_;
 };
 
+/// CUDA stages a short copy, but a long one from memory that is not pinned would make the host wait.
+void send(Bytes bytes, const Buffer& destination) {
+  using runtime::gpu::PinnedBlock;
+  constexpr std::int64_t most_staged = 32 << 10;
+  const Device device = destination.device;
+  if (bytes.empty()) return;
+  if (bytes.size() <= most_staged)
+    return runtime::gpu::copy_bytes(device, destination.data, bytes.data(), std::ssize(bytes), false);
+  for (std::int64_t start = 0; start < std::ssize(bytes); start += PinnedBlock::bytes) {
+    const PinnedBlock block(device);
+    const std::int64_t count = std::min(PinnedBlock::bytes, std::ssize(bytes) - start);
+    std::memcpy(block.data(), &bytes[start], count);
+    block.send(destination.data + start, count, *runtime::gpu::current_queue(device));
+  }
+}
+
 class GpuDecoder final : public Decoder {
  public:
   GpuDecoder(Device device, const Outputs& outputs, const Faults* faults, const Buffer& uploaded) : device_(device) {
@@ -69,10 +85,9 @@ class GpuDecoder final : public Decoder {
     }
     Modules::all().load(device, shapes);
 
-    // A copy from memory that is not pinned may wait for its stream, so it goes before that is made to wait for data.
     const std::int64_t record_bytes = std::ssize(plan.records);
     records_ = Buffer::allocate(record_bytes + 4 * plan.index_entries, 1, device);
-    if (record_bytes > 0) runtime::gpu::copy_bytes(device, records_.data, plan.records.data(), record_bytes, false);
+    send(plan.records, records_);
     indices_ = records_.data + record_bytes;
     memories_ = sides.memories();
     if (uploaded) memories_.push_back(uploaded.memory);

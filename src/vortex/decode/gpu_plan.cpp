@@ -1,7 +1,6 @@
 #include "vortex/decode/gpu_plan.hpp"
 
 #include <array>
-#include <cstdlib>
 
 #include "core/shape.hpp"
 #include "runtime/gpu.hpp"
@@ -19,14 +18,6 @@ constexpr std::array kernel_names{"Plain",       "Bitmap",      "PackBits", "Unp
 
 /// Five times what writers make. It bounds the time that a file can make the compiler take.
 constexpr std::size_t most_steps = 64;
-
-int tune(const char* name, int usual) {
-  const char* v = getenv(name);
-  return v ? atoi(v) : usual;
-}  // TUNE
-#define warps tune("VW", 4)
-
-int rows_per_thread(int width) { return tune("VN", width == 8 ? 8 : width == 4 ? 16 : 32); }
 
 /// The jobs of one launch.
 struct Group {
@@ -56,18 +47,14 @@ using Groups = std::map<Shape, Group>;
 class Emitter {
  public:
   Emitter(Plan& plan, Groups& indexing, const Job& job)
-      : plan_(plan),
-        indexing_(indexing),
-        job_(job),
-        shape_{"", job.step.width, warps * 100 + rows_per_thread(job.step.width)},
-        tile_(shape_.tile_rows()) {}
+      : plan_(plan), indexing_(indexing), job_(job), shape_{"", job.step.width} {}
 
   void add_to(Groups& groups) {
     emit(job_.step, Op::plain, job_.begin, job_.end);
-    const std::int64_t tiles = core::divide_up(job_.end, tile_) - job_.begin / tile_;
+    const std::int64_t tiles = core::divide_up(job_.end, tile_rows) - job_.begin / tile_rows;
     Group& group = groups[shape_];
     group.add_job(JobHeader{0, 0, static_cast<unsigned>(job_.origin), job_.begin, job_.end, job_.place, job_.stride},
-                  core::divide_up(tiles, warps));
+                  core::divide_up(tiles, decode_warps));
     for (const Operands& step : operands_) group.append(step);
   }
 
@@ -95,11 +82,12 @@ class Emitter {
       shape_.cascade += '>';
       return;
     }
-    begin = core::round_down(begin, tile_), end = core::round_up(end, tile_);
+    begin = core::round_down(begin, tile_rows), end = core::round_up(end, tile_rows);
     const Operands operands = operands_of(step, begin, end);
     open(step.op, step.width, operands);
     if (step.op == Op::plain) shape_.cascade += operands.table % step.width == 0 ? ", true" : ", false";
-    if (step.op == Op::unpack) shape_.cascade += (operands.table | step.offset) % 16 == 0 ? ", true" : ", false";
+    if (step.op == Op::unpack)
+      shape_.cascade += operands.table % 16 == 0 && step.offset % tile_rows == 0 ? ", true" : ", false";
     if (step.op == Op::delta)
       begin = core::round_down(begin + step.offset, block_rows), end = core::round_up(end + step.offset, block_rows);
     for (const Step& input : step.inputs) {
@@ -120,13 +108,13 @@ class Emitter {
                             table.count,
                             reinterpret_cast<Address>(places.data),
                             places.count,
-                            plan_.index_entries - begin / tile_,
+                            plan_.index_entries - begin / tile_rows,
                             places.width};
     if (step.op == Op::patch || step.op == Op::runs) {
-      const std::int64_t entries = (end - begin) / tile_ + 1;
+      const std::int64_t entries = (end - begin) / tile_rows + 1;
       plan_.index_entries += entries;
-      indexing_[{}].add_job(IndexJob{0, 0, static_cast<unsigned>(job_.origin), tile_, step.op == Op::runs ? 1 : 0,
-                                     begin / tile_, entries, operands},
+      indexing_[{}].add_job(IndexJob{0, 0, static_cast<unsigned>(job_.origin), step.op == Op::runs ? 1 : 0,
+                                     begin / tile_rows, entries, operands},
                             core::divide_up(std::max(entries, places.count), index_threads));
     }
     return operands;
@@ -136,7 +124,6 @@ class Emitter {
   Groups& indexing_;
   const Job& job_;
   Shape shape_;
-  int tile_;
   std::vector<Operands> operands_;
 };
 
@@ -158,14 +145,13 @@ void add_launches(Plan& plan, const Groups& groups, std::vector<Launch>& launche
 
 }  // namespace
 
-int Shape::threads() const { return cascade.empty() ? index_threads : 32 * warps; }
-int Shape::tile_rows() const { return 32 * rows_per_thread(width); }
+int Shape::threads() const { return cascade.empty() ? index_threads : 32 * decode_warps; }
 
 std::string Shape::source() const {
   const std::string shared = fmt::format("{}{}{}", text::lanes, text::operands, text::common);
   if (cascade.empty()) return shared + std::string(text::general);
-  return fmt::format("{}using Out = {};\nconstexpr int per_thread = {}, warps = {};\n{}using Cascade = {};\n{}", shared,
-                     name_of(unsigned_of(width)), rows_per_thread(width), warps, text::steps, cascade, text::decode);
+  return fmt::format("{}using Out = {};\n{}using Cascade = {};\n{}", shared, name_of(unsigned_of(width)), text::steps,
+                     cascade, text::decode);
 }
 
 Sides::Sides(const Outputs& outputs) {

@@ -13,10 +13,8 @@ struct Shape {
   /// Such as "Adjust<u32, Plain<u32, true>>". Empty for the kernel that indexes places.
   std::string cascade{};
   int width = 0;
-  int tuned = 0;  // TUNE
 
   int threads() const;
-  int tile_rows() const;
   std::string source() const;
   auto operator<=>(const Shape&) const = default;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/dtypes.hpp"
+#include "core/fork.hpp"
 #include "core/shape.hpp"
 #include "vortex/format/flat.hpp"
 #include "vortex/format/ids.hpp"
@@ -248,8 +249,7 @@ class NodeReader {
       child(message.ptype(7), rows + 1);
       child(message.ptype(1), rows);
     } else if (node_.buffers.size() == 2) {
-      static constinit const Type binary{Kind::binary};
-      child(binary, rows);
+      child(core::made_once([] { return Type{Kind::binary}; }), rows);
       return child(message.ptype(1), rows);
     } else {
       expect_buffers(3);

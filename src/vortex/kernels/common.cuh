@@ -18,6 +18,8 @@ T read(Address table, i64 n) {
   return __ldg(reinterpret_cast<const T*>(table) + n);
 }
 
+inline void prefetch(Address address) { asm volatile("prefetch.global.L1 [%0];" : : "l"(address)); }
+
 inline u64 place_at(const Operands& step, i64 n) {
   return step.place_width == 4   ? read<u32>(step.places, n)
          : step.place_width == 2 ? read<u16>(step.places, n)
@@ -31,6 +33,8 @@ const Job& find_job(const Job* __restrict__ jobs, u32 count, float jobs_per_bloc
   u32 guess = min(static_cast<u32>((blockIdx.x + 0.5F) * jobs_per_block), count - 1);
   for (u32 low = 0, high = count;; guess = (low + high) / 2) {
     const Job& job = jobs[guess];
+    // Steps come to their operands one after the other, and would each wait for memory.
+    if (threadIdx.x % 32 * 32 < sizeof(Job)) prefetch(reinterpret_cast<Address>(&job) + threadIdx.x % 32 * 32);
     if (blockIdx.x - job.first_block < job.blocks) return job;
     if (blockIdx.x < job.first_block) {
       high = guess;

@@ -3,12 +3,12 @@ struct Job : JobHeader {
 };
 
 /// Runs the jobs of one shape, a tile to a warp. With no `out` it only checks, and counts zeros if asked.
-extern "C" __global__ void __launch_bounds__(32 * warps)
+extern "C" __global__ void __launch_bounds__(32 * decode_warps)
     decode(const Job* __restrict__ jobs, u32 count, float jobs_per_block, const u32* __restrict__ indices, Out* out,
            u32* fault, u64* zeros) {
   const Job& job = find_job(jobs, count, jobs_per_block);
   const i64 first =
-      (job.begin & -tile_rows) + ((blockIdx.x - job.first_block) * i64{warps} + threadIdx.x / 32) * tile_rows;
+      (job.begin & -tile_rows) + ((blockIdx.x - job.first_block) * i64{decode_warps} + threadIdx.x / 32) * tile_rows;
   if (first >= job.end) return;
   const Tile tile{first, indices, fault, job.origin};
   Out v[per_thread];
@@ -16,10 +16,11 @@ extern "C" __global__ void __launch_bounds__(32 * warps)
 
   const int begin = static_cast<int>(max(job.begin - first, i64{0}));
   const int end = static_cast<int>(min(job.end - first, i64{tile_rows}));
-  const auto is_wanted = [&](int k) { return tile.place(k) >= begin && tile.place(k) < end; };
+
   if (out == nullptr) {
     u32 found = 0;
-    EACH(k) found += is_wanted(k) && v[k] == 0;
+    SharedTile<Out>::write(v);
+    for (int row = begin + tile.lane(); row < end; row += 32) found += SharedTile<Out>::rows()[row] == 0;
     for (int distance = 16; distance > 0; distance /= 2) found += __shfl_down_sync(all_lanes, found, distance);
     if (zeros != nullptr && tile.lane() == 0 && found > 0) atomicAdd(zeros, u64{found});
     return;
@@ -35,6 +36,7 @@ extern "C" __global__ void __launch_bounds__(32 * warps)
       *reinterpret_cast<uint4*>(out + tile.place(k)) = bits;
     }
   } else {
-    EACH(k) if (is_wanted(k)) out[tile.place(k) * stride] = v[k];
+    SharedTile<Out>::write(v);
+    for (int row = begin + tile.lane(); row < end; row += 32) out[row * stride] = SharedTile<Out>::rows()[row];
   }
 }

@@ -4,7 +4,7 @@
 // FastLanes block such a run has one row of neighbouring lanes, so it is unpacked from two vector loads.
 // Whatever a file says, each read is inside its table. Rows past a step's last give anything.
 
-constexpr int vector = 16 / sizeof(Out), tile_rows = 32 * per_thread;
+constexpr int vector = 16 / sizeof(Out);
 
 #define EACH(k) _Pragma("unroll") for (int k = 0; k < per_thread; ++k)
 #define EACH_RUN(k) _Pragma("unroll") for (int k = 0; k < per_thread; k += vector)
@@ -45,9 +45,36 @@ Run<T> read_run(Address address) {
   return run;
 }
 
+/// A warp's tile in shared memory, where its lanes can reach each other's rows. All steps of a type use the same, so
+/// the warp waits before it writes, and before it reads.
+template <class T>
+struct SharedTile {
+  static T* rows() {
+    __shared__ Run<T> tiles[decode_warps][tile_rows / vector];
+    return tiles[threadIdx.x / 32][0].values;
+  }
+  static void write(const T (&v)[per_thread]) {
+    __syncwarp();
+    EACH_RUN(k) {
+      Run<T> run;
+      IN_RUN(n) run.values[n] = v[k + n];
+      *reinterpret_cast<Run<T>*>(rows() + Tile::place(k)) = run;
+    }
+    __syncwarp();
+  }
+  static void read(T (&v)[per_thread]) {
+    __syncwarp();
+    EACH_RUN(k) {
+      const Run<T> run = *reinterpret_cast<const Run<T>*>(rows() + Tile::place(k));
+      IN_RUN(n) v[k + n] = run.values[n];
+    }
+  }
+};
+
 /// For files that were written without padding.
 template <class T>
 __noinline__ T read_bytes(Address table, i64 n) {
+  if (table % sizeof(T) == 0) return read<T>(table, n);
   u64 value = 0;
   for (int byte = 0; byte < sizeof(T); ++byte) value |= u64{read<u8>(table, n * sizeof(T) + byte)} << 8 * byte;
   return static_cast<T>(value);
@@ -71,10 +98,12 @@ struct Plain : Step<T> {
         IN_RUN(n) v[k + n] = run.values[n];
       }
     } else {
+      __syncwarp();
       EACH(k) {
-        const int n = tile.place(k) * static_cast<int>(stride);
-        v[k] = tile.place(k) >= rows ? 0 : is_aligned ? read<T>(start, n) : read_bytes<T>(start, n);
+        const int row = 32 * k + tile.lane(), n = row * static_cast<int>(stride);
+        SharedTile<T>::rows()[row] = row >= rows ? 0 : is_aligned ? read<T>(start, n) : read_bytes<T>(start, n);
       }
+      SharedTile<T>::read(v);
     }
   }
 };
@@ -109,7 +138,7 @@ struct PackBits : Step<T> {
   }
 };
 
-/// `is_aligned` says that the table and the offset are both multiples of 16.
+/// `is_aligned` says that the table is at a multiple of 16 bytes, and that a tile lies in one block.
 template <class T, bool is_aligned>
 struct Unpack : Step<T> {
   static constexpr int bits = 8 * sizeof(T), lanes = block_rows / bits;
@@ -126,17 +155,27 @@ struct Unpack : Step<T> {
     if (rows <= 0) return;
     const i64 first = tile.first + step->offset;
     const Address start = step->table + (first >> 10) * width * lane_row_bytes;
-    _Pragma("unroll") for (int k = 0; k < per_thread; k += is_aligned ? vector : 1) {
-      const int position = static_cast<int>(first & 1023) + (tile.place(k) < rows ? tile.place(k) : 0);
-      const int bit = row_of_position(position & 1023, lanes) * width, shift = bit & (bits - 1);
-      const u32 low = ((position >> 10) * width + static_cast<u32>(bit) / bits) * lanes + (position & (lanes - 1));
-      const u32 high = shift + width > bits ? low + lanes : low;
-      if constexpr (is_aligned) {
-        const Run<T> lows = read_run<T>(start + low * sizeof(T)), highs = read_run<T>(start + high * sizeof(T));
+    if constexpr (is_aligned) {
+      // The bits of a position are those of its row and lane in another order, so the rows of its parts add up.
+      const int position = static_cast<int>(first & 1023) + tile.place(0);
+      const u32 first_bit = row_of_position(position, lanes) * width;
+      const Address own = start + (position & (lanes - 1)) * sizeof(T);
+      EACH_RUN(k) {
+        const u32 bit = first_bit + row_of_position(32 * k, lanes) * width, shift = bit % bits;
+        const Address low = own + (bit / bits * lane_row_bytes + 32 * k % lanes * sizeof(T));
+        const Run<T> lows = read_run<T>(low), highs = read_run<T>(shift + width > bits ? low + lane_row_bytes : low);
         IN_RUN(n) v[k + n] = join(lows.values[n], highs.values[n], shift) & mask;
-      } else {
-        v[k] = join(read_bytes<T>(start, low), read_bytes<T>(start, high), shift) & mask;
       }
+    } else {
+      __syncwarp();
+      for (int row = tile.lane(); row < rows; row += 32) {
+        const int position = static_cast<int>(first & 1023) + row;
+        const int bit = row_of_position(position & 1023, lanes) * width, shift = bit % bits;
+        const int low = ((position >> 10) * width + bit / bits) * lanes + position % lanes;
+        const int high = shift + width > bits ? low + lanes : low;
+        SharedTile<T>::rows()[row] = join(read_bytes<T>(start, low), read_bytes<T>(start, high), shift) & mask;
+      }
+      SharedTile<T>::read(v);
     }
   }
 };
@@ -183,9 +222,20 @@ template <class T, class A>
 struct Adjust : Step<T, A> {
   static void decode(const Operands* step, const Tile& tile, T (&v)[per_thread]) {
     A::decode(step + 1, tile, v);
-    if (step->second != 0) EACH(k) v[k] = static_cast<T>(v[k] >> 1 ^ -(v[k] & 1));
     const T reference = static_cast<T>(step->first);
-    EACH(k) v[k] += reference;
+    if constexpr (sizeof(T) == 1) {
+      // One byte at a time, the arithmetic would take longer than the memory.
+      u32 words[per_thread / 4];
+      memcpy(words, v, per_thread);
+      for (u32& word : words) {
+        if (step->second != 0) word = (word >> 1 & 0x7f7f7f7f) ^ (word & 0x01010101) * 0xff;
+        word = __vadd4(word, reference * 0x01010101U);
+      }
+      memcpy(v, words, per_thread);
+    } else {
+      if (step->second != 0) EACH(k) v[k] = static_cast<T>(v[k] >> 1 ^ -(v[k] & 1));
+      EACH(k) v[k] += reference;
+    }
   }
 };
 
@@ -304,106 +354,98 @@ struct CheckCodes : Step<T, A, B> {
   }
 };
 
-/// The places in a tile, as a bit for each row. Lane w keeps word w, and the number of places before it.
-class Marks {
- public:
-  Marks(const Operands* step, const Tile& tile) {
+/// The places that lie in a tile: numbers `begin` up to `end`.
+struct Places {
+  Places(const Operands* step, const Tile& tile) {
     if (step->place_count == 0) return;
-    const u32* entry = tile.indices + step->index + tile.first / tile_rows;
-    begin_ = __ldg(entry), end_ = __ldg(entry + 1);
+    const u32* entry = tile.indices + step->index + static_cast<u64>(tile.first) / tile_rows;
+    begin = __ldg(entry), end = __ldg(entry + 1);
   }
 
-  bool is_empty() const { return begin_ >= end_; }
-  u32 before_tile() const { return begin_; }
-
-  /// The warp waits for its bits to be cleared, to be set, and to be read before they are cleared again.
-  template <class T>
-  void fill(const Operands* step, const Tile& tile) {
-    __shared__ u32 words[warps][32];
-    u32* own = words[threadIdx.x / 32];
-    own[tile.lane()] = 0;
-    __syncwarp();
+  /// Calls `work` with a function that gives a place's row in the tile, which the low half of a wide place tells.
+  template <class Work>
+  static void with_rows(const Operands* step, const Tile& tile, const Work& work) {
     const u32 start = static_cast<u32>(tile.first + step->offset);
+    const Address places = step->places;
     const int width = step->place_width;
-    if (width == 1) {
-      set<u8, T>(step, own, start, 1);
-    } else if (width == 2) {
-      set<u16, T>(step, own, start, 1);
-    } else {
-      set<u32, T>(step, own, start, width / 4);  // the low half tells rows of a tile apart
-    }
-    __syncwarp();
-    word_ = own[tile.lane()];
-    __syncwarp();
-    u32 sum = __popc(word_);
-    _Pragma("unroll") for (int distance = 1; distance < tile_rows / 32; distance *= 2) {
-      const u32 other = __shfl_up_sync(all_lanes, sum, distance);
-      if (tile.lane() >= distance) sum += other;
-    }
-    before_ = begin_ + sum - __popc(word_);
+    if (width >= 4) return work([=](u32 k) { return read<u32>(places + u64{k} * width, 0) - start; });
+    work([=](u32 k) { return (width == 2 ? read<u16>(places, k) : read<u8>(places, k)) - start; });
   }
 
-  /// The bits from a row on, and the number of places before it.
-  u32 from(int row, u32& before) const {
-    const u32 word = __shfl_sync(all_lanes, word_, row / 32);
-    before = __shfl_sync(all_lanes, before_, row / 32) + __popc(word & ~(~0U << row % 32));
-    return word >> row % 32;
-  }
-
- private:
-  template <class Place, class T>
-  void set(const Operands* step, u32* own, u32 start, int stride) const {
-    constexpr int in_flight = 4;
-    const Address places = step->places, table = step->table;
-    _Pragma("unroll 1") for (u32 first = begin_ + Tile::lane(); first < end_; first += 32 * in_flight) {
-      u32 rows[in_flight];
-      _Pragma("unroll") for (int n = 0; n < in_flight; ++n) {
-        const u32 k = first + 32 * n;
-        rows[n] = k < end_ ? read<Place>(places, i64{k} * stride) - start : tile_rows;
-        if (k < end_) asm volatile("prefetch.global.L1 [%0];" : : "l"(table + u64{k} * sizeof(T)));
-      }
-      _Pragma("unroll") for (int n = 0; n < in_flight; ++n) {
-        if (rows[n] < tile_rows) atomicOr(own + rows[n] / 32, 1U << rows[n] % 32);
-      }
-    }
-  }
-
-  u32 begin_ = 0, end_ = 0, word_ = 0, before_ = 0;
+  u32 begin = 0, end = 0;
 };
 
 template <class T, class A>
 struct Patch : Step<T, A> {
   static void decode(const Operands* step, const Tile& tile, T (&v)[per_thread]) {
-    Marks marks(step, tile);
+    const Places places(step, tile);
     A::decode(step + 1, tile, v);
-    if (marks.is_empty()) return;
-    marks.fill<T>(step, tile);
-    const Address table = step->table;
-    EACH_RUN(k) {
-      u32 next;
-      const u32 bits = marks.from(tile.place(k), next);
-      IN_RUN(n) if (bits >> n & 1) v[k + n] = read<T>(table, next++);
-    }
+    if (places.begin >= places.end) return;
+    SharedTile<T>::write(v);
+    Places::with_rows(step, tile, [&](const auto& row_of) {
+      _Pragma("unroll 1") for (u32 k = places.begin + tile.lane(); k < places.end; k += 32) {
+        const u32 row = row_of(k);
+        const T value = read<T>(step->table, k);
+        if (row < tile_rows) SharedTile<T>::rows()[row] = value;
+      }
+    });
+    SharedTile<T>::read(v);
   }
 };
 
+/// Each end sets a bit, and a row's run is the number of bits up to it. The warp waits for the bits to be cleared, to
+/// be set, and to be read before they are cleared again.
 template <class T>
 struct Runs : Step<T> {
   static void decode(const Operands* step, const Tile& tile, T (&v)[per_thread]) {
-    Marks marks(step, tile);
+    const Places places(step, tile);
     const Address table = step->table;
     const u32 last = static_cast<u32>(step->table_count) - 1;
-    if (marks.is_empty()) {
-      const T value = read<T>(table, min(marks.before_tile(), last));
+    if (places.begin >= places.end) {
+      const T value = read<T>(table, min(places.begin, last));
       EACH(k) v[k] = value;
       return;
     }
-    marks.fill<T>(step, tile);
-    EACH_RUN(k) {
-      u32 run;
-      const u32 bits = marks.from(tile.place(k), run);
-      IN_RUN(n) v[k + n] = read<T>(table, min(run += bits >> n & 1, last));
+    const u32 word = mark_ends(step, tile, places);
+    u32 sum = __popc(word);
+    _Pragma("unroll") for (int distance = 1; distance < tile_rows / 32; distance *= 2) {
+      const u32 other = __shfl_up_sync(all_lanes, sum, distance);
+      if (tile.lane() >= distance) sum += other;
     }
+    const u32 before = places.begin + sum - __popc(word);
+    EACH_RUN(k) {
+      const int row = tile.place(k);
+      const u32 bits = __shfl_sync(all_lanes, word, row / 32);
+      u32 run = __shfl_sync(all_lanes, before, row / 32) + __popc(bits & ~(~0U << row % 32));
+      IN_RUN(n) v[k + n] = read<T>(table, min(run += bits >> (row % 32 + n) & 1, last));
+    }
+  }
+
+  /// Lane w gets the bits of rows 32 w and up.
+  static u32 mark_ends(const Operands* step, const Tile& tile, const Places& places) {
+    constexpr int in_flight = 4;
+    __shared__ u32 words[decode_warps][32];
+    u32* own = words[threadIdx.x / 32];
+    own[tile.lane()] = 0;
+    __syncwarp();
+    const Address table = step->table;
+    Places::with_rows(step, tile, [&](const auto& row_of) {
+      _Pragma("unroll 1") for (u32 first = places.begin + tile.lane(); first < places.end; first += 32 * in_flight) {
+        u32 rows[in_flight];
+        _Pragma("unroll") for (int n = 0; n < in_flight; ++n) {
+          const u32 k = first + 32 * n;
+          rows[n] = k < places.end ? row_of(k) : tile_rows;
+          if (k < places.end) prefetch(table + u64{k} * sizeof(T));
+        }
+        _Pragma("unroll") for (int n = 0; n < in_flight; ++n) {
+          if (rows[n] < tile_rows) atomicOr(own + rows[n] / 32, 1U << rows[n] % 32);
+        }
+      }
+    });
+    __syncwarp();
+    const u32 word = own[tile.lane()];
+    __syncwarp();
+    return word;
   }
 };
 
@@ -432,7 +474,7 @@ template <class T, class A>
 struct Delta : Step<T, A> {
   static void decode(const Operands* step, const Tile& tile, T (&v)[per_thread]) {
     constexpr int bits = 8 * sizeof(T), lanes = block_rows / bits;
-    __shared__ T sums[warps][block_rows];
+    __shared__ T sums[decode_warps][block_rows];
     T* own = sums[threadIdx.x / 32];
     const i64 first = tile.first + step->offset;
     EACH(k) v[k] = 0;

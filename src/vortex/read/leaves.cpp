@@ -77,18 +77,22 @@ class FixedRead {
     }
     for (auto& [leaf, windows] : with_validity_) set_rest_valid(*results_.at(leaf), windows);
     faults.check();
+    T("check");  // TUNE
   }
 
  private:
   /// A wave is decoded on the caller's stream while the next is read and copied.
   void run_in_waves(std::span<const Fetch> fetches, const Faults& faults) {
+    T("setup");  // TUNE
     const Stream uploads(device_);
+    T("stream");  // TUNE
     while (!fetches.empty()) {
       std::size_t count = 0;
       for (std::int64_t bytes = 0; count < fetches.size() && bytes < hooks().wave_bytes; ++count)
         bytes += fetches[count][0]->piece->layout->segment.length;
       decode(fetches.first(count), faults, lower_on_gpu(contents_, fetches.first(count), uploads, budget_));
       fetches = fetches.subspan(count);
+      T("decode");  // TUNE
       core::check_interrupt();
     }
   }
@@ -114,6 +118,7 @@ class FixedRead {
   }
 
   void decode(std::span<const Fetch> fetches, const Faults& faults, const Buffer& uploaded = {}) {
+    T("upload");  // TUNE
     std::map<const Buffer*, std::vector<Job>> jobs;
     for (const Fetch& fetch : fetches) {
       for (Chunk* chunk : fetch) {
