@@ -1,4 +1,4 @@
-"""Stencils, column solves, reductions and non-uniform FFTs at the limit of a GPU or CPU.
+"""Stencils, column solves, reductions, non-uniform FFTs and Vortex decoding at the limit of a GPU or CPU.
 
     import squall as sq
     I, J = sq.dims("i j")

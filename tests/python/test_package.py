@@ -70,6 +70,11 @@ def test_everything_public_has_a_docstring():
         sq.column,
         sq.nufft,
         sq.nufft.Plan,
+        sq.vortex,
+        sq.vortex.Column,
+        sq.vortex.Compressed,
+        sq.vortex.File,
+        sq.vortex.Table,
     ]:
         public |= {f"{owner}.{name}": getattr(owner, name) for name in dir(owner) if not name.startswith("_")}
     # The docstring of a native function starts with its signature.

@@ -42,7 +42,6 @@ class NodeReader {
  private:
   const Type& type() const { return *node_.type; }
   int width() const { return size_of(type().dtype); }
-  Message metadata() const { return Message(bytes_of(stored_.metadata())); }
   std::size_t children_left() const { return count_of(stored_.children()) - next_child_; }
 
   void read_buffers() {
@@ -94,6 +93,7 @@ class NodeReader {
 
   void read_own() {
     const std::int64_t rows = node_.rows;
+    const Message metadata(bytes_of(stored_.metadata()));
     switch (node_.encoding) {
       case primitive:
         expect_type(type().kind == Kind::number || is_temporal(type()));
@@ -101,7 +101,7 @@ class NodeReader {
         return validity();
       case bits:
         expect_type(type().kind == Kind::boolean);
-        node_.offset = metadata().count(1, "the offset", 7);
+        node_.offset = metadata.count(1, "the offset", 7);
         expect_buffer(rows > 0 ? core::divide_up(node_.offset + rows, 8) : 0, true);
         return validity();
       case bytebool:
@@ -110,7 +110,7 @@ class NodeReader {
         return validity();
       case decimal:
         expect_type(type().kind == Kind::decimal);
-        node_.bits = 8 << metadata().count(1, "the type of its values", 5);
+        node_.bits = 8 << metadata.count(1, "the type of its values", 5);
         expect_buffer(rows * node_.bits / 8, true);
         return validity();
       case null: return expect_type(type().kind == Kind::null);
@@ -120,33 +120,33 @@ class NodeReader {
       case structure: return read_structure();
       case chunked: return read_chunked();
       case dictionary:
-        child(metadata().ptype(2), rows);
-        return child(type(), metadata().count(1, "the number of values"));
-      case run_end: return read_run_end(metadata());
+        child(metadata.ptype(2), rows);
+        return child(type(), metadata.count(1, "the number of values"));
+      case run_end: return read_run_end(metadata);
       case sparse:
         expect_buffers(1);
-        expect(metadata().has(1), "it has no patches");
-        return patches(metadata(), 1, type());
-      case rle: return read_rle(metadata());
+        expect(metadata.has(1), "it has no patches");
+        return patches(metadata, 1, type());
+      case rle: return read_rle(metadata);
       case alp:
-      case alp_rd: return read_floats(metadata());
+      case alp_rd: return read_floats(metadata);
       case decimal_parts:
         expect_type(type().kind == Kind::decimal);
-        (void)metadata().count(2, "the number of lower parts", 0);
-        return child(metadata().ptype(1), rows);
+        (void)metadata.count(2, "the number of lower parts", 0);
+        return child(metadata.ptype(1), rows);
       case datetime_parts:
         expect_type(type().kind == Kind::timestamp);
-        for (const int tag : {1, 2, 3}) child(metadata().ptype(tag), rows);
+        for (const int tag : {1, 2, 3}) child(metadata.ptype(tag), rows);
         return;
       case varbin:
       case views:
       case fsst:
-      case onpair: return read_text(metadata());
+      case onpair: return read_text(metadata);
       case list:
       case list_view:
-      case fixed_list: return read_list(metadata());
-      case zstd: return read_zstd(metadata());
-      default: return read_integers();
+      case fixed_list: return read_list(metadata);
+      case zstd: return read_zstd(metadata);
+      default: return read_integers(metadata);
     }
   }
 
@@ -169,15 +169,13 @@ class NodeReader {
     }
   }
 
-  void read_integers() {
+  void read_integers(const Message& message) {
     expect_integers();
-    const Bytes own = bytes_of(stored_.metadata());
     if (node_.encoding == zigzag) return child(unsigned_of(width()), node_.rows);
     if (node_.encoding == frame_of_reference) {
-      node_.numbers = {read_scalar(own, type())[0]};
+      node_.numbers = {read_scalar(bytes_of(stored_.metadata()), type())[0]};
       return child(type(), node_.rows);
     }
-    const Message message(own);
     if (node_.encoding == sequence) {
       node_.numbers = {read_scalar(message.bytes(1), type())[0], read_scalar(message.bytes(2), type())[0]};
       return;
