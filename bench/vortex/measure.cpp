@@ -59,6 +59,12 @@ VortexReport measure_long(const DecodeCase& test, Device device, double copy_ban
           fmt::format("{:9.1f}{:8.0f}%{:9.0f}%", bandwidth / 1e9, 100 * share, 100 * share)};
 }
 
+/// What it takes just to store the result.
+double time_fill(DType dtype, Int rows, Device device) {
+  const Array out = empty(dtype, {Dim("row").range(0, rows)}, device);
+  return median_of(device, [&] { fill(out, 1); });
+}
+
 /// Each encoding is timed, and the slowest counts.
 VortexReport measure_short(Int rows, Device device) {
   VortexReport report{0.0};
@@ -74,6 +80,7 @@ VortexReport measure_short(Int rows, Device device) {
   if (!device.is_gpu()) return report;
   const double empty_ms = median_of(device, empty_launch(device));
   report.details["empty_launch_ms"] = empty_ms;
+  for (const DType dtype : {DType::u32, DType::u64}) report.details["fill_ms"][name_of(dtype)] = time_fill(dtype, rows, device);
   report.remark += fmt::format(", at {:.2f} times an empty launch", *report.ms / empty_ms);
   return report;
 }

@@ -93,16 +93,18 @@ class Upload {
     tasks_.push_back(fetches.size());
   }
 
-  Buffer run() {
-    const StreamScope scope(stream_);
-    bytes_ = Buffer::allocate(starts_.back(), 1, stream_.device());
+  Buffer run(std::function<void()> meanwhile) {
+    {
+      const StreamScope scope(stream_);
+      bytes_ = Buffer::allocate(starts_.back(), 1, stream_.device());
+    }
     in_parallel(
         std::ssize(tasks_) - 1,
         [&](std::int64_t task) {
-          const StreamScope own(stream_);
+          const StreamScope scope(stream_);
           is_special(tasks_[task]) ? send_special(tasks_[task]) : send_together(tasks_[task], tasks_[task + 1]);
         },
-        most_readers);
+        most_readers, std::move(meanwhile));
     return bytes_;
   }
 
@@ -205,8 +207,8 @@ Fetched lower_on_host(const Contents& contents, const Fetch& fetch, Budget& budg
   return fetched;
 }
 
-Buffer lower_on_gpu(const Contents& contents, std::span<const Fetch> fetches, const Stream& uploads, Budget& budget) {
-  return Upload(contents, fetches, uploads, budget).run();
+Buffer lower_on_gpu(const Contents& contents, std::span<const Fetch> fetches, const Stream& uploads, Budget& budget, std::function<void()> meanwhile) {
+  return Upload(contents, fetches, uploads, budget).run(std::move(meanwhile));
 }
 
 }  // namespace squall::vortex

@@ -41,7 +41,8 @@ Data decode_chunk(const Chunk& chunk, const Node& node, Budget& budget);
 Fetched lower_on_host(const Contents& contents, const Fetch& fetch, Budget& budget);
 
 /// The same for a GPU. Threads read into pinned memory, from which `uploads` copies while they read on.
-/// Work that follows `use` of the result finds the bytes there.
-Buffer lower_on_gpu(const Contents& contents, std::span<const Fetch> fetches, const Stream& uploads, Budget& budget);
+/// Work that follows `use` of the result finds the bytes there. The caller's thread stops reading once, for `meanwhile`.
+Buffer lower_on_gpu(const Contents& contents, std::span<const Fetch> fetches, const Stream& uploads, Budget& budget,
+ std::function<void()> meanwhile = {});
 
 }  // namespace squall::vortex

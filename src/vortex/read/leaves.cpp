@@ -86,15 +86,22 @@ class FixedRead {
     T("setup");  // TUNE
     const Stream uploads(device_);
     T("stream");  // TUNE
+    std::function<void()> decode_last;
+    if (getenv("VW")) hooks().wave_bytes = atoi(getenv("VW")) << 20;  // TUNE
     while (!fetches.empty()) {
       std::size_t count = 0;
       for (std::int64_t bytes = 0; count < fetches.size() && bytes < hooks().wave_bytes; ++count)
         bytes += fetches[count][0]->piece->layout->segment.length;
-      decode(fetches.first(count), faults, lower_on_gpu(contents_, fetches.first(count), uploads, budget_));
+      const std::span<const Fetch> wave = fetches.first(count);
+      const Buffer uploaded = lower_on_gpu(contents_, wave, uploads, budget_, std::exchange(decode_last, {}));
+      decode_last = [&, wave, uploaded] { decode(wave, faults, uploaded); };
+      if (getenv("VS")) std::exchange(decode_last, [] {})();  // TUNE
       fetches = fetches.subspan(count);
-      T("decode");  // TUNE
+      T("wave");  // TUNE
       core::check_interrupt();
     }
+    decode_last();
+    T("last");  // TUNE
   }
 
   /// Most columns may have nulls but have none, so validity gets its memory only when a chunk needs it.
