@@ -162,6 +162,10 @@ bool has_bits(const Array& values, const RowBits& expected) {
   return !differs;
 }
 
+EncodedColumn constant_column(Int rows) {
+  return {file_of(DType::u64, encode::constant(mix(0, 0), DType::u64), rows), [](Int) { return mix(0, 0); }};
+}
+
 std::vector<DecodeCase> decode_cases() {
   return {{"vortex/for/u8", [](Int rows) { return frame_of_reference(DType::u8, rows); }},
           {"vortex/for/u16", [](Int rows) { return frame_of_reference(DType::u16, rows); }},

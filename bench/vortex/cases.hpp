@@ -25,6 +25,9 @@ struct DecodeCase {
 
 std::vector<DecodeCase> decode_cases();
 
+/// One u64 in every row.
+EncodedColumn constant_column(std::int64_t rows);
+
 /// Random bits that depend on both.
 std::uint64_t mix(std::uint64_t stream, std::int64_t row);
 

@@ -32,56 +32,72 @@ double median_of(Device device, const std::function<void()>& work) {
       device, [] {}, work);
 }
 
-struct Decoded {
-  std::optional<double> ms;
-  Int traffic, held_bytes, launches;
+/// A column that stays compressed, and room for its values.
+struct Decoding {
+  Decoding(const EncodedColumn& column, Device device)
+      : compressed(vortex::open(vortex::bytes_of(column.file)).load("values", device)),
+        out(empty(compressed.type().dtype, {Dim("row").range(0, compressed.size())}, device)) {
+    fill(out, 1);
+    const Int before = vortex::hooks().launches;
+    compressed.decode_into(out);
+    launches = vortex::hooks().launches - before;
+    is_right = has_bits(out, column.expected);
+  }
+
+  double time() const {
+    return median_of(out.device(), [&] { compressed.decode_into(out); });
+  }
+
+  vortex::Compressed compressed;
+  Array out;
+  Int launches = 0;
+  bool is_right = false;
 };
 
-Decoded time_decoding(const DecodeCase& test, Int rows, Device device) {
-  const EncodedColumn column = test.make(rows);
-  const vortex::Compressed compressed = vortex::open(vortex::bytes_of(column.file)).load("values", device);
-  const Array out = empty(compressed.type().dtype, {Dim("row").range(0, rows)}, device);
-  fill(out, 1);
-  const Int before = vortex::hooks().launches;
-  compressed.decode_into(out);
-  Decoded result{
-      {}, std::ssize(column.file) + rows * size_of(out.dtype()), compressed.bytes(), vortex::hooks().launches - before};
-  if (has_bits(out, column.expected)) result.ms = median_of(device, [&] { compressed.decode_into(out); });
-  return result;
-}
-
 VortexReport measure_long(const DecodeCase& test, Device device, double copy_bandwidth) {
-  const auto [ms, traffic, held_bytes, launches] = time_decoding(test, Int{1} << 28, device);
-  if (!ms) return {};
-  const double bandwidth = static_cast<double>(traffic) / *ms * 1e3, share = bandwidth / copy_bandwidth;
+  const EncodedColumn column = test.make(Int{1} << 28);
+  const Decoding decoding(column, device);
+  if (!decoding.is_right) return {};
+  const Int traffic = std::ssize(column.file) + decoding.out.size() * size_of(decoding.out.dtype());
+  const double ms = decoding.time(), bandwidth = static_cast<double>(traffic) / ms * 1e3,
+               share = bandwidth / copy_bandwidth;
   return {ms,
-          {{"gb_per_s", bandwidth / 1e9}, {"share_of_copy", share}, {"kernels", launches}, {"held_bytes", held_bytes}},
+          {{"gb_per_s", bandwidth / 1e9},
+           {"share_of_copy", share},
+           {"kernels", decoding.launches},
+           {"held_bytes", decoding.compressed.bytes()}},
           fmt::format("{:9.1f}{:8.0f}%{:9.0f}%", bandwidth / 1e9, 100 * share, 100 * share)};
 }
 
-/// What it takes just to store the result.
-double time_fill(DType dtype, Int rows, Device device) {
-  const Array out = empty(dtype, {Dim("row").range(0, rows)}, device);
-  return median_of(device, [&] { fill(out, 1); });
+/// Such short times drift with the host's pace, so the two take turns.
+double ratio_to_empty_launch(const Decoding& decoding) {
+  const Device device = decoding.out.device();
+  const std::function<void()> launch = empty_launch(device);
+  std::vector<double> ratios(41);
+  for (double& ratio : ratios) ratio = decoding.time() / median_of(device, launch);
+  return median(ratios);
 }
 
-/// Each encoding is timed, and the slowest counts.
+/// Each encoding is timed, and the slowest counts. A constant shows what the stores alone take.
 VortexReport measure_short(Int rows, Device device) {
   VortexReport report{0.0};
-  std::string slowest;
-  for (const DecodeCase& test : decode_cases()) {
-    if (test.name.find("chunked") != std::string::npos) continue;  // 1,024 chunks make no short column
-    const std::optional<double> ms = time_decoding(test, rows, device).ms;
-    if (!ms) return {};
-    report.details["each_ms"][test.name] = *ms;
-    if (ms > report.ms) report.ms = ms, slowest = test.name;
+  std::vector<DecodeCase> cases = decode_cases();
+  std::erase_if(cases, [](const DecodeCase& test) { return test.name.find("chunked") != std::string::npos; });
+  cases.push_back({"vortex/constant/u64", constant_column});
+  double highest_ratio = 0;
+  for (const DecodeCase& test : cases) {
+    const Decoding decoding(test.make(rows), device);
+    if (!decoding.is_right) return {};
+    const double ms = decoding.time();
+    report.details["each_ms"][test.name] = ms;
+    report.ms = std::max(*report.ms, ms);
+    if (!device.is_gpu()) continue;
+    const double ratio = ratio_to_empty_launch(decoding);
+    report.details["each_over_empty_launch"][test.name] = ratio;
+    if (ratio <= highest_ratio) continue;
+    highest_ratio = ratio;
+    report.remark = fmt::format("  the slowest is {}, at {:.2f} times an empty launch", test.name, ratio);
   }
-  report.remark = "  the slowest is " + slowest;
-  if (!device.is_gpu()) return report;
-  const double empty_ms = median_of(device, empty_launch(device));
-  report.details["empty_launch_ms"] = empty_ms;
-  for (const DType dtype : {DType::u32, DType::u64}) report.details["fill_ms"][name_of(dtype)] = time_fill(dtype, rows, device);
-  report.remark += fmt::format(", at {:.2f} times an empty launch", *report.ms / empty_ms);
   return report;
 }
 
@@ -166,9 +182,7 @@ VortexReport measure_table(Device device) {
   };
   std::vector<double> own, plain;
   for (int sample = 0; sample < 11; ++sample) {
-    T("raw");  // TUNE
     own.push_back(time(read));
-    T("E");  // TUNE
     plain.push_back(time([&] { return read_raw(raw_path, columns, rows, device); }));
   }
   const auto bytes = static_cast<double>(std::filesystem::file_size(raw_path));

@@ -20,15 +20,3 @@ inline Hooks& hooks() {
 }
 
 }  // namespace squall::vortex
-#include <chrono>   // TUNE
-#include <cstdio>   // TUNE
-#include <cstdlib>  // TUNE
-inline void T(const char* n) {
-  static bool on = getenv("VT");
-  static auto last = std::chrono::steady_clock::now();
-  if (!on) return;
-  auto now = std::chrono::steady_clock::now();
-  fprintf(stderr, "%s=%.2f%s", n, std::chrono::duration<double, std::milli>(now - last).count(),
-          n[0] == 'E' ? "\n" : " ");
-  last = now;
-}  // TUNE

@@ -28,6 +28,19 @@ std::vector<Job> every_step() {
           whole(over(Op::alp, 8, {leaf(Op::unpack, 8)}))};
 }
 
+TEST(VortexKernels, HaveSharedMemoryForStepsOfEveryWidth) {
+  if (!has_nvrtc()) GTEST_SKIP() << "needs NVRTC";
+  for (const std::string_view input : {"Plain<{0}, true>", "Delta<{0}, Plain<{0}, true>>"}) {
+    for (const auto& [out, width] : {std::pair{"u8", 1}, {"u32", 4}}) {
+      std::string cascade = fmt::format("Runs<{}>", out);
+      for (const char* type : {"u8", "u16", "u32", "u64"})
+        cascade = fmt::format("MultiplyAdd<{0}, {1}, Convert<{0}, {2}>>", out, cascade,
+                              fmt::format(fmt::runtime(input), type));
+      EXPECT_TRUE(runtime::build_for_gpu(gpu::Shape{cascade, width}.source(), 90));
+    }
+  }
+}
+
 TEST(VortexKernels, CompileForEachArchitecture) {
   if (!has_nvrtc()) GTEST_SKIP() << "needs NVRTC";
   const gpu::Plan plan = gpu::make_plan({}, {every_step()});

@@ -47,14 +47,14 @@ using Groups = std::map<Shape, Group>;
 class Emitter {
  public:
   Emitter(Plan& plan, Groups& indexing, const Job& job)
-      : plan_(plan), indexing_(indexing), job_(job), shape_{"", job.step.width} {}
+      : plan_(plan), indexing_(indexing), job_(job), shape_{"", job.step.width}, tile_rows_(shape_.tile_rows()) {}
 
   void add_to(Groups& groups) {
     emit(job_.step, Op::plain, job_.begin, job_.end);
-    const std::int64_t tiles = core::divide_up(job_.end, tile_rows) - job_.begin / tile_rows;
+    const std::int64_t tiles = core::divide_up(job_.end, tile_rows_) - job_.begin / tile_rows_;
     Group& group = groups[shape_];
     group.add_job(JobHeader{0, 0, static_cast<unsigned>(job_.origin), job_.begin, job_.end, job_.place, job_.stride},
-                  core::divide_up(tiles, decode_warps));
+                  core::divide_up(tiles, shape_.threads() / 32));
     for (const Operands& step : operands_) group.append(step);
   }
 
@@ -82,12 +82,12 @@ class Emitter {
       shape_.cascade += '>';
       return;
     }
-    begin = core::round_down(begin, tile_rows), end = core::round_up(end, tile_rows);
+    begin = core::round_down(begin, tile_rows_), end = core::round_up(end, tile_rows_);
     const Operands operands = operands_of(step, begin, end);
     open(step.op, step.width, operands);
     if (step.op == Op::plain) shape_.cascade += operands.table % step.width == 0 ? ", true" : ", false";
     if (step.op == Op::unpack)
-      shape_.cascade += operands.table % 16 == 0 && step.offset % tile_rows == 0 ? ", true" : ", false";
+      shape_.cascade += operands.table % 16 == 0 && step.offset % tile_rows_ == 0 ? ", true" : ", false";
     if (step.op == Op::delta)
       begin = core::round_down(begin + step.offset, block_rows), end = core::round_up(end + step.offset, block_rows);
     for (const Step& input : step.inputs) {
@@ -108,13 +108,13 @@ class Emitter {
                             table.count,
                             reinterpret_cast<Address>(places.data),
                             places.count,
-                            plan_.index_entries - begin / tile_rows,
+                            plan_.index_entries - begin / tile_rows_,
                             places.width};
     if (step.op == Op::patch || step.op == Op::runs) {
-      const std::int64_t entries = (end - begin) / tile_rows + 1;
+      const std::int64_t entries = (end - begin) / tile_rows_ + 1;
       plan_.index_entries += entries;
-      indexing_[{}].add_job(IndexJob{0, 0, static_cast<unsigned>(job_.origin), step.op == Op::runs ? 1 : 0,
-                                     begin / tile_rows, entries, operands},
+      indexing_[{}].add_job(IndexJob{0, 0, static_cast<unsigned>(job_.origin), step.op == Op::runs ? 1 : 0, tile_rows_,
+                                     begin / tile_rows_, entries, operands},
                             core::divide_up(std::max(entries, places.count), index_threads));
     }
     return operands;
@@ -124,6 +124,7 @@ class Emitter {
   Groups& indexing_;
   const Job& job_;
   Shape shape_;
+  int tile_rows_;
   std::vector<Operands> operands_;
 };
 
@@ -145,13 +146,22 @@ void add_launches(Plan& plan, const Groups& groups, std::vector<Launch>& launche
 
 }  // namespace
 
-int Shape::threads() const { return cascade.empty() ? index_threads : 32 * decode_warps; }
+/// Bytes need the longer tile to keep enough loads in flight. With it, ALP of f64 is a sixth slower on an H100.
+int Shape::tile_rows() const { return width == 1 ? 1024 : 512; }
+
+/// Deltas take more shared memory. With steps of every width, either size stays within a block's 48 KiB.
+int Shape::threads() const {
+  if (cascade.empty()) return index_threads;
+  const int rows = cascade.find("Delta") == std::string::npos ? 2048 : 1024;
+  return 32 * rows / tile_rows();
+}
 
 std::string Shape::source() const {
   const std::string shared = fmt::format("{}{}{}", text::lanes, text::operands, text::common);
   if (cascade.empty()) return shared + std::string(text::general);
-  return fmt::format("{}using Out = {};\n{}using Cascade = {};\n{}", shared, name_of(unsigned_of(width)), text::steps,
-                     cascade, text::decode);
+  return fmt::format("{}using Out = {};\nconstexpr int per_thread = {}, decode_warps = {};\n{}using Cascade = {};\n{}",
+                     shared, name_of(unsigned_of(width)), tile_rows() / 32, threads() / 32, text::steps, cascade,
+                     text::decode);
 }
 
 Sides::Sides(const Outputs& outputs) {

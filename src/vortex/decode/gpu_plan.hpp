@@ -14,6 +14,8 @@ struct Shape {
   std::string cascade{};
   int width = 0;
 
+  /// The rows of one warp.
+  int tile_rows() const;
   int threads() const;
   std::string source() const;
   auto operator<=>(const Shape&) const = default;

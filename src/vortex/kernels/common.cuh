@@ -18,8 +18,6 @@ T read(Address table, i64 n) {
   return __ldg(reinterpret_cast<const T*>(table) + n);
 }
 
-inline void prefetch(Address address) { asm volatile("prefetch.global.L1 [%0];" : : "l"(address)); }
-
 inline u64 place_at(const Operands& step, i64 n) {
   return step.place_width == 4   ? read<u32>(step.places, n)
          : step.place_width == 2 ? read<u16>(step.places, n)
@@ -27,16 +25,19 @@ inline u64 place_at(const Operands& step, i64 n) {
                                  : read<u8>(step.places, n);
 }
 
-/// The job that this block belongs to. Jobs of one size, which are the rule, need no search.
+/// The job that this block belongs to. Jobs of one size, which are the rule, need no search. It starts with its first
+/// block.
 template <class Job>
 const Job& find_job(const Job* __restrict__ jobs, u32 count, float jobs_per_block) {
   u32 guess = min(static_cast<u32>((blockIdx.x + 0.5F) * jobs_per_block), count - 1);
   for (u32 low = 0, high = count;; guess = (low + high) / 2) {
     const Job& job = jobs[guess];
-    // Steps come to their operands one after the other, and would each wait for memory.
-    if (threadIdx.x % 32 * 32 < sizeof(Job)) prefetch(reinterpret_cast<Address>(&job) + threadIdx.x % 32 * 32);
-    if (blockIdx.x - job.first_block < job.blocks) return job;
-    if (blockIdx.x < job.first_block) {
+    // The other lanes bring the operands into L1, for which the steps would else wait one after the other. A prefetch
+    // would go to L2 every time, where all blocks queue for the same lines.
+    const u32 word = min(threadIdx.x % 32 * 8, static_cast<u32>(sizeof(Job) / 4 - 1));
+    const u32 first_block = __shfl_sync(all_lanes, read<u32>(reinterpret_cast<Address>(&job), word), 0);
+    if (blockIdx.x - first_block < job.blocks) return job;
+    if (blockIdx.x < first_block) {
       high = guess;
     } else {
       low = guess + 1;

@@ -12,7 +12,7 @@ extern "C" __global__ void __launch_bounds__(index_threads)
       report(fault, job.origin, job.is_runs ? Fault::run : Fault::patch);
   }
   if (n >= job.entries) return;
-  const u64 start = (job.first_tile + n) * tile_rows + step.offset;
+  const u64 start = (job.first_tile + n) * job.tile_rows + step.offset;
   i64 low = 0;
   for (i64 high = step.place_count; low < high;) {
     const i64 middle = (low + high) / 2;

@@ -33,15 +33,12 @@ struct alignas(16) JobHeader {
 struct IndexJob {
   unsigned first_block, blocks;
   unsigned origin;
-  int is_runs;
+  int is_runs, tile_rows;
   long long first_tile, entries;
   Operands step;
 };
 
 constexpr int index_threads = 256;
-
-/// On an H100, 8 or 32 rows for each thread were up to a fifth slower, and more warps no faster.
-constexpr int per_thread = 16, tile_rows = 32 * per_thread, decode_warps = 2;
 
 }  // namespace squall::vortex
 

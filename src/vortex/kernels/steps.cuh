@@ -4,7 +4,7 @@
 // FastLanes block such a run has one row of neighbouring lanes, so it is unpacked from two vector loads.
 // Whatever a file says, each read is inside its table. Rows past a step's last give anything.
 
-constexpr int vector = 16 / sizeof(Out);
+constexpr int tile_rows = 32 * per_thread, vector = 16 / sizeof(Out);
 
 #define EACH(k) _Pragma("unroll") for (int k = 0; k < per_thread; ++k)
 #define EACH_RUN(k) _Pragma("unroll") for (int k = 0; k < per_thread; k += vector)
@@ -428,14 +428,12 @@ struct Runs : Step<T> {
     u32* own = words[threadIdx.x / 32];
     own[tile.lane()] = 0;
     __syncwarp();
-    const Address table = step->table;
     Places::with_rows(step, tile, [&](const auto& row_of) {
       _Pragma("unroll 1") for (u32 first = places.begin + tile.lane(); first < places.end; first += 32 * in_flight) {
         u32 rows[in_flight];
         _Pragma("unroll") for (int n = 0; n < in_flight; ++n) {
           const u32 k = first + 32 * n;
           rows[n] = k < places.end ? row_of(k) : tile_rows;
-          if (k < places.end) prefetch(table + u64{k} * sizeof(T));
         }
         _Pragma("unroll") for (int n = 0; n < in_flight; ++n) {
           if (rows[n] < tile_rows) atomicOr(own + rows[n] / 32, 1U << rows[n] % 32);
@@ -468,14 +466,20 @@ struct RleIndex : Step<T, A> {
   }
 };
 
+/// No delta has another among its inputs, so they can all use the same.
+template <class T>
+T* shared_block() {
+  __shared__ T blocks[decode_warps][block_rows];
+  return blocks[threadIdx.x / 32];
+}
+
 /// A warp sums the whole of each block that its tile touches. It waits for the deltas, for the sums, and for all to be
 /// read before the next block takes their place.
 template <class T, class A>
 struct Delta : Step<T, A> {
   static void decode(const Operands* step, const Tile& tile, T (&v)[per_thread]) {
     constexpr int bits = 8 * sizeof(T), lanes = block_rows / bits;
-    __shared__ T sums[decode_warps][block_rows];
-    T* own = sums[threadIdx.x / 32];
+    T* own = shared_block<T>();
     const i64 first = tile.first + step->offset;
     EACH(k) v[k] = 0;
     for (i64 start = first & -block_rows; start < first + tile.rows_of(step); start += block_rows) {

@@ -77,17 +77,13 @@ class FixedRead {
     }
     for (auto& [leaf, windows] : with_validity_) set_rest_valid(*results_.at(leaf), windows);
     faults.check();
-    T("check");  // TUNE
   }
 
  private:
   /// A wave is decoded on the caller's stream while the next is read and copied.
   void run_in_waves(std::span<const Fetch> fetches, const Faults& faults) {
-    T("setup");  // TUNE
     const Stream uploads(device_);
-    T("stream");  // TUNE
     std::function<void()> decode_last;
-    if (getenv("VW")) hooks().wave_bytes = atoi(getenv("VW")) << 20;  // TUNE
     while (!fetches.empty()) {
       std::size_t count = 0;
       for (std::int64_t bytes = 0; count < fetches.size() && bytes < hooks().wave_bytes; ++count)
@@ -95,13 +91,10 @@ class FixedRead {
       const std::span<const Fetch> wave = fetches.first(count);
       const Buffer uploaded = lower_on_gpu(contents_, wave, uploads, budget_, std::exchange(decode_last, {}));
       decode_last = [&, wave, uploaded] { decode(wave, faults, uploaded); };
-      if (getenv("VS")) std::exchange(decode_last, [] {})();  // TUNE
       fetches = fetches.subspan(count);
-      T("wave");  // TUNE
       core::check_interrupt();
     }
     decode_last();
-    T("last");  // TUNE
   }
 
   /// Most columns may have nulls but have none, so validity gets its memory only when a chunk needs it.
@@ -125,7 +118,6 @@ class FixedRead {
   }
 
   void decode(std::span<const Fetch> fetches, const Faults& faults, const Buffer& uploaded = {}) {
-    T("upload");  // TUNE
     std::map<const Buffer*, std::vector<Job>> jobs;
     for (const Fetch& fetch : fetches) {
       for (Chunk* chunk : fetch) {
