@@ -44,6 +44,8 @@ struct Compressed::State {
 
   void load(const Contents& contents, const Leaf& leaf) {
     Budget budget(contents.limits.max_decoded_bytes);
+    // `decode` allocates this much, and checking the column takes as long.
+    located([&] { return leaf.name; }, [&] { budget.spend(rows * words_of(*type), size_of(type->dtype)); });
     const std::vector<Data> dictionaries = read_leaves(contents, leaf.dictionaries, device, budget);
     std::vector<Chunk> chunks;
     for (const Piece& piece : leaf.pieces) {
@@ -86,8 +88,8 @@ Compressed File::load(const std::string& column, Device device, const std::optio
                     type.describe()));
   }
   const Rows chosen = checked_rows(contents, rows);
-  const auto state =
-      std::make_shared<Compressed::State>(Compressed::State{{contents_, &type}, chosen.end - chosen.begin, device});
+  const auto state = std::make_shared<Compressed::State>(
+      Compressed::State{std::make_shared<Type>(type), chosen.end - chosen.begin, device});
   located([&] { return contents.input.source.name; },
           [&] {
             if (contents.type.kind == Kind::structure && contents.type.is_nullable) {

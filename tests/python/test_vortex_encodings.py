@@ -131,6 +131,14 @@ def test_delta(check, dtype, offset):
     check(dtype, b.delta(values, offset, lambda deltas: b.bitpacked(deltas, 3)), values)
 
 
+def test_deltas_of_deltas_take_linear_time(check):
+    def nested(values, depth=40):
+        return b.delta(values, 5, lambda deltas: nested(deltas, depth - 1)) if depth else b.primitive(values)
+
+    values = below(32, 3000, "u4")
+    check("u4", nested(values), values, judged=False)
+
+
 def test_delta_with_nulls(check):
     """As vortex-data 0.76 reads it. The current release has no nulls among its deltas."""
     values, stored_valid = np.cumsum(below(3, 2000, "u4"), dtype="u4"), rng.random(2048) < 0.8

@@ -4,6 +4,7 @@ import concurrent.futures
 import io
 import json
 import mmap
+import pathlib
 import subprocess
 import sys
 from decimal import Decimal
@@ -62,6 +63,15 @@ def test_the_error_of_a_source_comes_through_and_no_batch_is_lost(path, device):
         next(batches)
     source.fails = False
     np.testing.assert_array_equal(np.concatenate([batch.to("cpu")["depth"] for batch in batches]), DEPTHS)
+
+
+def test_columns_do_not_keep_their_file_open(path, device):
+    file = sq.vortex.open(path)
+    table, compressed = file.read(device=device), file.load("depth", device)
+    del file
+    assert path not in [link.resolve() for link in pathlib.Path("/proc/self/fd").iterdir()]
+    same(table["depth"].values, DEPTHS)
+    same(compressed.decode().values, DEPTHS)
 
 
 def test_rows(path):
@@ -201,6 +211,8 @@ def test_the_limit_holds_for_each_batch(path):
     file = sq.vortex.open(path, max_decoded_bytes=1 << 20)
     with pytest.raises(sq.FileError, match="max_decoded_bytes"):
         file.read("depth")
+    with pytest.raises(sq.FileError, match=r"column 'depth'.*max_decoded_bytes"):
+        file.load("depth")
     assert sum(batch.num_rows for batch in file.batches(50_000, "depth")) == len(DEPTHS)
 
 

@@ -49,6 +49,8 @@ Step unscale(Step integers, const Node& node) {
                       bits(-static_cast<int>(node.numbers[0])));
 }
 
+bool has_delta(const Step& step) { return step.op == Op::delta || std::ranges::any_of(step.inputs, has_delta); }
+
 /// Each method gives the node's rows from `skip` on.
 class Lowering {
  public:
@@ -87,15 +89,7 @@ class Lowering {
         return inner;
       }
       case zigzag: return steps::unary(Op::adjust, width, child(0), 0, 1);
-      case delta:
-        return {Op::delta,
-                width,
-                rows,
-                inputs_of(values(node.children[1])),
-                0,
-                0,
-                node.offset + skip,
-                side(values(node.children[0]))};
+      case delta: return sums(node, skip);
       case dictionary: {
         const Node& codes = node.children[0];
         return take_values(values(codes, skip), valid(codes).has_value(), codes.type->dtype,
@@ -199,6 +193,14 @@ class Lowering {
             node.offset + skip,
             side(std::move(of_runs)),
             places(node.children[0])};
+  }
+
+  Step sums(const Node& node, std::int64_t skip) {
+    Step deltas = values(node.children[1]);
+    // A delta asks for whole blocks, so the work would double with each one inside another.
+    if (has_delta(deltas)) deltas = steps::plain(side(std::move(deltas)));
+    return {Op::delta,          size_of(node.type->dtype),     node.rows - skip, inputs_of(std::move(deltas)), 0, 0,
+            node.offset + skip, side(values(node.children[0]))};
   }
 
   Step rle_index(const Node& node, std::int64_t skip) {

@@ -31,7 +31,7 @@ enum class Op : std::uint8_t {
   patch,         // table[k] where places[k] == p, else a. Places ascend, and are below `first`.
   runs,          // table[k] for the first k with places[k] > p. Places ascend, and reach `first`.
   rle_index,     // a, counted from where places says that the block of p starts among `first` values
-  delta,         // the sum along its lane of the a's up to p, from the table's bases
+  delta,         // the sum along its lane of the a's up to p, from the table's bases. No delta is below it.
 };
 
 struct Side;

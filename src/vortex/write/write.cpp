@@ -212,7 +212,7 @@ void write(const std::string& path, const Table& table) {
   const Type schema = checked_schema(table);
   if (path.find('\0') != std::string::npos) throw ArgumentError("a path cannot contain a null character");
   runtime::replace_file(path, [&](const std::filesystem::path& partial) {
-    const runtime::Descriptor file(::open(partial.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+    const runtime::Descriptor file(::open(partial.c_str(), O_WRONLY | O_CLOEXEC));
     const auto require = [](bool has_worked) {
       if (!has_worked) throw FileError(std::strerror(errno));
     };
