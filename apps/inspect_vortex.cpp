@@ -2,6 +2,7 @@
 
 #include "inspect.hpp"
 #include "report.hpp"
+#include "squall/core/error.hpp"
 #include "vortex/summary.hpp"
 
 namespace squall::apps {
@@ -17,8 +18,10 @@ void inspect_vortex(const std::string& path, bool as_json) {
        {"rows", file.num_rows()},
        {"columns", Json::array()}},
       fmt::format("file     {}\nrows     {}\ncolumns  {}\n", printable(path), file.num_rows(), schema.names.size())};
+  int problems = 0;
   for (std::size_t n = 0; n < schema.names.size(); ++n) {
     const auto [stored, decoded, encodings, problem] = vortex::summarise(file, n);
+    problems += problem.empty() ? 0 : 1;
     const bool has_ratio = problem.empty() && stored > 0;
     const double ratio = has_ratio ? static_cast<double>(decoded) / static_cast<double>(stored) : 0;
     report.json["columns"].push_back({{"name", schema.names[n]},
@@ -41,6 +44,7 @@ void inspect_vortex(const std::string& path, bool as_json) {
     if (!problem.empty()) report.text += fmt::format("  problem: {}\n", printable(problem));
   }
   fmt::print("{}", report.written(as_json));
+  if (problems > 0) throw FileError(fmt::format("{} of {} columns cannot be read", problems, schema.names.size()));
 }
 
 }  // namespace squall::apps

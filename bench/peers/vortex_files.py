@@ -27,7 +27,10 @@ def columns(rows: int) -> Iterator[tuple[str, Any]]:
     yield "decimal f32", (random.integers(0, 2**11, rows) / 10).astype(np.float32)
     yield "normal f64", random.normal(size=rows)
     yield "few u32", random.choice(random.integers(0, 2**32, 2048, np.uint32), rows)
-    yield "runs i64", np.resize(np.repeat(random.integers(0, 2**40, rows // 16), random.geometric(1 / 16, rows // 16)), rows)
+    yield (
+        "runs i64",
+        np.resize(np.repeat(random.integers(0, 2**40, rows // 16), random.geometric(1 / 16, rows // 16)), rows),
+    )
     yield "nulls i32", pa.array(random.integers(-500, 500, rows, np.int32), mask=random.random(rows) < 0.1)
 
 

@@ -85,16 +85,19 @@ std::pair<nb::capsule, Structure*> arrow_capsule(const char* name) {
   return {nb::capsule(structure, name, destroy), structure};
 }
 
+/// A schema and an array.
+using Capsules = std::pair<nb::object, nb::object>;
+
 template <class Structure, class Exported>
-nb::tuple export_array(const Exported& exported, const Placement& placement, const char* name) {
+Capsules export_array(const Exported& exported, const Placement& placement, const char* name) {
   const auto schema = arrow_capsule<ArrowSchema>("arrow_schema");
   const auto array = arrow_capsule<Structure>(name);
   placement.run([&] { to_arrow(exported, schema.second, array.second); });
-  return nb::make_tuple(schema.first, array.first);
+  return {schema.first, array.first};
 }
 
 template <class Exported>
-nb::tuple export_array(const Exported& exported, const Placement& placement, bool stays_on_device) {
+Capsules export_array(const Exported& exported, const Placement& placement, bool stays_on_device) {
   return stays_on_device ? export_array<ArrowDeviceArray>(exported, placement, "arrow_device_array")
                          : export_array<ArrowArray>(exported, placement, "arrow_array");
 }
@@ -132,7 +135,10 @@ void bind_filters(nb::module_& module) {
                   [](const std::string& digits) { return LiteralAccess::make(LiteralAccess::Form::decimal, digits); })
       .def_static("real", [](double value) { return Literal(value); })
       .def_static("text", [](const nb::bytes& text) { return Literal(string_of(text)); })
-      .def_static("time", Literal::time);
+      .def_static("time", [](Int seconds, Int nanoseconds, bool is_of_day) {
+        return LiteralAccess::make(is_of_day ? LiteralAccess::Form::time_of_day : LiteralAccess::Form::instant,
+                                   LiteralAccess::text(Literal::time(seconds, nanoseconds)));
+      });
   nb::class_<Filter>(module, "VortexFilter")
       .def(nb::init<>())
       .def("both", [](const Filter& a, const Filter& b) { return a && b; })

@@ -58,6 +58,11 @@ std::string format_of(const Type& type) {
 }
 
 void export_type(const Type& type, const std::string& name, ArrowSchema* schema) {
+  if (type.kind == Kind::unsupported)
+    throw ArgumentError(fmt::format("to_arrow: the type of '{}' is not supported", name));
+  if (name.find('\0') != std::string::npos)
+    throw ArgumentError(
+        fmt::format("to_arrow: Arrow cannot take the null character in the name that starts with '{}'", name.c_str()));
   struct Owner {
     std::string format, name;
     Children<ArrowSchema> children;

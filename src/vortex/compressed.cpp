@@ -47,11 +47,15 @@ struct Compressed::State {
     // `decode` allocates this much, and checking the column takes as long.
     located([&] { return leaf.name; }, [&] { budget.spend(rows * words_of(*type), size_of(type->dtype)); });
     const std::vector<Data> dictionaries = read_leaves(contents, leaf.dictionaries, device, budget);
+    for (const Data& entries : dictionaries) bytes += entries.values.bytes() + entries.valid.bytes();
     std::vector<Chunk> chunks;
+    std::int64_t stored_bytes = 0;
     for (const Piece& piece : leaf.pieces) {
       chunks.push_back({&leaf, &piece, dictionaries.data()});
-      bytes += piece.layout->segment.length;
+      stored_bytes += piece.layout->stored_bytes();
     }
+    located([&] { return leaf.name; }, [&] { check_sum_of_segments(contents, stored_bytes); });
+    bytes += stored_bytes;
     const std::vector<Fetch> fetches = group_by_layout(chunks);
     Buffer uploaded;
     if (device.is_gpu()) {

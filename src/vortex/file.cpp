@@ -9,7 +9,7 @@ struct Batches::State {
   std::int64_t max_rows;
 };
 
-std::optional<Table> Batches::next() { return state_ ? state_->scan.read_batch(state_->max_rows) : std::nullopt; }
+std::optional<Table> Batches::next() { return state_->scan.read_batch(state_->max_rows); }
 
 const Type& File::schema() const { return contents_->schema; }
 std::int64_t File::num_rows() const { return contents_->layout.rows; }

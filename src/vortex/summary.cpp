@@ -8,12 +8,6 @@ namespace {
 
 using Form = Layout::Form;
 
-std::int64_t stored_bytes(const Layout& layout) {
-  std::int64_t bytes = layout.segment.length;
-  for (const Layout& child : layout.children) bytes += stored_bytes(child);
-  return bytes;
-}
-
 std::int64_t decoded_bytes(const Data& data) {
   std::int64_t bytes = data.values.bytes() + (data.offsets ? 8 * data.rows : 0);
   for (const Data& child : data.children) bytes += decoded_bytes(child);
@@ -42,8 +36,8 @@ std::vector<std::string> trees_of(const Contents& contents, const Layout& layout
 }
 
 std::int64_t stored_bytes_of(const Layout& layout, const Path& path) {
-  if (path.empty() || layout.children.empty()) return stored_bytes(layout);
-  if (layout.form == Form::structure) return stored_bytes(layout.field(path[0]));
+  if (path.empty() || layout.children.empty()) return layout.stored_bytes();
+  if (layout.form == Form::structure) return layout.field(path[0]).stored_bytes();
   if (layout.form != Form::chunked) return stored_bytes_of(layout.children[0], path);
   std::int64_t bytes = 0;
   for (const Layout& chunk : layout.children) bytes += stored_bytes_of(chunk, path);
@@ -66,6 +60,9 @@ ColumnSummary summarise(const File& file, std::size_t column) {
   const Path path = path_of_column(contents, column);
   ColumnSummary summary{stored_bytes_of(contents.layout, path)};
   try {
+    // A few bytes can say that a constant has 2^48 rows. Writers start a new chunk long before.
+    expect(file.num_rows() >> 20 <= std::max<std::int64_t>(summary.stored_bytes, 1024),
+           "{} rows in {} bytes are too many to be checked", file.num_rows(), summary.stored_bytes);
     for (std::int64_t begin = 0; begin < std::max<std::int64_t>(file.num_rows(), 1); begin += batch_rows) {
       Budget budget(contents.limits.max_decoded_bytes);
       const Rows rows{begin, std::min(begin + batch_rows, file.num_rows())};

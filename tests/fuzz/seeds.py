@@ -11,7 +11,12 @@ import vortex_samples
 
 folder = pathlib.Path(sys.argv[1])
 for kind in vortex_samples.KINDS:
-    for nulls, rows, compact in [("none", 1100, False), ("most", 3000, False), ("runs", 700, False), ("some", 300, True)]:
+    for nulls, rows, compact in [
+        ("none", 1100, False),
+        ("most", 3000, False),
+        ("runs", 700, False),
+        ("some", 300, True),
+    ]:
         table = vortex_samples.table(kind, nulls, rows)
         for name in table.column_names:
             if not name.startswith(("int8", "int16", "uint32", "uint64")):

@@ -18,7 +18,9 @@ rng = np.random.default_rng(8)
 @pytest.fixture
 def check(device, tmp_path):
     def run(kind, array, values, valid=None, judged=True, pads=True):
-        wanted = pa.table({"x": values if isinstance(values, pa.Array) else pa.array(values, mask=None if valid is None else ~valid)})
+        wanted = pa.table(
+            {"x": values if isinstance(values, pa.Array) else pa.array(values, mask=None if valid is None else ~valid)}
+        )
         data = b.one_column(kind, array, len(values), pads)
         if judged and importlib.util.find_spec("vortex"):
             (tmp_path / "x.vortex").write_bytes(data)
@@ -177,7 +179,12 @@ def test_chunks_inside_a_cascade(check):
     lengths = [1500, 0, 7, 2049]
     parts = [below(9, length, "i4") for length in lengths]
     valid = np.concatenate([np.ones(1507, bool), rng.random(2049) < 0.5])
-    chunks = [b.bitpacked(parts[0], 9), b.primitive(parts[1]), b.primitive(parts[2]), b.primitive(parts[3], valid[1507:])]
+    chunks = [
+        b.bitpacked(parts[0], 9),
+        b.primitive(parts[1]),
+        b.primitive(parts[2]),
+        b.primitive(parts[3], valid[1507:]),
+    ]
     check("i4", b.frame_of_reference(-5, b.chunked(chunks, lengths)), np.concatenate(parts) - 5, valid)
 
 
@@ -185,7 +192,10 @@ def test_row_order_across_many_chunks_of_odd_lengths(check):
     lengths = rng.integers(0, 700, 300)
     values = rng.integers(0, 2**40, lengths.sum())
     parts = np.split(values, np.cumsum(lengths)[:-1])
-    chunks = [b.flat(b.bitpacked(part, 40 + n % 9) if n % 3 and len(part) else b.primitive(part), len(part)) for n, part in enumerate(parts)]
+    chunks = [
+        b.flat(b.bitpacked(part, 40 + n % 9) if n % 3 and len(part) else b.primitive(part), len(part))
+        for n, part in enumerate(parts)
+    ]
     check("i8", b.Layout("vortex.chunked", len(values), chunks), values, judged=False)
 
 
@@ -213,7 +223,12 @@ def test_layouts_nested_in_other_ways(device):
     by_columns = b.Layout("vortex.struct", 6, (b.flat(b.primitive(x), 6), b.flat(b.primitive(y), 6)))
     of_codes = b.flat(b.primitive(codes), 4)
     twice = shared(b.flat(b.primitive(x), 6), shared(of_codes, b.flat(b.primitive(np.array([3, 0], "u1")), 2)))
-    chunks = (pair(x, y), by_columns, shared(by_columns, of_codes), b.Layout("vortex.struct", 2, (twice, b.flat(b.primitive(y[[5, 2]]), 2))))
+    chunks = (
+        pair(x, y),
+        by_columns,
+        shared(by_columns, of_codes),
+        b.Layout("vortex.struct", 2, (twice, b.flat(b.primitive(y[[5, 2]]), 2))),
+    )
     file = sq.vortex.open(b.build({"x": "i4", "y": "f8"}, b.Layout("vortex.chunked", 18, chunks)))
     rows = [*range(6), *range(6), *codes, 5, 2]
     assert_same_table(file.read(device=device), pa.table({"x": x[rows], "y": y[rows]}))

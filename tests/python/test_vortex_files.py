@@ -1,6 +1,7 @@
 """Sources, errors, and the ways in which columns leave."""
 
 import concurrent.futures
+import functools
 import io
 import json
 import mmap
@@ -43,7 +44,15 @@ def test_each_kind_of_source(path, device):
     with path.open("rb") as file:
         data = path.read_bytes()
         mapped = mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ)
-        for source in (str(path), data, memoryview(b"x" + data)[1:], mapped, file, io.BytesIO(data), pa.OSFile(str(path))):
+        for source in (
+            str(path),
+            data,
+            memoryview(b"x" + data)[1:],
+            mapped,
+            file,
+            io.BytesIO(data),
+            pa.OSFile(str(path)),
+        ):
             same(sq.vortex.open(source).read("depth", device=device)["depth"].values, DEPTHS)
 
 
@@ -66,9 +75,10 @@ def test_the_error_of_a_source_comes_through_and_no_batch_is_lost(path, device):
 
 
 def test_columns_do_not_keep_their_file_open(path, device):
-    file = sq.vortex.open(path)
-    table, compressed = file.read(device=device), file.load("depth", device)
-    del file
+    with sq.vortex.open(path) as file:
+        table, compressed = file.read(device=device), file.load("depth", device)
+    with pytest.raises(sq.ArgumentError, match="the file is closed"):
+        file.read()
     assert path not in [link.resolve() for link in pathlib.Path("/proc/self/fd").iterdir()]
     same(table["depth"].values, DEPTHS)
     same(compressed.decode().values, DEPTHS)
@@ -126,6 +136,17 @@ def test_arrow_takes_columns_and_schemas(path):
     wanted = pa.schema([pa.field("depth", pa.float64(), False), ("gaps", pa.float64())])
     assert pa.schema(file.schema) == pa.record_batch(file.read()).schema == wanted
     assert pa.array(file.read()["gaps"]).equals(pa.array(DEPTHS, mask=DEPTHS < 100))
+    assert list(sq.vortex.Table(file.read())) == list(dict(file.read())) == wanted.names
+    with pytest.raises(sq.ArgumentError, match="null character"):
+        pa.record_batch(sq.vortex.Table({"a\0b": DEPTHS}))
+
+
+def test_arrow_takes_batches_as_a_stream(path, device):
+    batches = list(pa.RecordBatchReader.from_stream(sq.vortex.open(path).batches(150_000, device=device)))
+    assert [batch.num_rows for batch in batches] == [150_000, 150_000, 100_003]
+    assert_same_table(
+        pa.table(batches[2]), pa.table({"depth": DEPTHS, "gaps": pa.array(DEPTHS, mask=DEPTHS < 100)})[300_000:]
+    )
 
 
 def test_the_parts_of_each_type(theirs, device):
@@ -145,6 +166,8 @@ def test_the_parts_of_each_type(theirs, device):
     same(table["lists"].elements.fill_null(0), np.array([1.5, 2.5, 0]))
     same(table["point"].field("x").fill_null(0), np.array([1, 0, 3]))
     same(table["wide"].fill_null(-2), np.array([[3, 1], [-2, -1], [-1, -1]]))
+    with pytest.raises(sq.ArgumentError, match="is not a value of decimal"):
+        table["wide"].fill_null(-(10**30))
     assert (table["wide"].type.kind, table["wide"].type.precision, table["xyz"].type.size) == ("decimal", 30, 2)
     with pytest.raises(sq.ArgumentError, match="no plain array"):
         np.from_dlpack(table["lists"])
@@ -154,6 +177,8 @@ def test_a_map_is_refused_and_its_neighbour_is_not(theirs):
     file = theirs(n=[7], pairs=pa.array([[("a", 1)]], pa.map_(pa.string(), pa.int64())))
     with pytest.raises(sq.FileError, match="column 'pairs': its type is not supported"):
         file.read()
+    with pytest.raises(sq.ArgumentError, match="the type of 'pairs' is not supported"):
+        pa.schema(file.schema)
     assert_same_table(file.read("n"), pa.table({"n": [7]}))
 
 
@@ -216,6 +241,47 @@ def test_the_limit_holds_for_each_batch(path):
     assert sum(batch.num_rows for batch in file.batches(50_000, "depth")) == len(DEPTHS)
 
 
+def test_a_segment_that_is_named_again_and_again_is_not_held(monkeypatch, device):
+    monkeypatch.setattr(b.Node, "__hash__", object.__hash__)
+    monkeypatch.setattr(b._Writer, "segment", functools.cache(b._Writer.segment))
+    chunk = b.flat(b.Node("vortex.bool", buffers=(bytes(10_000),)), 1)
+    file = sq.vortex.open(b.one_column("bool", b.Layout("vortex.chunked", 50, 50 * (chunk,))))
+    with pytest.raises(sq.FileError, match="column 'x': its segments overlap"):
+        file.load("x", device)
+
+
+def test_a_sparse_structure_is_decoded_once_for_all_its_fields(tmp_path, device):
+    pytest.importorskip("vortex")
+    is_null = np.arange(2000) % 500 > 0
+    points = pa.StructArray.from_arrays(
+        [np.arange(2000) + n for n in range(30)], map(str, range(30)), mask=pa.array(is_null)
+    )
+    table = pa.table({"x": pa.FixedSizeListArray.from_arrays(points, 2, mask=pa.array(is_null[::2]))})
+    vortex_samples.write(tmp_path / "x.vortex", table)
+    file = sq.vortex.open(tmp_path / "x.vortex", max_decoded_bytes=5 * table.nbytes)
+    assert_same_table(file.read(device=device), table)
+
+
+def test_a_compressed_column_counts_its_dictionary(tmp_path, device):
+    rng = np.random.default_rng(0)
+    sq.vortex.write(tmp_path / "x.vortex", {"x": rng.choice(rng.normal(size=20_000), 300_000)})
+    assert sq.vortex.open(tmp_path / "x.vortex").load("x", device).bytes >= 300_000 * 15 // 8 + 20_000 * 8
+
+
+@pytest.mark.parametrize(
+    ("array", "rows", "problem"),
+    [(b.primitive(np.arange(3)), 4, "4 rows need 32 bytes"), (b.sequence(0, 1), 2**47, "too many to be checked")],
+)
+def test_inspect_fails_on_a_column_that_it_cannot_read(array, rows, problem, tmp_path):
+    (tmp_path / "x.vortex").write_bytes(b.one_column("i8", array, rows))
+    result = subprocess.run(
+        [sys.executable, "-m", "squall", "inspect", tmp_path / "x.vortex"], capture_output=True, text=True, check=False
+    )
+    assert result.returncode == 1
+    assert problem in result.stdout
+    assert "1 of 1 columns cannot be read" in result.stderr
+
+
 def test_inspect(path):
     path = path.rename(path.with_name("no suffix"))
     command = [sys.executable, "-m", "squall", "inspect", path]
@@ -223,4 +289,6 @@ def test_inspect(path):
     assert (depth["name"], depth["type"], depth["decoded_bytes"]) == ("depth", "f64", DEPTHS.nbytes)
     assert 64 / 18 < depth["ratio"] < 64 / 12
     assert sum(depth["encodings"].values()) == 4
-    assert f"depth: f64\n  {depth['stored_bytes']} bytes, ratio {depth['ratio']:.2f}\n" in subprocess.check_output(command, text=True)
+    assert f"depth: f64\n  {depth['stored_bytes']} bytes, ratio {depth['ratio']:.2f}\n" in subprocess.check_output(
+        command, text=True
+    )

@@ -68,7 +68,9 @@ def test_a_file_reads_bit_for_bit(folder, name, device):
 def test_the_compact_writer_gives_zstd_and_pco(folder):
     sample(folder, "compact-strings")
     run = [sys.executable, "-m", "squall", "inspect", "--json"]
-    strings, floats = (json.loads(subprocess.check_output([*run, folder / f"compact-{kind}.vortex"])) for kind in ("strings", "floats"))
+    strings, floats = (
+        json.loads(subprocess.check_output([*run, folder / f"compact-{kind}.vortex"])) for kind in ("strings", "floats")
+    )
     assert any("zstd" in str(column["encodings"]) and not column["problem"] for column in strings["columns"])
     assert any("vortex.pco" in (column["problem"] or "") for column in floats["columns"])
 

@@ -12,7 +12,11 @@ import squall as sq
 from squall.vortex import col
 
 LEFT_OUT = {"wide", "few_wide", "widest", "small_in_wide", "words", "name"}
-TABLES = [(kind, nulls) for kind in ("integers", "floats", "booleans", "decimals", "times", "vectors") for nulls in vortex_samples.NULLS]
+TABLES = [
+    (kind, nulls)
+    for kind in ("integers", "floats", "booleans", "decimals", "times", "vectors")
+    for nulls in vortex_samples.NULLS
+]
 
 
 @pytest.fixture
@@ -22,7 +26,9 @@ def judge():
 
 def rewritten(data, folder):
     """Squall's file of what it reads from vortex-data's, and the table."""
-    names = [name for name in data.column_names if name not in LEFT_OUT and getattr(data[name].type, "precision", 0) <= 18]
+    names = [
+        name for name in data.column_names if name not in LEFT_OUT and getattr(data[name].type, "precision", 0) <= 18
+    ]
     data = data.select(names)
     vortex_samples.write(folder / "theirs.vortex", data)
     sq.vortex.write(folder / "ours.vortex", sq.vortex.open(folder / "theirs.vortex").read())
@@ -59,7 +65,9 @@ def test_vortex_data_filters_by_our_statistics(judge, tmp_path):
     floats = np.where(rising % 9000 == 0, np.nan, rising / 8)
     sq.vortex.write(tmp_path / "x.vortex", {"n": np.ma.masked_array(rising, rising < -11_000), "x": floats})
     file, column = judge.open(str(tmp_path / "x.vortex")), judge.expr.column
-    assert file.scan(expr=column("n") < -10_990).read_all().to_arrow_table()["n"].to_pylist() == list(range(-11_000, -10_990))
+    assert file.scan(expr=column("n") < -10_990).read_all().to_arrow_table()["n"].to_pylist() == list(
+        range(-11_000, -10_990)
+    )
     assert len(file.scan(expr=column("x") == 3000.125).read_all()) == 1
     assert sq.vortex.open(tmp_path / "x.vortex").read(filter=col("x") != 0.125).num_rows == 49_999
 
@@ -72,7 +80,7 @@ def test_arrays_of_any_library_and_layout(device, tmp_path):
         "matrix": sq.asarray(grid, "c n").to(device).transposed(["n", "c"]),
         "masked": np.ma.masked_array(grid[2], ~valid),
         "arrow": pa.chunked_array([pa.array(np.arange(5001) + 2**60, mask=~valid)]),
-        "größe \"x\"": sq.vortex.Column(grid[1] > 0, valid),
+        'größe "x"': sq.vortex.Column(grid[1] > 0, valid),
     }
     sq.vortex.write(tmp_path / "x.vortex", columns)
     table = sq.vortex.open(tmp_path / "x.vortex").read()
@@ -83,6 +91,31 @@ def test_arrays_of_any_library_and_layout(device, tmp_path):
     np.testing.assert_array_equal(table['größe "x"'].fill_null(True), (grid[1] > 0) | ~valid)
 
 
+def test_the_nulls_and_digits_of_pandas_and_arrow_are_kept(tmp_path):
+    pd = pytest.importorskip("pandas")
+    long, reals = [2**60 + 1, None, 3], [1.5, None, -2.0]
+    frame = pd.DataFrame(
+        {
+            "masked": pd.array(long, "Int64"),
+            "arrow": pd.array(long, "int64[pyarrow]"),
+            "category": pd.Categorical.from_codes([1, -1, 0], [3, 2**60 + 1]),
+            "real": pd.array(reals, "Float32"),
+            "flag": pd.array([True, None, False], "boolean"),
+            "plain": [np.nan, 1, 2],
+        }
+    )
+    wanted = dict.fromkeys(["masked", "arrow", "category"], long)
+    wanted |= {"real": pa.array(reals, pa.float32()), "flag": [True, None, False], "plain": [np.nan, 1, 2]}
+    for given in (frame, {name: frame[name].array if name != "plain" else frame[name] for name in frame}):
+        sq.vortex.write(tmp_path / "x.vortex", given)
+        assert_same_table(sq.vortex.open(tmp_path / "x.vortex").read(), pa.table(wanted))
+    vectors = pa.array([[0, 0], [1, 2], None, [3, 4]], pa.list_(pa.float32(), 2))[1:]
+    table = pa.table({"coded": pa.DictionaryArray.from_arrays([0, 1, 2], long), "vectors": vectors})
+    sq.vortex.write(tmp_path / "x.vortex", pa.concat_tables([table, table]).to_reader())
+    wanted = pa.table({"coded": 2 * long, "vectors": pa.concat_arrays([vectors, vectors])})
+    assert_same_table(sq.vortex.open(tmp_path / "x.vortex").read(), wanted)
+
+
 @pytest.mark.parametrize(
     ("columns", "message"),
     [
@@ -91,6 +124,8 @@ def test_arrays_of_any_library_and_layout(device, tmp_path):
         ({"a": np.zeros((2, 2, 2))}, "column 'a': .* a vector or a matrix"),
         ({"a": np.array(["x"])}, "column 'a': "),
         ({"a": np.ma.masked_array(np.eye(2), np.eye(2))}, "whole rows"),
+        ({"a": pa.array([[1, None]], pa.list_(pa.int8(), 2))}, "whole rows"),
+        ({"a": pa.array(["x"])}, "column 'a': it holds string, but only"),
     ],
 )
 def test_what_cannot_be_written_is_named(columns, message, tmp_path):

@@ -144,7 +144,9 @@ def rle(values, offset=0, valid=None, first_start=0):
         indices[~valid] = 60000
     starts = (np.cumsum(counts) - counts + first_start).astype("u4")
     metadata = message(t1=counts.sum(), t2=len(indices), t3=1, t4=len(starts), t5=2, t6=offset)
-    return Node("fastlanes.rle", metadata, (), (primitive(blocks[is_new]), primitive(indices, valid), primitive(starts)))
+    return Node(
+        "fastlanes.rle", metadata, (), (primitive(blocks[is_new]), primitive(indices, valid), primitive(starts))
+    )
 
 
 @dataclasses.dataclass
@@ -245,7 +247,10 @@ class _Writer:
         return _table(builder, number, ("Uint64", layout.rows), metadata, children, segments)
 
     def footer(self, builder):
-        ids = [_offsets(builder, [_table(builder, builder.CreateString(id) ) for id in own]) for own in (self.encodings, self.layouts)]
+        ids = [
+            _offsets(builder, [_table(builder, builder.CreateString(id)) for id in own])
+            for own in (self.encodings, self.layouts)
+        ]
         return _table(builder, *ids, _structs(builder, "<QIBBH", self.segments))
 
     def place(self, builder, part):
@@ -255,7 +260,11 @@ class _Writer:
 
 def build(kind, layout, pads=True):
     writer = _Writer(pads)
-    parts = [_finished(lambda b: _type(b, kind)), _finished(lambda b: writer.layout(b, layout)), _finished(writer.footer)]
+    parts = [
+        _finished(lambda b: _type(b, kind)),
+        _finished(lambda b: writer.layout(b, layout)),
+        _finished(writer.footer),
+    ]
 
     def postscript(builder):
         of_type, of_layout, of_footer = (writer.place(builder, part) for part in parts)

@@ -18,7 +18,8 @@ namespace squall::vortex {
 struct Limits {
   /// How deeply types, layouts and encodings may each nest, up to 256.
   int max_depth = 64;
-  /// What one read or batch may allocate for decoded values, intermediate ones included.
+  /// What one read, batch or load may allocate for decoded values, intermediate ones included. A filter may take as
+  /// much again for the rows that it tests.
   std::int64_t max_decoded_bytes = std::int64_t{64} << 30;
 };
 
@@ -60,6 +61,7 @@ class Compressed {
 
  private:
   friend class File;
+  Compressed() = default;
   struct State;
   std::shared_ptr<const State> state_;
 };
@@ -72,13 +74,14 @@ class Batches {
 
  private:
   friend class File;
+  Batches() = default;
   struct State;
   std::shared_ptr<State> state_;
 };
 
 struct Contents;
 
-/// An open file. Threads may share it.
+/// An open file. Threads may share it. It closes with its last copy or `Batches`.
 class File {
  public:
   /// A structure with a field for each column. A file that holds no structure has the one column "values".
@@ -95,6 +98,7 @@ class File {
 
  private:
   friend struct FileAccess;
+  File() = default;
   std::shared_ptr<const Contents> contents_;
 };
 

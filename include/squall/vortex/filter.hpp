@@ -11,7 +11,7 @@ namespace squall::vortex {
 struct Condition;
 
 /// A condition on rows, such as `col("depth") > 200 && col("name") == "Argo"`. A null passes no comparison, and a NaN
-/// only `!=`. Strings compare by their bytes.
+/// only `!=`. Strings compare by their bytes. It can have up to 4,096 comparisons.
 class Filter {
  public:
   /// Passes every row.

@@ -24,7 +24,7 @@ class Literal {
 
  private:
   friend struct LiteralAccess;
-  enum class Form : std::uint8_t { integer, real, decimal, text, seconds };
+  enum class Form : std::uint8_t { integer, real, decimal, text, seconds, instant, time_of_day };
   Literal(Form form, std::string text) : form_(form), text_(std::move(text)) {}
 
   Form form_;

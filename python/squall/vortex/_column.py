@@ -13,8 +13,9 @@ from squall import _core
 from squall._array import Array
 from squall._core import Dim, VortexColumn, VortexType
 from squall._errors import ArgumentError, ExportError
-from squall._importing import DLPACK_CPU, DLPACK_CUDA, by_position, is_instance
+from squall._importing import DLPACK_CPU, DLPACK_CUDA, by_position
 from squall.vortex._filter import Value, decoded, encoded, literal_of
+from squall.vortex._foreign import named_columns, split_nulls
 
 _AXES = [Dim("row"), *(Dim(f"item{n}" if n > 1 else "item") for n in range(1, 8))]
 _Named = list[tuple[bytes, VortexColumn]]
@@ -65,25 +66,6 @@ def as_rows(data: Any) -> Array:
     return data if isinstance(data, Array) else by_position(data, _AXES)
 
 
-def _split_nulls(values: Any) -> tuple[Any, Any]:
-    """The values of a masked array or of one of Arrow's, and which are valid, or None."""
-    if is_instance(values, "numpy.ma", "MaskedArray"):
-        mask = np.ma.getmaskarray(values)
-        rows = mask.any(axis=tuple(range(1, mask.ndim)))
-        if mask.ndim > 1 and not mask[rows].all():
-            raise ArgumentError("a masked matrix must have whole rows masked")
-        return values.data, ~rows
-    if is_instance(values, "pyarrow", "Array") or is_instance(values, "pyarrow", "ChunkedArray"):
-        stored = values.drop_null().to_numpy(zero_copy_only=False)
-        if values.null_count == 0:
-            return stored, None
-        valid = values.is_valid().to_numpy(zero_copy_only=False)
-        spread = np.zeros(len(values), stored.dtype)
-        spread[valid] = stored
-        return spread, valid
-    return values, None
-
-
 def _refuse_other_options(options: Mapping[str, object]) -> None:
     if unknown := [name for name, value in options.items() if value is not None]:
         raise NotImplementedError(f"unknown options for Arrow: {unknown}")
@@ -102,12 +84,12 @@ class Column:
         """Make one of numbers or booleans, to be written. A dense array is not copied.
 
         Args:
-            values: A vector of any library, or a matrix whose rows become fixed-size lists. A masked array or one of
-                Arrow's brings its own nulls.
+            values: A vector of any library, or a matrix whose rows become fixed-size lists. A masked array, or a
+                column of Arrow, pandas or Polars, brings its own nulls.
             valid: A boolean for each row, which is false for a null.
         """
         if valid is None:
-            values, valid = _split_nulls(values)
+            values, valid = split_nulls(values)
         self._native = VortexColumn(as_rows(values), None if valid is None else as_rows(valid))
 
     def __len__(self) -> int:
@@ -210,16 +192,9 @@ class Table:
     __module__ = "squall.vortex"
 
     def __init__(self, columns: Mapping[str, Any]) -> None:
-        """Make one of Columns, or of anything that makes one. A table of pyarrow or pandas will do for the mapping."""
-        given: Any = columns
-        if hasattr(given, "column_names"):
-            items = zip(given.column_names, given.columns, strict=True)
-        elif hasattr(given, "items"):
-            items = given.items()
-        else:
-            raise TypeError(f"expected a mapping from names to arrays, but got a {type(given).__name__}")
+        """Make one of Columns, or of anything that makes one. A table of pyarrow, pandas or Polars will do too."""
         self._named: _Named = []
-        for name, values in items:
+        for name, values in named_columns(columns):
             try:
                 self._named.append((encoded(name), (values if isinstance(values, Column) else Column(values))._native))
             except (TypeError, ArgumentError) as error:
@@ -251,12 +226,20 @@ class Table:
     def __iter__(self) -> Iterator[str]:
         return iter(self.names)
 
+    def keys(self) -> tuple[str, ...]:
+        """The names, so that `dict(table)` works."""
+        return self.names
+
+    def items(self) -> Iterator[tuple[str, Column]]:
+        """Each name with its column."""
+        return zip(self.names, self.columns, strict=True)
+
     def to(self, device: str) -> Table:
         """The same columns on `device`."""
         return table_of([(name, native.to(device)) for name, native in self._named])
 
     def __repr__(self) -> str:
-        columns = ", ".join(f"{name!r}: {column.type}" for name, column in zip(self.names, self.columns, strict=True))
+        columns = ", ".join(f"{name!r}: {column.type}" for name, column in self.items())
         return f"<squall.vortex.Table of {self.num_rows} rows, {{{columns}}}>"
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:

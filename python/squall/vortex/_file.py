@@ -6,16 +6,17 @@ import mmap
 import operator
 import os
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, BinaryIO, Protocol
 
 import numpy as np
 
 from squall import _core
-from squall._core import VortexCompressed, VortexFile, VortexLimits, VortexReadOptions
+from squall._core import VortexBatches, VortexCompressed, VortexFile, VortexLimits, VortexReadOptions
 from squall._errors import ArgumentError
 from squall.vortex._column import Column, Table, Type, as_rows, column_of, table_of
 from squall.vortex._filter import Filter, encoded
+from squall.vortex._foreign import pyarrow_for
 
 _Rows = range | slice | tuple[int, int]
 
@@ -91,6 +92,31 @@ class Compressed:
         return f"<squall.vortex.Compressed of {self.type} on {self.device}, {len(self)} rows in {self.bytes} bytes>"
 
 
+class Batches:
+    """An iterator of Tables. Make one with `File.batches`. Libraries that take a stream of Arrow's take it too."""
+
+    __module__ = "squall.vortex"
+
+    def __init__(self, native: VortexBatches, no_rows: Table) -> None:
+        self._native, self._no_rows, self._lock = native, no_rows, threading.Lock()
+
+    def __iter__(self) -> Batches:
+        return self
+
+    def __next__(self) -> Table:
+        with self._lock:
+            named = self._native.next()
+        if named is None:
+            raise StopIteration
+        return table_of(named)
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        pa = pyarrow_for("a stream of batches")
+        schema = pa.record_batch(self._no_rows).schema
+        batches = (pa.record_batch(table.to("cpu")) for table in self)
+        return pa.RecordBatchReader.from_batches(schema, batches).__arrow_c_stream__(requested_schema)
+
+
 def _names_of(columns: str | Sequence[str] | None) -> list[bytes]:
     if columns is None:
         return []
@@ -101,12 +127,28 @@ def _names_of(columns: str | Sequence[str] | None) -> list[bytes]:
 
 
 class File:
-    """An open file. Make one with `open`. Threads may share it."""
+    """An open file. Make one with `open`. Threads may share it, and a `with` block closes it."""
 
     __module__ = "squall.vortex"
 
     def __init__(self, native: VortexFile) -> None:
-        self._native = native
+        self._open: VortexFile | None = native
+
+    @property
+    def _native(self) -> VortexFile:
+        if (native := self._open) is None:
+            raise ArgumentError("the file is closed")
+        return native
+
+    def close(self) -> None:
+        """Let go of the source. What was read stays, and batches that were begun go on."""
+        self._open = None
+
+    def __enter__(self) -> File:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
 
     @property
     def schema(self) -> Type:
@@ -159,23 +201,18 @@ class File:
         rows: _Rows | None = None,
         filter: Filter | None = None,
         device: str = "cpu",
-    ) -> Iterator[Table]:
+    ) -> Batches:
         """What `read` gives, in tables of 1 to `max_rows` rows, for files that are larger than memory."""
         native = self._native.batches(operator.index(max_rows), _names_of(columns), self._options(rows, filter, device))
-        lock = threading.Lock()
-
-        def next_batch() -> Table | None:
-            with lock:
-                named = native.next()
-            return None if named is None else table_of(named)
-
-        return iter(next_batch, None)
+        return Batches(native, self.read(columns, rows=(0, 0)))
 
     def load(self, column: str, device: str = "cpu", *, rows: _Rows | None = None) -> Compressed:
         """Bring a column of booleans, numbers, decimals or times to a device and check it, but leave it compressed."""
         return Compressed(self._native.load(encoded(column), self._options(rows, None, device)))
 
     def __repr__(self) -> str:
+        if self._open is None:
+            return "<squall.vortex.File, closed>"
         return f"<squall.vortex.File of {self.num_rows} rows, {self.schema}>"
 
 
@@ -191,7 +228,8 @@ def open(
         source: A path; the file's bytes, which are not copied and must not change; a binary file object that can seek;
             or a Source.
         max_depth: How deeply types, layouts and encodings may each nest, up to 256.
-        max_decoded_bytes: What one read or batch may allocate for decoded values, intermediate ones included.
+        max_decoded_bytes: What one read, batch or load may allocate for decoded values, intermediate ones included. A
+            filter may take as much again for the rows that it tests.
     """
     limits = VortexLimits()
     limits.max_depth, limits.max_decoded_bytes = operator.index(max_depth), operator.index(max_decoded_bytes)

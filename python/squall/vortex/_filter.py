@@ -46,7 +46,7 @@ def _nanoseconds_of(value: datetime.date | datetime.time | np.datetime64) -> int
 
 def literal_of(value: Value) -> VortexLiteral:
     if isinstance(value, datetime.date | datetime.time | np.datetime64):
-        return VortexLiteral.time(*divmod(_nanoseconds_of(value), 10**9))
+        return VortexLiteral.time(*divmod(_nanoseconds_of(value), 10**9), isinstance(value, datetime.time))
     if isinstance(value, int | np.integer | np.bool_) and not isinstance(value, np.timedelta64):
         return VortexLiteral.integer(str(int(value)))
     if isinstance(value, float | np.floating):
@@ -61,7 +61,8 @@ def literal_of(value: Value) -> VortexLiteral:
 class Filter:
     """A condition on rows. Compare a `col` with a value, and join the results with `&` and `|`.
 
-    A null passes no comparison, and a NaN only `!=`. Strings compare by their bytes.
+    A null passes no comparison, and a NaN only `!=`. Strings compare by their bytes. It can have up to 4,096
+    comparisons.
     """
 
     __module__ = "squall.vortex"

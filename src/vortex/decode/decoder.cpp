@@ -84,7 +84,8 @@ Buffer list_true(const Buffer& booleans, Budget& budget) {
   return rows;
 }
 
-void in_parallel(std::int64_t count, const std::function<void(std::int64_t)>& work, int most_threads, std::function<void()> meanwhile) {
+void in_parallel(std::int64_t count, const std::function<void(std::int64_t)>& work, int most_threads,
+                 std::function<void()> meanwhile) {
   if (count == 1 && !meanwhile) return work(0);
   std::mutex mutex;
   std::atomic<std::int64_t> first_failed{count};

@@ -37,6 +37,12 @@ struct Layout {
   /// Of a structure. Old files give a nullable one no validity.
   bool has_validity() const { return children.size() > type->children.size(); }
   const Layout& field(std::size_t n) const { return children[n + (has_validity() ? 1 : 0)]; }
+
+  std::int64_t stored_bytes() const {
+    std::int64_t bytes = segment.length;
+    for (const Layout& child : children) bytes += child.stored_bytes();
+    return bytes;
+  }
 };
 
 /// It must not move, since layouts point at its type.

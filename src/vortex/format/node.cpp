@@ -15,10 +15,16 @@ namespace {
 
 using enum Encoding;
 
+struct SegmentBuffers {
+  std::vector<Bytes> all{};
+  /// By all nodes so far. Each buffer belongs to one.
+  std::size_t named = 0;
+};
+
 /// Reads one node, and makes readers for its children as it comes to know their types and lengths.
 class NodeReader {
  public:
-  NodeReader(const Contents& contents, const std::vector<Bytes>& buffers, const wire::Node& stored, int depth)
+  NodeReader(const Contents& contents, SegmentBuffers& buffers, const wire::Node& stored, int depth)
       : contents_(contents), buffers_(buffers), stored_(stored), depth_(depth) {}
 
   Node read(const Type& type, std::int64_t rows) {
@@ -45,11 +51,12 @@ class NodeReader {
   std::size_t children_left() const { return count_of(stored_.children()) - next_child_; }
 
   void read_buffers() {
-    expect(count_of(stored_.buffers()) <= buffers_.size(), "it has more buffers than its segment");
+    buffers_.named += count_of(stored_.buffers());
+    expect(buffers_.named <= buffers_.all.size(), "it has more buffers than its segment has left");
     for (std::size_t n = 0; n < count_of(stored_.buffers()); ++n) {
       const std::size_t index = stored_.buffers()->Get(n);
-      expect(index < buffers_.size(), "it names buffer {} of {}", index, buffers_.size());
-      node_.buffers.push_back(buffers_[index]);
+      expect(index < buffers_.all.size(), "it names buffer {} of {}", index, buffers_.all.size());
+      node_.buffers.push_back(buffers_.all[index]);
     }
   }
 
@@ -119,9 +126,7 @@ class NodeReader {
       case extension: return child(type(), rows);
       case structure: return read_structure();
       case chunked: return read_chunked();
-      case dictionary:
-        child(metadata.ptype(2), rows);
-        return child(type(), metadata.count(1, "the number of values"));
+      case dictionary: child(metadata.ptype(2), rows); return child(type(), metadata.count(1, "the number of values"));
       case run_end: return read_run_end(metadata);
       case sparse:
         expect_buffers(1);
@@ -281,7 +286,7 @@ class NodeReader {
   }
 
   const Contents& contents_;
-  const std::vector<Bytes>& buffers_;
+  SegmentBuffers& buffers_;
   const wire::Node& stored_;
   int depth_;
   Node node_;
@@ -300,14 +305,14 @@ Node parse_segment(const Contents& contents, const Layout& flat, Bytes segment) 
     tree = segment.subspan(segment.size() - 4 - length, length);
   }
   const Verified<wire::Array> array(tree);
-  std::vector<Bytes> buffers;
+  SegmentBuffers buffers;
   std::size_t end = 0;
   for (std::size_t n = 0; n < count_of(array->buffers()); ++n) {
     const wire::Buffer buffer = struct_at(array->buffers(), n);
     expect(buffer.compression() == 0, "buffer {} is compressed as a whole, which is not supported", n);
     end += std::size_t{buffer.padding()} + buffer.length();
     expect(end <= segment.size(), "buffer {} ends at byte {} of a segment of {}", n, end, segment.size());
-    buffers.push_back(segment.subspan(end - buffer.length(), buffer.length()));
+    buffers.all.push_back(segment.subspan(end - buffer.length(), buffer.length()));
   }
   return NodeReader(contents, buffers, *array->root(), 1).read(*flat.type, flat.rows);
 }

@@ -57,13 +57,14 @@ Dictionary dictionary_of(const Chunk& chunk, Budget& budget) {
 }
 
 /// `shift` leads from the node's buffers to their copies on the device, if there are any.
-void lower_chunk(Chunk& chunk, const Node& root, Device device, std::optional<std::intptr_t> shift, Budget& budget) {
+void lower_chunk(Chunk& chunk, const Node& root, Device device, std::optional<std::intptr_t> shift, Budget& budget,
+                 DecodedNodes& known) {
   at_chunk(chunk, [&] {
     std::span<const std::size_t> path = chunk.piece->path;
     const Node& node = follow(root, path);
     const bool is_direct = shift && path.empty() && !(device.is_gpu() && needs_host(node));
     Cascade own =
-        is_direct ? lower(node, budget, *shift) : cascade_of(moved(decode_chunk(chunk, root, budget), device));
+        is_direct ? lower(node, budget, *shift) : cascade_of(moved(decode_chunk(chunk, root, budget, &known), device));
     if (chunk.piece->dictionary) own = look_up(std::move(own), node.type->dtype, dictionary_of(chunk, budget));
     if (chunk.piece->is_validity) {
       Step& valid = own.words[0];
@@ -72,6 +73,12 @@ void lower_chunk(Chunk& chunk, const Node& root, Device device, std::optional<st
     }
     chunk.cascade = std::move(own);
   });
+}
+
+void lower_chunks(const Fetch& fetch, const Node& root, Device device, std::optional<std::intptr_t> shift,
+                  Budget& budget) {
+  DecodedNodes known;
+  for (Chunk* chunk : fetch) lower_chunk(*chunk, root, device, shift, budget, known);
 }
 
 const Layout& layout_of(const Fetch& fetch) { return *fetch.front()->piece->layout; }
@@ -132,8 +139,7 @@ class Upload {
     for (std::size_t n = begin; n < end; ++n) {
       Node node;
       at_chunk(*fetches_[n][0], [&] { node = parse_segment(contents_, layout_of(fetches_[n]), place_of(n)); });
-      for (Chunk* chunk : fetches_[n])
-        lower_chunk(*chunk, node, stream_.device(), distance(block.data(), bytes_.data + starts_[begin]), budget_);
+      lower_chunks(fetches_[n], node, stream_.device(), distance(block.data(), bytes_.data + starts_[begin]), budget_);
     }
   }
 
@@ -156,7 +162,7 @@ class Upload {
       };
       in_parallel(core::divide_up(std::ssize(all), PinnedBlock::bytes), send_part, most_readers);
     }
-    for (Chunk* chunk : fetches_[n]) lower_chunk(*chunk, fetched.node, stream_.device(), shift, budget_);
+    lower_chunks(fetches_[n], fetched.node, stream_.device(), shift, budget_);
   }
 
   const Contents& contents_;
@@ -182,7 +188,13 @@ std::vector<Fetch> group_by_layout(std::vector<Chunk>& chunks) {
   return fetches;
 }
 
+void check_sum_of_segments(const Contents& contents, std::int64_t bytes) {
+  expect(bytes <= contents.input.source.size, "its segments overlap, for they have {} bytes and the file {}", bytes,
+         contents.input.source.size);
+}
+
 Fetched fetch_node(const Contents& contents, const Layout& layout) {
+  if (layout.form != Form::flat) check_sum_of_segments(contents, layout.stored_bytes());
   Fetched fetched;
   fetched.node = fetch_into(fetched.held, contents, layout);
   return fetched;
@@ -192,9 +204,11 @@ void at_chunk(const Chunk& chunk, const std::function<void()>& work) {
   located([&] { return describe(*chunk.leaf, *chunk.piece); }, work);
 }
 
-Data decode_chunk(const Chunk& chunk, const Node& node, Budget& budget) {
+Data decode_chunk(const Chunk& chunk, const Node& node, Budget& budget, DecodedNodes* known) {
   std::span<const std::size_t> path = chunk.piece->path;
-  Data data = decode_on_host(follow(node, path), budget);
+  const Node& own = follow(node, path);
+  if (known != nullptr && !known->contains(&own)) known->emplace(&own, decode_on_host(own, budget));
+  Data data = known != nullptr ? known->at(&own) : decode_on_host(own, budget);
   for (const std::size_t child : path) data = Data(data.children[child]);
   if (chunk.leaf->type->kind != Kind::list) data.children.clear();
   return data;
@@ -203,11 +217,12 @@ Data decode_chunk(const Chunk& chunk, const Node& node, Budget& budget) {
 Fetched lower_on_host(const Contents& contents, const Fetch& fetch, Budget& budget) {
   Fetched fetched;
   at_chunk(*fetch[0], [&] { fetched = fetch_node(contents, layout_of(fetch)); });
-  for (Chunk* chunk : fetch) lower_chunk(*chunk, fetched.node, {}, 0, budget);
+  lower_chunks(fetch, fetched.node, {}, 0, budget);
   return fetched;
 }
 
-Buffer lower_on_gpu(const Contents& contents, std::span<const Fetch> fetches, const Stream& uploads, Budget& budget, std::function<void()> meanwhile) {
+Buffer lower_on_gpu(const Contents& contents, std::span<const Fetch> fetches, const Stream& uploads, Budget& budget,
+                    std::function<void()> meanwhile) {
   return Upload(contents, fetches, uploads, budget).run(std::move(meanwhile));
 }
 

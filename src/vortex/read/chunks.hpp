@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 
 #include "squall/runtime/stream.hpp"
 #include "vortex/decode/data.hpp"
@@ -29,20 +30,27 @@ struct Fetched {
   std::vector<HeldBytes> held{};
 };
 
+/// Segments that are held at once must fit in their file, or a short one could name the same bytes without end.
+void check_sum_of_segments(const Contents& contents, std::int64_t bytes);
+
 Fetched fetch_node(const Contents& contents, const Layout& layout);
 
 /// Runs `work`, and names the chunk in a FileError from it.
 void at_chunk(const Chunk& chunk, const std::function<void()>& work);
 
+/// Some encodings do not keep the fields of a structure apart. The chunks of all its fields then share one decoding.
+using DecodedNodes = std::map<const Node*, Data>;
+
 /// All rows of a chunk's array, or of the part of it that its path leads to. Codes stay codes.
-Data decode_chunk(const Chunk& chunk, const Node& node, Budget& budget);
+Data decode_chunk(const Chunk& chunk, const Node& node, Budget& budget, DecodedNodes* known = nullptr);
 
 /// Sets the cascade of each chunk, to be run on the CPU while the result lives.
 Fetched lower_on_host(const Contents& contents, const Fetch& fetch, Budget& budget);
 
 /// The same for a GPU. Threads read into pinned memory, from which `uploads` copies while they read on.
-/// Work that follows `use` of the result finds the bytes there. The caller's thread stops reading once, for `meanwhile`.
+/// Work that follows `use` of the result finds the bytes there. The caller's thread stops reading once, for
+/// `meanwhile`.
 Buffer lower_on_gpu(const Contents& contents, std::span<const Fetch> fetches, const Stream& uploads, Budget& budget,
- std::function<void()> meanwhile = {});
+                    std::function<void()> meanwhile = {});
 
 }  // namespace squall::vortex

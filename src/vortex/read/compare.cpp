@@ -1,5 +1,6 @@
 #include "vortex/read/compare.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/dtypes.hpp"
@@ -11,6 +12,9 @@ namespace squall::vortex {
 namespace {
 
 using enum Relation;
+
+/// Each takes a pass over the rows, and may take a level of recursion.
+constexpr int most_comparisons = 4096;
 
 /// A range that wraps around holds signed integers as well as unsigned ones.
 Step integers_at_most(const std::vector<Step>& words, const Type& type, const std::optional<Words>& bound) {
@@ -79,7 +83,13 @@ Buffer compare_text(const Data& data, Relation relation, std::string_view value,
 Filter joined(Relation relation, const Filter& a, const Filter& b) {
   const auto &left = FilterAccess::condition(a), &right = FilterAccess::condition(b);
   if (!left || !right) return relation == either ? Filter() : left ? a : b;
-  return FilterAccess::make({.relation = relation, .a = left, .b = right});
+  const int comparisons = left->comparisons + right->comparisons;
+  if (comparisons > most_comparisons)
+    throw ArgumentError(fmt::format("a filter can have up to {} comparisons", most_comparisons));
+  // With the longer side first, few results have to wait for the other side's.
+  const auto [shorter, longer] =
+      std::minmax(right, left, [](const auto& x, const auto& y) { return x->comparisons < y->comparisons; });
+  return FilterAccess::make({.relation = relation, .a = longer, .b = shorter, .comparisons = comparisons});
 }
 
 }  // namespace

@@ -13,6 +13,7 @@ struct Condition {
   std::string column{};
   Literal value = 0;
   std::shared_ptr<const Condition> a{}, b{};
+  int comparisons = 1;
 };
 
 struct FilterAccess {

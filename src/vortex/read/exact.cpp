@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cfenv>
 #include <charconv>
 #include <cmath>
 #include <sstream>
@@ -45,9 +46,12 @@ bool is_below(Words a, Words b) {
 std::string describe(const Literal& literal) {
   const Form form = Access::form(literal);
   if (form == Form::real) return fmt::format("{}", Access::real(literal));
-  return form == Form::integer || form == Form::decimal ? Access::text(literal)
-         : form == Form::text                           ? fmt::format("the text '{:.40}'", Access::text(literal))
-                                                        : fmt::format("a time of {} s", Access::text(literal));
+  if (form == Form::integer || form == Form::decimal) return Access::text(literal);
+  if (form == Form::text) return fmt::format("the text '{:.40}'", Access::text(literal));
+  return fmt::format("a time of {} s{}", Access::text(literal),
+                     form == Form::instant       ? " since 1970"
+                     : form == Form::time_of_day ? " since midnight"
+                                                 : "");
 }
 
 [[noreturn]] void refuse(const Literal& literal, const Type& type) {
@@ -97,6 +101,32 @@ std::string decimal_text(double value, const Type& type) {
   return fmt::format("{:.0f}{}", std::trunc(value), value == std::trunc(value) ? "" : ".5");
 }
 
+long double rounded(const std::string& text, int direction) {
+  std::istringstream digits(text);
+  digits.imbue(std::locale::classic());
+  const int usual = std::fegetround();
+  long double real = 0;
+  std::fesetround(direction);
+  digits >> real;
+  std::fesetround(usual);
+  return real;
+}
+
+bool is_time(Form form) { return form == Form::seconds || form == Form::instant || form == Form::time_of_day; }
+
+bool suits(Form form, const Type& type) {
+  if (form == Form::text) return type.kind == Kind::decimal;
+  if (!is_time(form)) return true;
+  return is_temporal(type) && form != (type.kind == Kind::time ? Form::instant : Form::time_of_day);
+}
+
+bool has_too_many_digits(const Words& value, const Type& type) {
+  if (type.kind != Kind::decimal) return false;
+  Words bound{1};
+  for (int n = 0; n < std::min(type.precision, most_digits); ++n) bound = multiply_add(bound, 10, 0);
+  return !is_below(value, bound) || !is_below(negated(bound), value);
+}
+
 Words greatest_of(const Type& type) {
   if (type.kind == Kind::boolean) return {1};
   const int bits = 8 * size_of(type.dtype) * words_of(type) - (core::is_signed(type.dtype) ? 1 : 0);
@@ -113,14 +143,12 @@ Words least_of(const Type& type) { return core::is_signed(type.dtype) ? compleme
 
 Floor floor_of(const Literal& literal, const Type& type, bool is_strict) {
   const Form form = Access::form(literal);
-  if ((form == Form::text && type.kind != Kind::decimal) || (form == Form::seconds && !is_temporal(type)))
-    refuse(literal, type);
+  if (!suits(form, type)) refuse(literal, type);
   if (is_nan(literal)) return {};
-  const bool is_time = form == Form::seconds;
-  const int shift = is_time ? std::max(9 - 3 * static_cast<int>(type.unit), 0) : type.scale;
+  const int shift = is_time(form) ? std::max(9 - 3 * static_cast<int>(type.unit), 0) : type.scale;
   std::optional<Floor> floor =
       parse(form == Form::real ? decimal_text(Access::real(literal), type) : Access::text(literal), shift,
-            is_time && type.unit == TimeUnit::days ? seconds_per_day : 1);
+            is_time(form) && type.unit == TimeUnit::days ? seconds_per_day : 1);
   if (!floor) refuse(literal, type);
   const Words value = is_strict && floor->is_equal ? complement(negated(*floor->value)) : *floor->value;
   if (is_below(value, least_of(type))) return {};
@@ -131,11 +159,9 @@ Floor floor_of(const Literal& literal, const Type& type, bool is_strict) {
 long double real_of(const Literal& literal, const Type& type) {
   if (Access::form(literal) == Form::real) return Access::real(literal);
   if (Access::form(literal) != Form::integer && Access::form(literal) != Form::decimal) refuse(literal, type);
-  std::istringstream digits(Access::text(literal));
-  digits.imbue(std::locale::classic());
-  long double real = 0;
-  digits >> real;
-  return real;
+  // No double lies between the two, so one that is no double compares with them all as the digits do.
+  const long double below = rounded(Access::text(literal), FE_DOWNWARD);
+  return static_cast<double>(below) == below ? rounded(Access::text(literal), FE_UPWARD) : below;
 }
 
 const std::string& text_of(const Literal& literal, const Type& type) {
@@ -151,7 +177,7 @@ Words value_of(const Literal& literal, const Type& type) {
     return {std::bit_cast<std::uint64_t>(static_cast<double>(real))};
   }
   const Floor floor = floor_of(literal, type);
-  if (!floor.is_equal) refuse(literal, type);
+  if (!floor.is_equal || has_too_many_digits(*floor.value, type)) refuse(literal, type);
   return *floor.value;
 }
 

@@ -126,9 +126,10 @@ Table Scan::make_table(std::vector<Data> columns) const {
   std::vector<std::pair<std::string, Column>> named;
   for (std::size_t n = 0; n < columns.size(); ++n) {
     settle(columns[n]);
-    named.emplace_back(
-        contents_->schema.names[wanted_[n]],
-        ColumnAccess::make(std::make_shared<Type>(type_of(wanted_[n])), moved(columns[n], device_), device_));
+    const auto type = std::make_shared<Type>(type_of(wanted_[n]));
+    type->is_nullable |= contents_->type.is_nullable;
+    named.emplace_back(contents_->schema.names[wanted_[n]],
+                       ColumnAccess::make(type, moved(columns[n], device_), device_));
   }
   return named;
 }
