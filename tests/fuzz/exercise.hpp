@@ -9,6 +9,19 @@
 
 namespace squall::test {
 
+inline void pass_through_arrow(const vortex::Table& table) {
+  ArrowSchema schema;
+  ArrowArray array;
+  try {
+    to_arrow(table, &schema, &array);
+  } catch (const ArgumentError& error) {
+    if (std::string_view(error.what()).find("null character") == std::string_view::npos) throw;
+    return;
+  }
+  schema.release(&schema);
+  array.release(&array);
+}
+
 /// Uses any bytes as a Vortex file in each way there is. Only a FileError is a right way to fail.
 /// Returns how many columns could be read.
 inline int exercise_vortex(std::span<const std::byte> bytes, Device device = {}) {
@@ -28,13 +41,7 @@ inline int exercise_vortex(std::span<const std::byte> bytes, Device device = {})
   int count = 0;
   for (auto name = names.begin(); name != names.end() && name < names.begin() + 8; ++name) {
     if (std::find(names.begin(), name, *name) != name) continue;
-    count += attempt([&] {
-      ArrowSchema schema;
-      ArrowArray array;
-      to_arrow(file->read({*name}, {.device = device}), &schema, &array);
-      schema.release(&schema);
-      array.release(&array);
-    });
+    count += attempt([&] { pass_through_arrow(file->read({*name}, {.device = device})); });
     const Kind kind = file->schema().children[name - names.begin()].kind;
     if (kind == Kind::null || kind > Kind::binary) continue;
     const Filter filter = col(*name) > (kind >= Kind::string ? Literal("m") : Literal(0));

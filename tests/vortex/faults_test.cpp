@@ -1,3 +1,6 @@
+#include <filesystem>
+#include <fstream>
+
 #include "fuzz/exercise.hpp"
 #include "vortex/samples.hpp"
 
@@ -83,6 +86,17 @@ TEST(VortexLimits, CodesOfCodesDoNotTakeForEver) {
   }
   const std::string bytes = file_of(DType::u32, {array}, 1);
   EXPECT_THAT(message_of<FileError>([&] { (void)open(bytes_of(bytes)).read(); }), HasSubstr("too many times over"));
+}
+
+TEST_P(VortexFaults, WhatTheFuzzerFoundDoesNoHarm) {
+  int files = 0;
+  for (const auto& entry : std::filesystem::directory_iterator("tests/vortex/findings")) {
+    std::ifstream stream(entry.path(), std::ios::binary);
+    const std::string bytes(std::istreambuf_iterator<char>(stream), {});
+    EXPECT_NO_THROW(exercise_vortex(bytes_of(bytes), device)) << entry.path();
+    ++files;
+  }
+  EXPECT_GT(files, 0);
 }
 
 TEST_P(VortexFaults, NoChangedByteOrCutDoesHarm) {
