@@ -154,7 +154,8 @@ Column Column::to(Device device) const {
 }
 
 Table::Table(std::vector<std::pair<std::string, Column>> columns) {
-  for (auto& [name, column] : columns) {
+  for (std::pair<std::string, Column>& named : columns) {
+    auto [name, column] = std::move(named);
     if (!columns_.empty() && column.size() != num_rows()) {
       throw ArgumentError(fmt::format("column '{}' has {} rows, but column '{}' has {}", name, column.size(),
                                       names_.front(), num_rows()));

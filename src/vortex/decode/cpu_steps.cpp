@@ -31,7 +31,7 @@ void unpack_block(const std::byte* __restrict packed, int width, T* __restrict o
     const int shift = row * width % bits;
     const std::byte* low = packed + row * width / bits * lane_row_bytes;
     T* own = out + position_of_row(row);
-    if (shift + width <= bits) {
+    if (shift + width <= bits) {  // NOLINT(bugprone-branch-clone): it does not look inside OpenMP loops
 #pragma omp simd
       for (int lane = 0; lane < lanes; ++lane) own[lane] = load<T>(low, lane) >> shift & mask;
     } else {
@@ -88,7 +88,7 @@ class Rows {
     T* const out = out_;
     const int count = count_;
 #pragma omp simd
-    for (int n = 0; n < count; ++n) out[n] = static_cast<T>(formula(n));
+    for (int n = 0; n < count; ++n) out[n] = static_cast<T>(formula(n));  // NOLINT(bugprone-signed-char-misuse)
   }
 
   template <class U>

@@ -32,6 +32,7 @@ Data decode_scalar(Bytes scalar, const Type& type, Budget& budget) {
     expect(type.kind == Kind::list || std::ssize(parts) == (is_structure ? std::ssize(type.children) : type.size),
            "a scalar of {} parts cannot be a {}", parts.size(), type.describe());
     std::vector<Data> decoded;
+    decoded.reserve(parts.size());
     for (const Bytes part : parts)
       decoded.push_back(decode_scalar(part, type.children[is_structure ? decoded.size() : 0], budget));
     if (type.kind == Kind::list) data.offsets = one_range(std::ssize(parts), budget);

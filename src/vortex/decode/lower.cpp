@@ -43,7 +43,7 @@ std::optional<Step> take_validity(const Step& codes, std::optional<Step> valid, 
 }
 
 template <class Real, class Bits>
-Step unscale(Step integers, const Node& node) {
+Step unscale(Step&& integers, const Node& node) {
   const auto bits = [](int exponent) { return std::bit_cast<Bits>(power_of_ten<Real>(exponent)); };
   return steps::unary(Op::alp, sizeof(Real), std::move(integers), bits(static_cast<int>(node.numbers[1])),
                       bits(-static_cast<int>(node.numbers[0])));
