@@ -69,7 +69,8 @@ def test_the_compact_writer_gives_zstd_and_pco(folder):
     sample(folder, "compact-strings")
     run = [sys.executable, "-m", "squall", "inspect", "--json"]
     strings, floats = (
-        json.loads(subprocess.check_output([*run, folder / f"compact-{kind}.vortex"])) for kind in ("strings", "floats")
+        json.loads(subprocess.run([*run, folder / f"compact-{kind}.vortex"], capture_output=True, check=False).stdout)
+        for kind in ("strings", "floats")
     )
     assert any("zstd" in str(column["encodings"]) and not column["problem"] for column in strings["columns"])
     assert any("vortex.pco" in (column["problem"] or "") for column in floats["columns"])

@@ -14,9 +14,11 @@ RELEASES = ["current", "2025-11", "2025-05"]
 def write_samples(release, folder):
     """Has a release of vortex-data write the samples into `folder`."""
     path = [] if release == "current" else [str(ROOT / "build" / f"vortex-{release}")]
+    # It runs none of Squall, and a sanitizer's allocator makes it many times slower.
+    environment = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
     subprocess.run(
         [sys.executable, pathlib.Path(__file__).with_name("vortex_samples.py"), folder],
-        env={**os.environ, "PYTHONPATH": os.pathsep.join([*path, os.environ.get("PYTHONPATH", "")])},
+        env={**environment, "PYTHONPATH": os.pathsep.join([*path, os.environ.get("PYTHONPATH", "")])},
         check=True,
         capture_output=True,
     )
