@@ -232,6 +232,12 @@ def round_trip(path, data, compact):
         return None
 
 
+def without_repeated_buffers(column):
+    """One release gives each list the whole buffer of strings, of which an Arrow file would keep gigabytes."""
+    is_affected = pa.types.is_list(column.type) and "string_view" in str(column.type)
+    return pa.array(column.to_pylist(), column.type) if is_affected else column
+
+
 def main(folder):
     for name, make in samples():
         path, data, compact = folder / f"{name}.vortex", make(), name.startswith("compact")
@@ -243,7 +249,7 @@ def main(folder):
             path.unlink(missing_ok=True)
             continue
         with pa.ipc.new_file(path.with_suffix(".arrow"), back.schema) as file:
-            file.write_table(back)
+            file.write_table(pa.table(list(map(without_repeated_buffers, back.columns)), schema=back.schema))
 
 
 if __name__ == "__main__":
