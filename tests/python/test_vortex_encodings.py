@@ -120,6 +120,20 @@ def test_zeros_nans_and_infinities_keep_their_bits(check, dtype):
         check(dtype, b.sparse(fill, rows, special, offset=11), values)
 
 
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("index_type", UNSIGNED)
+@pytest.mark.parametrize("share", [0.003, 0.07, 1])
+def test_patches_above_a_cascade_overwrite_it(check, dtype, index_type, share):
+    integers = below(19, 6151, f"i{dtype[1]}")
+    values = integers.astype(dtype) * np.array(1e2, dtype) * np.array(1e-5, dtype)
+    rows = np.union1d(np.flatnonzero(rng.random(min(len(values), np.iinfo(index_type).max)) < share), [0, 255])
+    values[rows] = rng.normal(size=len(rows))
+    own, children = b.patches(rows, values[rows], index_type=index_type)
+    check(
+        dtype, b.Node("vortex.alp", b.message(t1=5, t2=2, t3=own), (), (b.bitpacked(integers, 19), *children)), values
+    )
+
+
 def test_an_unsigned_sequence_falls(check):
     check("u1", b.sequence(np.uint8(30), -10), np.array([30, 20, 10, 0], "u1"))
     check("i8", b.sequence(-(2**63), 2**62), np.array([-(2**63), -(2**62), 0, 2**62]), judged=False)

@@ -68,9 +68,9 @@ def _positions(bits):
     return 16 * ORDER[rows // 8] + 128 * (rows % 8) + np.arange(1024 // bits)
 
 
-def patches(rows, values, offset=0):
+def patches(rows, values, offset=0, index_type="u4"):
     """The message, and the children."""
-    indices = (np.asarray(rows) + offset).astype("u4")
+    indices = (np.asarray(rows) + offset).astype(index_type)
     return message(t1=len(indices), t2=offset, t3=ptype(indices)), (primitive(indices), primitive(values))
 
 
