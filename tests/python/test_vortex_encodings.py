@@ -111,8 +111,7 @@ def test_zeros_nans_and_infinities_keep_their_bits(check, dtype):
     values = integers.astype(dtype) * np.array(1e2, dtype) * np.array(1e-5, dtype)
     rows = [0, 1, 1023, 1024, 2000, 2998, 2999]
     values[rows] = special
-    own, children = b.patches(rows, special)
-    check(dtype, b.Node("vortex.alp", b.message(t1=5, t2=2, t3=own), (), (b.primitive(integers), *children)), values)
+    check(dtype, b.alp(b.primitive(integers), 2, 5, b.patches(rows, special)), values)
     for fill in special[[0, 1, 2, 6]]:
         values[:] = fill
         check(dtype, b.Node("vortex.constant", buffers=(b.scalar(fill),)), values)
@@ -128,10 +127,7 @@ def test_patches_above_a_cascade_overwrite_it(check, dtype, index_type, share):
     values = integers.astype(dtype) * np.array(1e2, dtype) * np.array(1e-5, dtype)
     rows = np.union1d(np.flatnonzero(rng.random(min(len(values), np.iinfo(index_type).max)) < share), [0, 255])
     values[rows] = rng.normal(size=len(rows))
-    own, children = b.patches(rows, values[rows], index_type=index_type)
-    check(
-        dtype, b.Node("vortex.alp", b.message(t1=5, t2=2, t3=own), (), (b.bitpacked(integers, 19), *children)), values
-    )
+    check(dtype, b.alp(b.bitpacked(integers, 19), 2, 5, b.patches(rows, values[rows], index_type=index_type)), values)
 
 
 def test_an_unsigned_sequence_falls(check):

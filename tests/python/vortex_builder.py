@@ -74,6 +74,12 @@ def patches(rows, values, offset=0, index_type="u4"):
     return message(t1=len(indices), t2=offset, t3=ptype(indices)), (primitive(indices), primitive(values))
 
 
+def alp(integers, up, down, patched):
+    """The integers times 10**up and 10**-down."""
+    own, children = patched
+    return Node("vortex.alp", message(t1=down, t2=up, t3=own), (), (integers, *children))
+
+
 def bitpacked(values, width, offset=0, valid=None, patch_offset=0):
     """What does not fit becomes a patch. The rows outside the slice are all ones."""
     size = values.itemsize
