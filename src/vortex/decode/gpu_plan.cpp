@@ -159,9 +159,9 @@ int Shape::threads() const {
 std::string Shape::source() const {
   const std::string shared = fmt::format("{}{}{}", text::lanes, text::operands, text::common);
   if (cascade.empty()) return shared + std::string(text::general);
-  return fmt::format("{}using Out = {};\nconstexpr int per_thread = {}, decode_warps = {};\n{}using Cascade = {};\n{}",
-                     shared, name_of(unsigned_of(width)), tile_rows() / 32, threads() / 32, text::steps, cascade,
-                     text::decode);
+  return fmt::format(
+      "{}using Out = {};\nconstexpr int per_thread = {}, decode_warps = {};\n{}{}using Cascade = {};\n{}", shared,
+      name_of(unsigned_of(width)), tile_rows() / 32, threads() / 32, text::tile, text::steps, cascade, text::decode);
 }
 
 Sides::Sides(const Outputs& outputs) {

@@ -1,75 +1,5 @@
 // A type for each Op. Nested, they decode a whole cascade in registers.
-//
-// A warp has a tile of rows, and a thread `per_thread` of them in runs of `vector`, which are 16 bytes of output. In a
-// FastLanes block such a run has one row of neighbouring lanes, so it is unpacked from two vector loads.
 // Whatever a file says, each read is inside its table. Rows past a step's last give anything.
-
-constexpr int tile_rows = 32 * per_thread, vector = 16 / sizeof(Out);
-
-#define EACH(k) _Pragma("unroll") for (int k = 0; k < per_thread; ++k)
-#define EACH_RUN(k) _Pragma("unroll") for (int k = 0; k < per_thread; k += vector)
-#define IN_RUN(n) _Pragma("unroll") for (int n = 0; n < vector; ++n)
-
-struct Tile {
-  i64 first;
-  const u32* indices;
-  u32* fault;
-  u32 origin;
-
-  static int lane() { return threadIdx.x % 32; }
-  /// The row in the tile of a thread's value k.
-  static int place(int k) { return k / vector * 32 * vector + lane() * vector + k % vector; }
-  /// How many of its rows a step has.
-  int rows_of(const Operands* step) const { return static_cast<int>(min(step->rows - first, i64{tile_rows})); }
-};
-
-template <class T>
-struct alignas(sizeof(T) * vector < 16 ? sizeof(T) * vector : 16) Run {
-  T values[vector];
-};
-
-template <class T>
-Run<T> read_run(Address address) {
-  Run<T> run;
-  if constexpr (sizeof(run) >= 16) {
-    _Pragma("unroll") for (int n = 0; n < sizeof(run) / 16; ++n) {
-      const uint4 bits = read<uint4>(address, n);
-      memcpy(reinterpret_cast<char*>(&run) + 16 * n, &bits, 16);
-    }
-  } else {
-    const auto bits = sizeof(run) == 8   ? read<u64>(address, 0)
-                      : sizeof(run) == 4 ? read<u32>(address, 0)
-                                         : read<u16>(address, 0);
-    memcpy(&run, &bits, sizeof(run));
-  }
-  return run;
-}
-
-/// A warp's tile in shared memory, where its lanes can reach each other's rows. All steps of a type use the same, so
-/// the warp waits before it writes, and before it reads.
-template <class T>
-struct SharedTile {
-  static T* rows() {
-    __shared__ Run<T> tiles[decode_warps][tile_rows / vector];
-    return tiles[threadIdx.x / 32][0].values;
-  }
-  static void write(const T (&v)[per_thread]) {
-    __syncwarp();
-    EACH_RUN(k) {
-      Run<T> run;
-      IN_RUN(n) run.values[n] = v[k + n];
-      *reinterpret_cast<Run<T>*>(rows() + Tile::place(k)) = run;
-    }
-    __syncwarp();
-  }
-  static void read(T (&v)[per_thread]) {
-    __syncwarp();
-    EACH_RUN(k) {
-      const Run<T> run = *reinterpret_cast<const Run<T>*>(rows() + Tile::place(k));
-      IN_RUN(n) v[k + n] = run.values[n];
-    }
-  }
-};
 
 /// For files that were written without padding.
 template <class T>
@@ -160,12 +90,26 @@ struct Unpack : Step<T> {
       const int position = static_cast<int>(first & 1023) + tile.place(0);
       const u32 first_bit = row_of_position(position, lanes) * width;
       const Address own = start + (position & (lanes - 1)) * sizeof(T);
-      EACH_RUN(k) {
-        const u32 bit = first_bit + row_of_position(32 * k, lanes) * width, shift = bit % bits;
-        const Address low = own + (bit / bits * lane_row_bytes + 32 * k % lanes * sizeof(T));
-        const Run<T> lows = read_run<T>(low), highs = read_run<T>(shift + width > bits ? low + lane_row_bytes : low);
-        IN_RUN(n) v[k + n] = join(lows.values[n], highs.values[n], shift) & mask;
+      const auto each_run = [&](const auto& unpack) {
+        EACH_RUN(k) {
+          const u32 bit = first_bit + row_of_position(32 * k, lanes) * width, shift = bit % bits;
+          unpack(k, own + (bit / bits * lane_row_bytes + 32 * k % lanes * sizeof(T)), shift, shift + width > bits);
+        }
+      };
+      // Most integers of 64 bits are packed into 32 or fewer, which take half the arithmetic.
+      if (bits == 64 && width <= 32) {
+        return each_run([&](int k, Address low, u32 shift, bool is_split) {
+          const Run<T> lows = read_run<T>(low), highs = is_split ? read_run<T>(low + lane_row_bytes) : Run<T>{};
+          IN_RUN(n) {
+            const u32 high = static_cast<u32>(highs.values[n]) << -shift % 32;
+            v[k + n] = (static_cast<u32>(lows.values[n] >> shift) | high) & static_cast<u32>(mask);
+          }
+        });
       }
+      each_run([&](int k, Address low, u32 shift, bool is_split) {
+        const Run<T> lows = read_run<T>(low), highs = read_run<T>(is_split ? low + lane_row_bytes : low);
+        IN_RUN(n) v[k + n] = join(lows.values[n], highs.values[n], shift) & mask;
+      });
     } else {
       __syncwarp();
       for (int row = tile.lane(); row < rows; row += 32) {
@@ -381,15 +325,30 @@ struct Patch : Step<T, A> {
     const Places places(step, tile);
     A::decode(step + 1, tile, v);
     if (places.begin >= places.end) return;
-    SharedTile<T>::write(v);
-    Places::with_rows(step, tile, [&](const auto& row_of) {
-      _Pragma("unroll 1") for (u32 k = places.begin + tile.lane(); k < places.end; k += 32) {
-        const u32 row = row_of(k);
-        const T value = read<T>(step->table, k);
-        if (row < tile_rows) SharedTile<T>::rows()[row] = value;
-      }
-    });
+    write_over(step, tile, places, SharedTile<T>::rows(), [&] { SharedTile<T>::write(v); });
     SharedTile<T>::read(v);
+  }
+
+  /// Calls `write` to put the unpatched values in `rows`, and then patches them there. The first patches are asked for
+  /// before that, or they would queue behind the stores.
+  template <class Write>
+  static void write_over(const Operands* step, const Tile& tile, const Places& places, T* rows, const Write& write) {
+    const u32 start = static_cast<u32>(tile.first + step->offset), width = step->place_width;
+    const Address at = step->places, table = step->table;
+    u32 k = places.begin + tile.lane(), place = 0;
+    T value = 0;
+    const auto fetch = [&] {
+      if (k >= places.end) return;
+      const Address own = at + u64{k} * width;
+      place = width >= 4 ? read<u32>(own, 0) : width == 2 ? read<u16>(own, 0) : read<u8>(own, 0);
+      value = read<T>(table, k);
+    };
+    fetch();
+    write();
+    __syncwarp();
+    _Pragma("unroll 1") for (; k < places.end; k += 32, fetch()) {
+      if (place - start < tile_rows) rows[place - start] = value;
+    }
   }
 };
 

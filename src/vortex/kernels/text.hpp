@@ -5,6 +5,6 @@
 
 namespace squall::vortex::text {
 
-extern const std::string_view lanes, operands, common, general, steps, decode;
+extern const std::string_view lanes, operands, common, general, tile, steps, decode;
 
 }  // namespace squall::vortex::text
