@@ -10,7 +10,7 @@ target_link_libraries(squall_atmosphere PRIVATE squall_physics CLI11::CLI11 nloh
 
 add_executable(squall_command inspect_vortex.cpp main.cpp reports.cpp)
 set_target_properties(squall_command PROPERTIES OUTPUT_NAME squall)
-target_link_libraries(squall_command PRIVATE squall_atmosphere squall_bench)
+target_link_libraries(squall_command PRIVATE squall_atmosphere squall_catalogue)
 if(SQUALL_HAS_IO)
   target_sources(squall_command PRIVATE inspect.cpp)
   target_link_libraries(squall_command PRIVATE squall_mesh_report squall_io)

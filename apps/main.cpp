@@ -1,7 +1,7 @@
 #include <CLI/CLI.hpp>
 
 #include "atmosphere/command.hpp"
-#include "command.hpp"
+#include "catalogue.hpp"
 #include "inspect.hpp"
 #include "reports.hpp"
 #include "squall/runtime/system.hpp"
@@ -34,5 +34,6 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only a 
 
   atmosphere::add_command(app);
   bench::add_command(app);
+  app.require_subcommand(1);
   return bench::run_command_line(app, argc, argv);
 }

@@ -24,15 +24,16 @@ add_custom_target(squall_commit
           -P "${PROJECT_SOURCE_DIR}/cmake/commit.cmake"
   BYPRODUCTS commit.cpp
   VERBATIM)
-add_library(squall_bench STATIC column/measure.cpp command.cpp "${CMAKE_CURRENT_BINARY_DIR}/commit.cpp"
-            fresh_process.cpp latency.cpp nufft/cases.cpp nufft/contenders.cpp nufft/measure.cpp scale.cpp timing.cpp
-            vortex/measure.cpp)
-add_dependencies(squall_bench squall_commit)
-target_link_libraries(squall_bench PUBLIC squall_workloads squall_internals CLI11::CLI11 nlohmann_json::nlohmann_json)
+add_library(squall_catalogue STATIC catalogue.cpp column/measure.cpp "${CMAKE_CURRENT_BINARY_DIR}/commit.cpp"
+            fresh_process.cpp latency.cpp measure.cpp nufft/cases.cpp nufft/contenders.cpp nufft/measure.cpp scale.cpp
+            timing.cpp trial.cpp vortex/measure.cpp vortex/table.cpp)
+add_dependencies(squall_catalogue squall_commit)
+target_link_libraries(squall_catalogue PUBLIC squall_bench squall_workloads squall_internals CLI11::CLI11
+                      nlohmann_json::nlohmann_json)
 
 if(SQUALL_TOOLS)
   add_executable(squall-sweep sweep.cpp)
-  target_link_libraries(squall-sweep PRIVATE squall_bench)
+  target_link_libraries(squall-sweep PRIVATE squall_catalogue)
 endif()
 
 if(SQUALL_GRIDTOOLS_INCLUDE)

@@ -3,11 +3,14 @@
 #include <filesystem>
 #include <string>
 
-#include "squall/core/device.hpp"
+#include "bench/json.hpp"
 
 namespace squall::bench {
 
-/// What `bench --in-this-process NAME` prints in a new process with the given kernel cache; empty if it fails.
-std::string run_in_new_process(const std::string& name, Device device, const std::filesystem::path& cache);
+/// What `bench --in-this-process NAME` answers in a new process with the given kernel cache. Throws Error if it fails.
+Json run_in_new_process(const std::string& name, Device device, const std::filesystem::path& cache);
+
+/// How that process answers.
+void print_answer(const Json& answer);
 
 }  // namespace squall::bench

@@ -1,8 +1,9 @@
 #include "latency.hpp"
 
-#include <cstdlib>
+#include <fmt/format.h>
 
 #include "fresh_process.hpp"
+#include "measure.hpp"
 #include "runtime/build.hpp"
 #include "runtime/files.hpp"
 #include "runtime/gpu.hpp"
@@ -14,66 +15,66 @@ namespace {
 
 Case hdiff_on(Grid grid) { return {"hdiff", &workloads().front(), grid, DType::f32}; }
 
-std::optional<double> first_call_in_new_process(Device device, const std::filesystem::path& cache) {
-  const double ms = std::strtod(run_in_new_process("latency", device, cache).c_str(), nullptr);
-  return ms > 0 ? std::optional(ms) : std::nullopt;
+/// Dense arrays reach the device without a kernel, so nothing is compiled before the first call.
+Case first_called_on(Device device) { return hdiff_on({1024, 1024, device.is_gpu() ? 80 : 2, Storage::dense}); }
+
+Job first_call(Device device, bool is_cached) {
+  const auto filled = std::make_shared<runtime::TemporaryFolder>();
+  const auto time = [=](const runtime::TemporaryFolder& cache) {
+    return run_in_new_process("latency", device, cache.path()).at("ms").get<double>();
+  };
+  if (is_cached) (void)time(*filled);
+  Job job = job_of(first_called_on(device), device);
+  job.timer = [=] { return is_cached ? time(*filled) : time(runtime::TemporaryFolder()); };
+  return job;
 }
 
 /// Batches are short, so that the device's queue never fills and makes the host wait.
 double host_ms_per_call(Device device, const std::function<void()>& call) {
   constexpr int batch = 200;
+  current_stream(device).synchronize();
+  return elapsed_ms([&] {
+           for (int n = 0; n < batch; ++n) call();
+         }) /
+         batch;
+}
+
+Job repeated_call(Device device) {
+  Job job = job_of(hdiff_on({16, 4, 1, Storage::aligned}), device);
+  job.timer = [device, call = job.run] { return host_ms_per_call(device, call); };
+  return job;
+}
+
+Record beside_bare_launch(const Meter& meter) {
+  Record record = meter.measure(repeated_call(meter.device));
+  if (!meter.device.is_gpu()) return record;
+  const std::function<void()> launch = empty_launch(meter.device);
   std::vector<double> samples(101);
-  for (double& sample : samples) {
-    current_stream(device).synchronize();
-    sample = elapsed_ms([&] {
-               for (int n = 0; n < batch; ++n) call();
-             }) /
-             batch;
-  }
-  return median(samples);
+  for (double& sample : samples) sample = host_ms_per_call(meter.device, launch);
+  record.details = text_of({{"bare_launch_ms", median(samples)}});
+  record.remarks = {fmt::format("{:.2f} us more than a bare launch", (record.median_ms - median(samples)) * 1e3)};
+  return record;
 }
 
 }  // namespace
 
-std::optional<double> time_first_call(Device device) {
-  // Dense arrays reach the device without a kernel, so nothing is compiled before the timed call.
-  const Case test = hdiff_on({1024, 1024, device.is_gpu() ? 80 : 2, Storage::dense});
+std::vector<Benchmark> latency_benchmarks() {
+  return {{"latency/first-call", [](Device device) { return first_call(device, false); }},
+          {"latency/first-call-cached", [](Device device) { return first_call(device, true); }},
+          {"latency/repeated-call", repeated_call, beside_bare_launch}};
+}
+
+bool run_latency_part(const std::string& name, Device device) {
+  if (name != "latency") return false;
+  const Case test = first_called_on(device);
   const Arrays host = make_inputs(test);
   const Arrays inputs{host[0].to(device), host[1].to(device)};
   const Arrays outputs{empty(test.dtype, {host[1].ranges().begin(), host[1].ranges().end()}, device)};
-  current_stream(device).synchronize();
   const Runner runner = test.workload->make_runner();
-  const double ms = elapsed_ms([&] {
-    runner.run(outputs, inputs);
-    current_stream(device).synchronize();
-  });
-  return agrees(outputs, compute_reference(test, host)) ? std::optional(ms) : std::nullopt;
-}
-
-FirstCalls time_first_calls(Device device) {
-  std::vector<double> compiling, cached;
-  for (int sample = 0; sample < 3; ++sample) {
-    const runtime::TemporaryFolder cache;
-    for (std::vector<double>* samples : {&compiling, &cached}) {
-      const std::optional<double> ms = first_call_in_new_process(device, cache.path());
-      if (!ms) return {};
-      samples->push_back(*ms);
-    }
-  }
-  return {median(compiling), median(cached)};
-}
-
-RepeatedCall time_repeated_call(Device device) {
-  const Case test = hdiff_on({16, 4, 1, Storage::aligned});
-  const Arrays host = make_inputs(test);
-  const Placed placed(test, host, device);
-  const Runner runner = test.workload->make_runner();
-  runner.run(placed.outputs, placed.inputs);
-  RepeatedCall result{agrees(placed.outputs, compute_reference(test, host)), 0, 0};
-  result.call_ms = host_ms_per_call(device, [&] { runner.run(placed.outputs, placed.inputs); });
-  if (!device.is_gpu()) return result;
-  result.bare_launch_ms = host_ms_per_call(device, empty_launch(device));
-  return result;
+  const double ms = finished_ms(device, [&] { runner.run(outputs, inputs); });
+  if (!agrees(outputs, compute_reference(test, host))) throw Error("the first call's result is wrong");
+  print_answer({{"ms", ms}});
+  return true;
 }
 
 std::function<void()> empty_launch(Device device) {

@@ -1,25 +1,13 @@
-// What large programs, many shapes and large meshes cost.
+// What large programs, many shapes and large meshes cost. Each sample is a new process with an empty cache.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "squall/core/device.hpp"
+#include "bench/meter.hpp"
 
 namespace squall::bench {
 
-struct Scale {
-  /// The first call, or the median first call of a shape that compiled nothing, or the preparation of a mesh.
-  double ms = 0;
-  /// The peak of this process or of its compiler. For many shapes, the growth of this one after the first hundred.
-  double mebibytes = 0;
-  int nodes = 0, kernels = 0, compilations = 0;
-};
+std::vector<Benchmark> scale_benchmarks();
 
-const std::vector<std::string>& scale_cases();
-
-/// Runs a case in this process, which must be new and have an empty cache. Nothing if a result is wrong.
-std::optional<Scale> measure_scale(const std::string& name, Device device);
+/// Runs a case in this process, and prints for the one that started it. It is false for other names.
+bool run_scale_part(const std::string& name, Device device);
 
 }  // namespace squall::bench

@@ -42,7 +42,8 @@ void sweep(const Subject& test, const std::vector<std::string>& variants, Device
   for (const auto& runner : compiling) runner.wait();
   for (std::size_t n = 0; n < variants.size(); ++n) {
     const Runner runner = compiling[n].get();
-    const double ms = median_ms(device, test.restore, [&] { runner.run(test.outputs, test.inputs); });
+    const double ms = median_ms(
+        device, [&] { runner.run(test.outputs, test.inputs); }, test.restore);
     const Explanation explanation = runner.explain(test.outputs, test.inputs);
     const Explanation::Kernel& kernel = explanation.kernels.front();
     fmt::print("{} {:.4f} ms{}, {} kernels, {} registers, {} spilled, {} local: {}\n", test.name, ms,
@@ -71,7 +72,7 @@ int main() try {
     const auto chosen = variants.extract(test.name);
     if (!chosen) continue;
     const MeshWork work(test, device);
-    sweep({test.name, test.choices, {work.output}, work.placed, [&] { return work.make_runner(); }, [] {}},
+    sweep({test.name, test.choices, {work.output}, work.placed, [&] { return work.make_runner(); }, {}},
           chosen.mapped(), device);
   }
   for (const ColumnCase& test : column_cases()) {
@@ -79,7 +80,7 @@ int main() try {
     if (!chosen) continue;
     const ColumnWork work(test, device);
     const ColumnCheck check(work);
-    sweep({test.name, "", {}, {}, [&] { return work.make_runner(); }, [] {}, [&] { return check.passes(); }},
+    sweep({test.name, "", {}, {}, [&] { return work.make_runner(); }, {}, [&] { return check.passes(); }},
           chosen.mapped(), device);
   }
   if (!variants.empty()) throw ArgumentError("unknown case " + variants.begin()->first);

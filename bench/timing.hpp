@@ -1,28 +1,18 @@
+// Quick timings, for figures beside a case's own.
 #pragma once
 
-#include <functional>
-#include <string>
-#include <vector>
-
-#include "squall/core/device.hpp"
-#include "squall/core/dtype.hpp"
+#include "bench/sampler.hpp"
+#include "bench/statistics.hpp"
 
 namespace squall::bench {
 
-double median(std::vector<double> samples);
-double elapsed_ms(const std::function<void()>& work);
+/// The median of warm runs of `work`. `reset` runs before each, untimed, unless it is empty.
+double median_ms(Device device, const std::function<void()>& work, const std::function<void()>& reset = {});
 
-/// The median of warm runs of `work`, by device events on a GPU. `prepare` runs before each, untimed.
-double median_ms(Device device, const std::function<void()>& prepare, const std::function<void()>& work);
-
-/// Bytes read plus bytes written per second, in a copy of 1 GiB: CUDA's, or on a CPU the faster of a kernel and memcpy
-/// on every thread.
-double measure_copy_bandwidth(Device device);
+/// On the host's clock, from an idle device to the end of what `work` queued.
+double finished_ms(Device device, const std::function<void()>& work);
 
 /// Additions and multiplications per second, none of them fused, in a program that has little else to do.
 double measure_arithmetic_rate(Device device, DType dtype);
-
-/// "NVIDIA H100 80GB HBM3", or the CPU's name and the number of threads.
-std::string describe(Device device);
 
 }  // namespace squall::bench

@@ -12,3 +12,6 @@ if(SQUALL_HAS_IO)
   add_executable(mri mri.cpp)
   target_link_libraries(mri PRIVATE squall::io CLI11::CLI11 fmt::fmt)
 endif()
+
+add_executable(time-diffusion time_diffusion.cpp)
+target_link_libraries(time-diffusion PRIVATE squall::bench)

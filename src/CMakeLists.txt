@@ -97,3 +97,13 @@ if(SQUALL_HAS_IO)
   squall_add_library(squall_io io BASE squall SOURCES ${io_sources} INCLUDES "${NETCDF_INCLUDE_DIR}" "${STB_INCLUDE_DIR}"
                      LIBRARIES PNG::PNG "${NETCDF_LIBRARY}")
 endif()
+
+if(SQUALL_HAS_BENCH)
+  file(GLOB sources CONFIGURE_DEPENDS bench/*.cpp)
+  squall_embed(bench/kernels bench/embedded.hpp squall::bench::text timing.cuh)
+  squall_embed(bench bench/embedded.hpp squall::bench::text page.css)
+  squall_add_library(squall_bench bench BASE squall SOURCES ${sources} INCLUDES "${XXHASH_INCLUDE_DIR}"
+                     LIBRARIES CLI11::CLI11 nlohmann_json::nlohmann_json)
+  # A project that adds Squall builds it only if it links it.
+  set_target_properties(squall_bench squall_bench_objects PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()

@@ -5,12 +5,11 @@
 #include "column/stand_ins.hpp"
 #include "fresh_process.hpp"
 #include "runtime/files.hpp"
+#include "squall/bench/suite.hpp"
 #include "timing.hpp"
 
 namespace squall::bench {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 constexpr const char* first_call_part = ":first-call";
 constexpr const char* library_part = ":library";
@@ -19,137 +18,102 @@ double largest(const ColumnErrors& errors) {
   return std::ranges::max_element(errors, {}, &ColumnErrors::value_type::second)->second;
 }
 
-/// What is checked is the solution that the timed runs leave.
-Json time_and_check(const ColumnWork& work, const ColumnCheck& check, Device device, const std::function<void()>& run) {
+/// What is checked is the solution that a repeated call leaves.
+Job job_of(const ColumnWork& work, const std::function<void()>& run, const std::function<bool()>& check) {
+  run();
   work.clear_solution();
-  const double ms = median_ms(
-      device, [] {}, run);
-  Json outcome{{"errors", check.errors()}};
-  if (check.passes()) outcome["median_ms"] = ms;
-  return outcome;
-}
-
-Json time_stand_in(const ColumnWork& work, const ColumnCheck& check, Device device, const StandIn& stand_in) {
-  Json outcome = time_and_check(work, check, device, stand_in.run);
-  outcome.update({{"kernels", stand_in.kernels}, {"stored_bytes", stand_in.stored_bytes}});
-  if (stand_in.run_library) {
-    outcome["library_calls"] = stand_in.library_calls;
-    outcome["library_ms"] = median_ms(device, stand_in.run, stand_in.run_library);
+  Job job{{.run = run, .check = check, .least_bytes = work.least_bytes()}};
+  for (const NamedArrays* arrays : {&work.state, &work.residual, &work.given}) {
+    for (const auto& [name, array] : *arrays) job.inputs.push_back(array);
   }
-  return outcome;
+  for (const auto& [name, array] : work.solution) job.outputs.push_back(array);
+  return job;
 }
 
-Json time_library(const ColumnCase& test, Device device) {
+Record measure_stand_in(const Meter& meter, const ColumnWork& work, const ColumnCheck& check, const StandIn& stand_in) {
+  Record record = meter.measure(job_of(work, stand_in.run, [&] { return check.passes(); }));
+  Json details{{"errors", check.errors()}, {"kernel_count", stand_in.kernels}, {"stored_bytes", stand_in.stored_bytes}};
+  if (stand_in.run_library) {
+    const double ms = median_ms(meter.device, stand_in.run_library, stand_in.run);
+    details.update({{"library_calls", stand_in.library_calls}, {"library_ms", ms}});
+    record.remarks = {fmt::format("{} calls of the library take {:.4f} ms", stand_in.library_calls, ms)};
+  }
+  record.details = text_of(details);
+  return record;
+}
+
+Record measure_library(const ColumnCase& test, Device device) {
   BandSolver solver;
   try {
     solver = device.is_gpu() ? load_cusparse(device) : load_lapack();
   } catch (const Error& error) {
-    return {{"skipped", error.what()}};
+    throw Skip(error.what());
   }
+  const Meter meter(device, {});
   const ColumnWork work(test, device);
-  return time_stand_in(work, ColumnCheck(work), device, with_library(work, solver));
-}
-
-Json time_first_call(const ColumnCase& test, Device device) {
-  const ColumnWork work(test, device);
-  const Runner runner = work.make_runner();
-  current_stream(device).synchronize();
-  const double ms = elapsed_ms([&] {
-    runner.run({}, {});
-    current_stream(device).synchronize();
-  });
-  return {{"first_call_s", ms / 1e3}};
-}
-
-Json or_failure(const std::function<Json()>& measure) {
-  try {
-    return measure();
-  } catch (const std::exception& error) {
-    return {{"failed", error.what()}};
-  }
+  return measure_stand_in(meter, work, ColumnCheck(work), with_library(work, solver));
 }
 
 Json in_new_process(const std::string& name, Device device) {
-  const runtime::TemporaryFolder cache;
-  const std::string output = run_in_new_process(name, device, cache.path());
-  // Warnings may come before it.
-  const std::size_t start = ("\n" + output).rfind("\n{");
-  if (start == std::string::npos) return {{"failed", "its process ended without a result"}};
-  return or_failure([&] { return Json::parse(output.substr(start, output.find('\n', start) - start)); });
-}
-
-void add_stand_in(ColumnReport& report, std::string_view variant, const Json& outcome) {
-  const std::string name = fmt::format("ClimaAtmos stand-in: {}", variant);
-  const bool is_verified = outcome.contains("median_ms");
-  Json& peer =
-      report.details["peers"].emplace_back(Json{{"name", name}, {"median_ms", Json()}, {"verified", is_verified}});
-  peer.update(outcome);
-  if (!is_verified) {
-    report.stand_ins_are_right = report.stand_ins_are_right && outcome.contains("skipped");
-    report.remarks +=
-        fmt::format("\n  {:44}  {}{}", name, outcome.contains("errors") ? "WRONG RESULT " : "", outcome.dump());
-    return;
-  }
-  const auto ms = outcome["median_ms"].get<double>();
-  report.remarks += fmt::format("\n  {:44}{:10.4f}  ", name, ms);
-  if (report.ms) {
-    peer["ratio"] = ms / *report.ms;
-    report.remarks += fmt::format("{:.2f} times Squall's; ", ms / *report.ms);
-  }
-  report.remarks += fmt::format("kernels: {}", outcome["kernels"].get<int>());
-  if (outcome.contains("library_ms")) {
-    report.remarks += fmt::format(", calls of the library: {}, which take {:.4f} ms",
-                                  outcome["library_calls"].get<int>(), outcome["library_ms"].get<double>());
-  }
+  return run_in_new_process(name, device, runtime::TemporaryFolder().path());
 }
 
 /// The arrays are freed on return, before the library's process makes its own.
-ColumnReport measure_here(const ColumnCase& test, Device device, const Json& first_call) {
-  const ColumnWork work(test, device);
+Record measure_here(const ColumnCase& test, const Meter& meter) {
+  const double first_call_s = in_new_process(test.name + first_call_part, meter.device).at("ms").get<double>() / 1e3;
+  const ColumnWork work(test, meter.device);
   const ColumnCheck check(work);
   const Runner runner = work.make_runner();
-  const Json outcome = time_and_check(work, check, device, [&] { runner.run({}, {}); });
-  ColumnReport report{.least_bytes = work.least_bytes(), .explanation = runner.explain({}, {}), .details = outcome};
-  if (outcome.contains("median_ms")) report.ms = outcome["median_ms"].get<double>();
-  int registers = 0, spilled_bytes = 0;
-  for (const Explanation::Kernel& kernel : report.explanation.kernels) {
-    registers = std::max(registers, kernel.registers);
-    spilled_bytes = std::max(spilled_bytes, kernel.spilled_bytes);
-  }
-  const ColumnErrors distances = check.distances_from_exact();
-  const Json seconds = first_call.value("first_call_s", Json());
-  report.details.update({{"distances_from_exact", distances},
-                         {"registers", registers},
-                         {"spilled_bytes", spilled_bytes},
-                         {"first_call_s", seconds}});
-  report.remarks = fmt::format(
-      "  kernels: {}, registers: {}, scratch: {} B, first call: {}; error {:.1e}, and {:.1e} from the exact solve",
-      report.explanation.kernels.size(), registers, report.explanation.scratch_bytes,
-      seconds.is_null() ? first_call.dump() : fmt::format("{:.1f} s", seconds.get<double>()), largest(check.errors()),
-      largest(distances));
-  add_stand_in(report, "blocks stored",
-               or_failure([&] { return time_stand_in(work, check, device, with_stored_blocks(work)); }));
-  return report;
+  Record record = meter.measure(job_of(
+      work, [&] { runner.run({}, {}); }, [&] { return check.passes(); }));
+  const ColumnErrors errors = check.errors(), distances = check.distances_from_exact();
+  const std::int64_t scratch_bytes = runner.explain({}, {}).scratch_bytes;
+  record.details = text_of({{"errors", errors},
+                            {"distances_from_exact", distances},
+                            {"scratch_bytes", scratch_bytes},
+                            {"first_call_s", first_call_s}});
+  record.remarks = {fmt::format("scratch {} B, first call {:.1f} s; error {:.1e}, and {:.1e} from the exact solve",
+                                scratch_bytes, first_call_s, largest(errors), largest(distances))};
+  record.peers.push_back(guarded("ClimaAtmos stand-in: blocks stored",
+                                 [&] { return measure_stand_in(meter, work, check, with_stored_blocks(work)); }));
+  return record;
+}
+
+Record measure_column(const ColumnCase& test, const Meter& meter) {
+  Record record = measure_here(test, meter);
+  if (meter.device.is_gpu() && test.has_levels_fastest) return record;
+  record.peers.push_back(
+      guarded(fmt::format("ClimaAtmos stand-in: stored, {}", meter.device.is_gpu() ? "cuSPARSE" : "LAPACK"),
+              [&] { return record_from(in_new_process(test.name + library_part, meter.device)); }));
+  return record;
 }
 
 }  // namespace
 
-ColumnReport measure_column(const ColumnCase& test, Device device) {
-  ColumnReport report = measure_here(test, device, in_new_process(test.name + first_call_part, device));
-  if (!device.is_gpu() || !test.has_levels_fastest) {
-    add_stand_in(report, device.is_gpu() ? "stored, cuSPARSE" : "stored, LAPACK",
-                 in_new_process(test.name + library_part, device));
+std::vector<Benchmark> column_benchmarks() {
+  std::vector<Benchmark> all;
+  for (const ColumnCase& test : column_cases()) {
+    const auto prepare = [=](Device device) {
+      const auto work = std::make_shared<const ColumnWork>(test, device);
+      return job_of(
+          *work, [work, runner = work->make_runner()] { runner.run({}, {}); },
+          [=] { return ColumnCheck(*work).passes(); });
+    };
+    all.push_back({test.name, prepare, [=](const Meter& meter) { return measure_column(test, meter); }});
   }
-  return report;
+  return all;
 }
 
 bool run_column_part(const std::string& name, Device device) {
   for (const ColumnCase& test : column_cases()) {
-    const bool is_first_call = name == test.name + first_call_part;
-    if (!is_first_call && name != test.name + library_part) continue;
-    const Json outcome =
-        or_failure([&] { return is_first_call ? time_first_call(test, device) : time_library(test, device); });
-    fmt::print("\n{}\n", outcome.dump());
+    if (name == test.name + library_part) {
+      print_answer(json_of(guarded(name, [&] { return measure_library(test, device); })));
+      return true;
+    }
+    if (name != test.name + first_call_part) continue;
+    const ColumnWork work(test, device);
+    const Runner runner = work.make_runner();
+    print_answer({{"ms", finished_ms(device, [&] { runner.run({}, {}); })}});
     return true;
   }
   return false;

@@ -17,4 +17,4 @@ else()
 endif()
 
 add_executable(squall-gridtools main.cpp)
-target_link_libraries(squall-gridtools PRIVATE gridtools_peer squall_bench)
+target_link_libraries(squall-gridtools PRIVATE gridtools_peer squall_catalogue)

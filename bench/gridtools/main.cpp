@@ -1,7 +1,7 @@
 // `squall bench` on the cases that GridTools has too, with each of its back ends timed beside Squall.
 #include <CLI/CLI.hpp>
 
-#include "command.hpp"
+#include "catalogue.hpp"
 #include "mesh/references.hpp"
 #include "peer.hpp"
 #include "references.hpp"
@@ -73,5 +73,6 @@ std::vector<MeshPeer> mesh_peers_of(const MeshCase& test, Device device) {
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only a mistake in the options can throw
   CLI::App app("Squall beside GridTools", "squall-gridtools");
   add_command(app, Peers{peers_of, mesh_peers_of});
+  app.require_subcommand(1);
   return run_command_line(app, argc, argv);
 }

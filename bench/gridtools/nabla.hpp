@@ -142,8 +142,7 @@ struct Nabla {
             .execute();
       }
     };
-    return {[] {}, run,
-            [=](const auto& take) {
+    return {nullptr, run, [=](const auto& take) {
               const auto view = out->const_host_view();
               for (int k = 0; k < levels; ++k) {
                 for (int v = 0; v < vertices; ++v) {

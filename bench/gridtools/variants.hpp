@@ -35,8 +35,8 @@ struct Cases {
   }
 
   template <class Field>
-  static Prepared prepared(
-      const Problem& problem, Field out, std::function<void()> work, std::function<void()> restore = [] {}) {
+  static Prepared prepared(const Problem& problem, Field out, std::function<void()> work,
+                           std::function<void()> restore = {}) {
     return {restore, work, [out, ni = problem.ni, nj = problem.nj, nk = problem.nk](const auto& take) {
               const auto view = out->const_host_view();
               for (int j = 0; j < nj; ++j) {

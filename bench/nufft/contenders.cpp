@@ -30,7 +30,7 @@ class SquallPlan final : public Contender {
   }
 
  private:
-  const NufftData& data_;
+  const NufftData data_;
   nufft::Plan plan_;
 };
 

@@ -13,7 +13,7 @@
 `data` may be an array of NumPy, CuPy, PyTorch or JAX. The program runs where it lives.
 """
 
-from squall import _libraries, column, mesh, nufft, typing, vortex
+from squall import _libraries, bench, column, mesh, nufft, typing, vortex
 from squall._array import Array, copy, empty, empty_like, fill
 from squall._core import (
     Connectivity,
@@ -145,6 +145,7 @@ __all__ = [
     "atan",
     "atan2",
     "atanh",
+    "bench",
     "best_device",
     "boolean",
     "c64",

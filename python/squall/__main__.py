@@ -37,7 +37,8 @@ def main() -> None:
         return
     program = os.path.join(os.path.dirname(_core.__file__), "bin", "squall")
     folders = [os.environ.get("SQUALL_CUDA_LIBRARY_PATH", ""), *_libraries.wheel_folders()]
-    os.execve(program, ["squall", *sys.argv[1:]], {**os.environ, "SQUALL_CUDA_LIBRARY_PATH": ":".join(folders)})
+    environment = {"SQUALL_PYTHON": sys.executable, **os.environ, "SQUALL_CUDA_LIBRARY_PATH": ":".join(folders)}
+    os.execve(program, ["squall", *sys.argv[1:]], environment)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@
 #include "core/fork.hpp"
 #include "nufft/transform.hpp"
 #include "runtime/cpu.hpp"
+#include "runtime/profiling.hpp"
 
 namespace squall::nufft {
 
@@ -54,6 +55,7 @@ Plan::State& Plan::state() const {
 }
 
 void Plan::setpts(const Array& x, const Array& y, const Array& z, const Array& s, const Array& t, const Array& u) {
+  const runtime::gpu::NamedRange range("nufft setpts");
   Request request = state().request;
   const runtime::cpu::ThreadLimit limit(request.threads);
   try {
@@ -78,18 +80,22 @@ void Plan::setpts(const Array& x, const Array& y, const Array& z, const Array& s
 }
 
 Array Plan::execute(const Array& data) const {
+  const runtime::gpu::NamedRange range("nufft execute");
   return state().with_points("execute")->apply("execute", data, nullptr, false);
 }
 
 void Plan::execute(const Array& data, const Array& out) const {
+  const runtime::gpu::NamedRange range("nufft execute");
   state().with_points("execute")->apply("execute", data, &out, false);
 }
 
 Array Plan::execute_adjoint(const Array& data) const {
+  const runtime::gpu::NamedRange range("nufft execute_adjoint");
   return state().with_points("execute_adjoint")->apply("execute_adjoint", data, nullptr, true);
 }
 
 void Plan::execute_adjoint(const Array& data, const Array& out) const {
+  const runtime::gpu::NamedRange range("nufft execute_adjoint");
   state().with_points("execute_adjoint")->apply("execute_adjoint", data, &out, true);
 }
 

@@ -2,6 +2,7 @@
 
 #include "program/compiler.hpp"
 #include "program/explain.hpp"
+#include "runtime/profiling.hpp"
 #include "squall/core/error.hpp"
 
 namespace squall::detail {
@@ -41,6 +42,7 @@ UntypedProgram::UntypedProgram(std::string name, std::vector<std::string> parame
     : compiler_(std::make_shared<Compiler>(std::move(name), std::move(parameters))) {}
 
 Results UntypedProgram::run(const Request& request) const {
+  const runtime::gpu::NamedRange range(compiler_->name().c_str());
   return with_call(*compiler_, request, [&](Call& call) {
     const auto [trace, executable] = compiler_->find(call);
     Results results{executable->allocate_results(), &trace.outline};

@@ -2,6 +2,7 @@
 
 #include "core/overlap.hpp"
 #include "core/shape.hpp"
+#include "runtime/profiling.hpp"
 #include "vortex/column.hpp"
 #include "vortex/read/leaves.hpp"
 #include "vortex/read/scan.hpp"
@@ -131,6 +132,7 @@ Column Compressed::decode() const {
 }
 
 void Compressed::decode_into(const Array& values, const std::optional<Array>& valid) const {
+  const runtime::gpu::NamedRange range("vortex decode");
   if (null_count() > 0 && !valid)
     throw ArgumentError(fmt::format("decode_into: the column has {} nulls, so it needs `valid` too", null_count()));
   std::byte* values_out = checked_output(values, "values", type().dtype, size(), words_of(type()), device());

@@ -1,5 +1,6 @@
 #include "squall/vortex/file.hpp"
 
+#include "runtime/profiling.hpp"
 #include "vortex/read/scan.hpp"
 
 namespace squall::vortex {
@@ -15,6 +16,7 @@ const Type& File::schema() const { return contents_->schema; }
 std::int64_t File::num_rows() const { return contents_->layout.rows; }
 
 Table File::read(const std::vector<std::string>& columns, const ReadOptions& options) const {
+  const runtime::gpu::NamedRange range("vortex read");
   return Scan(contents_, columns, options).read_all();
 }
 

@@ -5,9 +5,12 @@
 #include <algorithm>
 #include <atomic>
 #include <map>
+#include <mutex>
 
 #include "core/fork.hpp"
+#include "core/shape.hpp"
 #include "runtime/cuda/calls.hpp"
+#include "runtime/profiling.hpp"
 
 namespace squall::runtime::gpu {
 namespace {
@@ -18,6 +21,7 @@ struct Library {
   Device device;
   cudaLibrary_t handle = nullptr;
   std::vector<void*> kernels{};
+  std::vector<std::string> names{};
   /// The value of `modules_ended` when its last Module ended.
   std::atomic<std::uint64_t> idle_since{0};
 };
@@ -48,7 +52,10 @@ std::shared_ptr<Library> load(Device device, const std::string& binary, const st
   check(cudaLibraryLoadData(&library->handle, binary.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
         "loading kernels");
   try {
-    for (const KernelName& kernel : kernels) library->kernels.push_back(prepare_kernel(*library, kernel));
+    for (const KernelName& kernel : kernels) {
+      library->kernels.push_back(prepare_kernel(*library, kernel));
+      library->names.push_back(kernel.name);
+    }
   } catch (...) {
     ignore(cudaLibraryUnload(library->handle));
     throw;
@@ -88,7 +95,48 @@ std::shared_ptr<Library> find_or_load(Device device, const std::string& binary,
   return libraries.emplace(std::move(key), load(device, binary, kernels)).first->second;
 }
 
+/// While it lives, launches are noted in its list.
+struct Watcher {
+  static inline constinit std::atomic<int> count{0};
+  static inline constinit std::mutex mutex;
+  static std::vector<Watcher*>& all() {
+    return core::made_once([] { return std::vector<Watcher*>(); });
+  }
+
+  Watcher() {
+    const std::lock_guard lock(mutex);
+    all().push_back(this);
+    ++count;
+  }
+  ~Watcher() {
+    const std::lock_guard lock(mutex);
+    std::erase(all(), this);
+    --count;
+  }
+  Watcher(const Watcher&) = delete;
+  Watcher& operator=(const Watcher&) = delete;
+
+  std::vector<Launched> launches;
+};
+
+double occupancy_of(Device device, void* kernel, const Launch& shape) {
+  const RelaxedScope scope(device);
+  int blocks = 0, most_threads = 1;
+  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, shape.threads, shape.shared_bytes),
+        "inspecting a kernel");
+  check(cudaDeviceGetAttribute(&most_threads, cudaDevAttrMaxThreadsPerMultiProcessor, device.index()),
+        "reading a GPU's properties");
+  return static_cast<double>(blocks * core::round_up(shape.threads, 32)) / most_threads;
+}
+
 }  // namespace
+
+std::vector<Launched> watch_launches(const std::function<void()>& work) {
+  Watcher watcher;
+  work();
+  const std::lock_guard lock(Watcher::mutex);
+  return watcher.launches;
+}
 
 Module::Module(Device device, const std::string& binary, const std::vector<KernelName>& kernels) : device_(device) {
   const std::shared_ptr<Library> library = find_or_load(device, binary, kernels);
@@ -101,6 +149,12 @@ void Module::launch(std::size_t kernel, const Launch& shape, void** parameters, 
   check(cudaLaunchKernel(kernels_[kernel], dim3(static_cast<unsigned>(shape.blocks)), dim3(shape.threads), parameters,
                          shape.shared_bytes, stream_of(queue)),
         "launching a kernel");
+  if (Watcher::count.load(std::memory_order_relaxed) == 0) return;
+  const auto [registers, spilled_bytes] = resources(kernel);
+  const Launched launched{static_cast<const Library*>(library_.get())->names[kernel], registers, spilled_bytes,
+                          occupancy_of(device_, kernels_[kernel], shape)};
+  const std::lock_guard lock(Watcher::mutex);
+  for (Watcher* watcher : Watcher::all()) watcher->launches.push_back(launched);
 }
 
 Resources Module::resources(std::size_t kernel) const {

@@ -1,0 +1,185 @@
+"""Times and compares your own programs, as `squall bench` does Squall's.
+
+    print(sq.bench.measure(lambda: smooth(u, 0.1), inputs=[u]))
+    print(sq.bench.compare(lambda: smooth(u, 0.1), lambda: other(u, 0.1), inputs=[u]))
+
+A `Suite` makes a script with the command's options, reports and `compare`.
+"""
+
+import dataclasses
+import operator
+import os
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NoReturn
+
+import numpy as np
+
+from squall import _core
+from squall._array import Array
+from squall._core import Comparison, Dim, Result
+from squall._errors import ArgumentError, Error
+from squall._importing import asarray, by_position, own_names
+
+__all__ = ["Comparison", "Result", "Skip", "Suite", "Work", "compare", "measure"]
+
+_AXES = [Dim(f"axis{number}") for number in range(8)]
+
+
+class Skip(Error):
+    """Raised by a case that cannot run here. Reports show it as skipped, with the message."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Work:
+    """A call to time, with its data in place. On a GPU it must work on the current stream.
+
+    Args:
+        run: The call.
+        inputs: What it reads: arrays of any library, or structures of them. They give the least traffic and identify
+            the workload.
+        outputs: What it writes; by default what it returns. They give the checksum.
+        check: Says whether the outputs are right after the first call. It may also raise AssertionError.
+        reset: Runs before each call, untimed, to put back what the call overwrites.
+        parameters: Whatever else makes this workload what it is, such as "tolerance 1e-5".
+        least_bytes: The bytes that a call must read and write; 0 for those of the inputs and outputs.
+        is_warm: Leaves data that fits in the caches there from call to call.
+    """
+
+    run: Callable[[], object]
+    _: dataclasses.KW_ONLY
+    inputs: Any = ()
+    outputs: Any = None
+    check: Callable[[], object] | None = None
+    reset: Callable[[], object] | None = None
+    parameters: str = ""
+    least_bytes: int = 0
+    is_warm: bool = False
+
+
+Prepare = Callable[[str], Work | Callable[[], object]]
+
+
+def _arrays_in(value: Any) -> Iterator[Array]:
+    if isinstance(value, Mapping):
+        value = list(value.values())
+    elif dataclasses.is_dataclass(value):
+        value = [getattr(value, field.name) for field in dataclasses.fields(value)]
+    if isinstance(value, tuple | list):
+        for part in value:
+            yield from _arrays_in(part)
+    elif isinstance(value, Array) or own_names(value) is not None:
+        yield asarray(value)
+    elif value is not None and not isinstance(value, str):
+        yield by_position(value, _AXES)
+
+
+def _passes(check: Callable[[], object]) -> bool:
+    try:
+        answer = check()
+    except AssertionError:
+        return False
+    if isinstance(answer, Array):
+        answer = np.asarray(answer.to("cpu"))
+    # NumPy's assertions return nothing. An array of booleans must be true throughout.
+    return answer is None or bool(answer.all() if hasattr(answer, "all") else answer)
+
+
+def _native(given: Work | Callable[[], object], **fields: Any) -> Work:
+    """With its arrays as Squall's, in flat lists, and a check that gives a bool."""
+    work = dataclasses.replace(given, **fields) if isinstance(given, Work) else Work(given, **fields)
+    if not callable(work.run):
+        raise TypeError(f"expected a Work or a function to time, as in lambda: step(u), but got {work.run!r}")
+    outputs, check = work.outputs, work.check
+    if outputs is None:
+        if work.reset is not None:
+            work.reset()
+        outputs = work.run()
+        if outputs is None:
+            raise ArgumentError("the function returns nothing, so name the arrays that it writes in outputs")
+    return dataclasses.replace(
+        work,
+        inputs=list(_arrays_in(work.inputs)),
+        outputs=list(_arrays_in(outputs)),
+        check=None if check is None else lambda: _passes(check),
+        parameters=str(work.parameters),
+        least_bytes=operator.index(work.least_bytes),
+        is_warm=bool(work.is_warm),
+    )
+
+
+def measure(
+    work: Work | Callable[[], object],
+    *,
+    seconds: float = 0,
+    threshold: float = 0,
+    confidence: float = 0.99,
+    peak_gb_per_s: float = 0,
+    **fields: Any,
+) -> Result:
+    """Check and time a call.
+
+    Args:
+        work: A Work, or its function.
+        seconds: Sampling ends after about this long, tight or not; by default 2.
+        threshold: The least change that matters, as a share; by default 0.02 on a GPU and 0.05 on a CPU.
+        confidence: Of the interval.
+        peak_gb_per_s: The memory's peak. By default a GPU's own, and on a CPU four times what a copy moves.
+        fields: Those of Work, such as inputs.
+    """
+    return _core.measure_work(_native(work, **fields), (seconds, threshold, confidence, peak_gb_per_s))
+
+
+def compare(
+    base: Work | Callable[[], object],
+    head: Work | Callable[[], object],
+    *,
+    seconds: float = 0,
+    threshold: float = 0,
+    confidence: float = 0.99,
+    peak_gb_per_s: float = 0,
+    **fields: Any,
+) -> Comparison:
+    """Time two calls in turns, and compare their outputs' bits.
+
+    The options are those of `measure`, but time is up after 30 seconds. Fields of Work apply to both.
+    """
+    settings = (seconds, threshold, confidence, peak_gb_per_s)
+    return _core.compare_works(_native(base, **fields), _native(head, **fields), settings)
+
+
+class Suite:
+    """Named cases, which make a script with the options and reports of `squall bench`."""
+
+    def __init__(self) -> None:
+        self._entries: dict[tuple[str, str | None], Prepare] = {}
+
+    def add(self, name: str, prepare: Prepare) -> "Suite":
+        """Add a case. `prepare(device)` makes its data, with the same values in every process, and returns its Work."""
+        return self._add(name, None, prepare)
+
+    def add_peer(self, name: str, peer: str, prepare: Prepare) -> "Suite":
+        """Add another way to do the case `name`, which reports show beside it."""
+        if (name, None) not in self._entries:
+            raise ArgumentError(f"there is no case {name!r} for the peer {peer!r}")
+        return self._add(name, peer, prepare)
+
+    def main(self, arguments: Sequence[str] | None = None) -> NoReturn:
+        """Do what the command line, or `arguments`, asks for, and exit with its status."""
+        os.environ.setdefault("SQUALL_PYTHON", sys.executable)
+        words = [sys.argv[0], *(sys.argv[1:] if arguments is None else arguments)]
+        entries = [
+            (name, peer, lambda device, prepare=prepare: _native(prepare(device)))
+            for (name, peer), prepare in self._entries.items()
+        ]
+        sys.stdout.flush()
+        sys.exit(_core.run_suite(entries, [os.fsencode(word) for word in words]))
+
+    def _add(self, name: str, peer: str | None, prepare: Prepare) -> "Suite":
+        own = name if peer is None else peer
+        if not isinstance(own, str) or not own or not callable(prepare):
+            raise ArgumentError("a case needs a name and a function")
+        if (name, peer) in self._entries:
+            raise ArgumentError(f"the name {own!r} is taken")
+        self._entries[name, peer] = prepare
+        return self

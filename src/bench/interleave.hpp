@@ -1,0 +1,20 @@
+#pragma once
+
+#include "bench/side.hpp"
+
+namespace squall::bench {
+
+struct Interleaving {
+  std::string filter{};
+  Options options{};
+  /// Two ways to do a job in one process may well differ in dtype or in their inputs.
+  bool needs_same_workload = true;
+  std::function<void(const std::string&)> show_progress{};
+  std::function<double()> now = seconds_now;
+};
+
+/// Compares in rounds. Each restarts both sides, and gives them turns at every case whose interval is not yet tight and
+/// whose time is not up. Throws ArgumentError if the devices differ.
+Outcome interleave(Side& base, Side& head, const Interleaving& how);
+
+}  // namespace squall::bench
