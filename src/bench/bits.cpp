@@ -26,7 +26,7 @@ std::string hash_of(std::string_view bytes) { return fmt::format("{:016x}", XXH3
 Int place_of_probe(Int probe, Int size) {
   if (size <= most_probes) return probe;
   const Int step = size / most_probes;
-  return probe * step + static_cast<Int>((0x9e3779b97f4a7c15 * static_cast<std::uint64_t>(probe + 1) >> 8) % step);
+  return probe * step + static_cast<Int>(XXH3_64bits(&probe, sizeof probe) % step);
 }
 
 struct Number {

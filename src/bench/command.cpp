@@ -126,7 +126,8 @@ Run run_alone(Program program, const Arguments& given, const std::string& name) 
   return std::get<Run>(load_saved(results));
 }
 
-Outcome compare_sources(const Arguments& given) {
+/// The names of revisions gain their commits.
+Outcome compare_sources(const Arguments& given, std::array<std::string, 2>& names) {
   Lookup lookup = given.lookup;
   lookup.show_progress = show_progress;
   if (lookup.program.empty()) lookup.program = given.catalogue.program;
@@ -142,7 +143,10 @@ Outcome compare_sources(const Arguments& given) {
       device = run->machine.is_gpu ? "gpu" : "cpu";
   }
   for (auto& source : sources) {
-    if (const Revision* revision = std::get_if<Revision>(&source)) source = build(*revision, lookup);
+    if (const Revision* revision = std::get_if<Revision>(&source)) {
+      names[&source - sources.data()] += fmt::format(" ({:.12})", revision->commit);
+      source = build(*revision, lookup);
+    }
     if (Program* program = std::get_if<Program>(&source); program != nullptr && !device.empty())
       program->words.insert(program->words.end(), {"--device", device});
   }
@@ -157,14 +161,15 @@ Outcome compare_sources(const Arguments& given) {
     side->restart();
     const Run own = side->describe(0), &saved = std::get<Run>(sources[1 - live]);
     (void)start_outcome(live == 0 ? own : saved, live == 0 ? saved : own, given.options);  // refuses before the run
-    sources[live] = run_alone(*program, given, live == 0 ? given.base : given.head);
+    sources[live] = run_alone(*program, given, names[live]);
   }
   return compare_saved(std::get<Run>(sources[0]), std::get<Run>(sources[1]), given.filter, given.options);
 }
 
 int run_comparison(const Arguments& given) {
-  Outcome outcome = compare_sources(given);
-  outcome.base_name = given.base, outcome.head_name = given.head;
+  std::array names{given.base, given.head};
+  Outcome outcome = compare_sources(given, names);
+  outcome.base_name = names[0], outcome.head_name = names[1];
   const Document document = report_on(outcome);
   show(table_stream(given), to_terminal(document));
   publish(given, outcome, document);

@@ -45,13 +45,20 @@ class Contest {
     }
     const double ready = how_.now();
     const double end = ready + std::clamp((ready - start) / 2, least_round_seconds, most_round_seconds);
-    Round round;
-    while (can_go_on() && (round.empty() || how_.now() < end)) {
+    std::array<std::vector<double>, 2> samples;
+    while (can_go_on() && (samples[0].empty() || how_.now() < end)) {
       // In ABBA a steady drift cancels, and by a random A no rhythm of the machine favours one side.
       const int leader = static_cast<int>(random() % 2);
-      for (const int side : {leader, 1 - leader}) play_pair(side, round);
+      for (const int side : {leader, 1 - leader, 1 - leader, leader}) {
+        if (!can_go_on()) break;
+        attempt(side, [&](Side& own) { std::ranges::copy(own.take_turn(pace_), std::back_inserter(samples[side])); });
+      }
     }
-    if (can_go_on()) rounds_.push_back(round);
+    if (can_go_on()) {
+      rounds_.push_back(ratio_in_round(samples[0], samples[1]));
+      for (int side = 0; side < 2; ++side)
+        std::ranges::copy(samples[side], std::back_inserter(records_[side].samples_ms));
+    }
     for (int side = 0; side < 2; ++side) {
       if (numbers_[side] >= 0) (void)guarded("", [&] { return sides_[side]->release(), Record(); });
     }
@@ -107,26 +114,14 @@ class Contest {
     for (Record& record : records_) record.batch = pace_.batch, record.is_flushed = pace_.is_flushed;
   }
 
-  void play_pair(int first, Round& round) {
-    std::array<double, 2> times{};
-    for (const int side : {first, 1 - first}) {
-      if (!can_go_on()) return;
-      attempt(side, [&](Side& own) {
-        const std::vector<double> samples = own.take_turn(pace_);
-        records_[side].samples_ms.insert(records_[side].samples_ms.end(), samples.begin(), samples.end());
-        times[side] = median(samples);
-      });
-    }
-    if (can_go_on()) round.push_back(times[1] / times[0]);
-  }
-
   std::array<int, 2> numbers_;
   std::array<Side*, 2> sides_;
   const Interleaving& how_;
   Comparison comparison_;
   std::array<Record, 2> records_;
   Pace pace_;
-  std::vector<Round> rounds_;
+  /// The ratio of each.
+  std::vector<double> rounds_;
   double seconds_ = 0;
   bool has_started_ = false;
 };

@@ -24,12 +24,10 @@ double mean(const std::vector<double>& values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }
 
-/// Of the median of normal values, with their spread taken from the median absolute deviation.
-double variance_of_median(std::vector<double> values) {
-  constexpr double deviations_per_mad = 1.4826;
-  const double middle = median(values);
-  for (double& value : values) value = std::abs(value - middle);
-  return std::numbers::pi / 2 * std::pow(deviations_per_mad * median(values), 2) / static_cast<double>(values.size());
+double lower_quartile(std::vector<double>& samples) {
+  const auto place = samples.begin() + (std::ssize(samples) - 1) / 4;
+  std::ranges::nth_element(samples, place);
+  return *place;
 }
 
 }  // namespace
@@ -62,25 +60,24 @@ Interval median_interval(std::vector<double> samples, double risk) {
   return {median(samples), samples[rank - 1], samples[count - rank]};
 }
 
-Interval ratio_over_rounds(const std::vector<Round>& rounds, double risk) {
-  std::vector<double> centres, variances;
-  for (Round round : rounds) {
-    for (double& ratio : round) ratio = std::log(ratio);
-    centres.push_back(median(round));
-    variances.push_back(variance_of_median(round));
-  }
-  // Tukey and McLaughlin's interval of a trimmed mean, so that one disturbed round does not spoil the rest.
-  std::ranges::sort(centres);
-  const int count = static_cast<int>(centres.size()), trimmed = count / 8, kept = count - 2 * trimmed;
-  const double value = mean({centres.begin() + trimmed, centres.end() - trimmed});
+double ratio_in_round(std::vector<double> base, std::vector<double> head) {
+  return lower_quartile(head) / lower_quartile(base);
+}
+
+/// Tukey and McLaughlin's interval of a trimmed mean, here of logarithms, so that a disturbed round does not spoil the
+/// rest.
+Interval ratio_over_rounds(std::vector<double> ratios, double risk) {
+  std::vector<double>& logs = ratios;
+  for (double& ratio : ratios) ratio = std::log(ratio);
+  std::ranges::sort(logs);
+  const int count = static_cast<int>(logs.size()), trimmed = std::max(count - 2, 0) / 5, kept = count - 2 * trimmed;
+  const double value = mean({logs.begin() + trimmed, logs.end() - trimmed});
   if (kept < 2) return {std::exp(value), 0, HUGE_VAL};
-  const double lowest = centres[trimmed], highest = centres[count - 1 - trimmed];
-  for (double& centre : centres) centre = std::clamp(centre, lowest, highest);
+  const double lowest = logs[trimmed], highest = logs[count - 1 - trimmed];
+  for (double& own : logs) own = std::clamp(own, lowest, highest);
   double squares = 0;
-  for (const double middle = mean(centres); const double centre : centres) squares += std::pow(centre - middle, 2);
-  // A few rounds may agree by luck, and sampling stops just then. The scatter inside them says how well they can.
-  const double variance = std::max(squares / kept / (kept - 1), median(variances) / count);
-  const double reach = student_limit(risk, kept - 1) * std::sqrt(variance);
+  for (const double middle = mean(logs); const double own : logs) squares += std::pow(own - middle, 2);
+  const double reach = student_limit(risk, kept - 1) * std::sqrt(squares / kept / (kept - 1));
   return {std::exp(value), std::exp(value - reach), std::exp(value + reach)};
 }
 

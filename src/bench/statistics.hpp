@@ -20,12 +20,13 @@ double student_limit(double risk, int freedom);
 /// With too few samples they are 0 and infinity.
 Interval median_interval(std::vector<double> samples, double risk);
 
-/// The ratios of the head's time to the base's in the pairs of turns of one round.
-using Round = std::vector<double>;
+/// The head's time over the base's, from samples that were taken in turns. A neighbour only ever adds time, so it is of
+/// lower quartiles: beside one, these scattered a half to a tenth as much from round to round as medians.
+double ratio_in_round(std::vector<double> base, std::vector<double> head);
 
-/// Whatever stays fixed in a round, such as where a process has its memory, is an error that more pairs do not shrink.
-/// So each round counts as one observation.
-Interval ratio_over_rounds(const std::vector<Round>& rounds, double risk);
+/// Whatever stays fixed in a round, such as where a process has its memory, is an error that more samples do not
+/// shrink. So each round's ratio counts as one observation.
+Interval ratio_over_rounds(std::vector<double> ratios, double risk);
 
 /// For samples that were not taken in turns. It is widened by `drift`, a share, for what may differ between two runs.
 Interval ratio_of_medians(const std::vector<double>& base, const std::vector<double>& head, double risk, double drift);
