@@ -31,7 +31,10 @@ constexpr double least_sample_ms = 0.1;
 constexpr int largest_batch = 256, largest_flushed_batch = 8;
 constexpr double warm_up_ms = 20;
 /// The other side's idle OpenMP threads spin for about as long.
-constexpr double lead_in_ms = 3;
+constexpr double cpu_lead_in_ms = 3;
+constexpr double gpu_lead_in_ms = 0.5;
+/// Twice an H100's L2, written.
+constexpr double gpu_flush_ms = 0.04;
 /// A call that waits for the device seems to need any hold.
 constexpr double longest_hold_ms = 10;
 /// Beside calls as long as this, a cold start does not show.
@@ -138,64 +141,78 @@ Sampler::Sampler(const Job& job, Device device) : job_(job), device_(device) {
     reset();
     queuing.push_back(elapsed_ms(job.run));
   }
-  call_ms_ = median(queuing);
-  const std::int64_t least_bytes = least_bytes_of(job);
-  pace.is_flushed = !job.is_warm && fits_in_cache(least_bytes, cache_bytes(device));
-  if (device.is_gpu()) host_ms = std::exchange(call_ms_, 0);
-  if (call_ms_ < long_call_ms) call_ms_ = median(take_samples(5, pace));
+  pace.is_flushed = !job.is_warm && fits_in_cache(least_bytes_of(job), cache_bytes(device));
+  // The fastest, so that a neighbour does not change the pace.
+  if (device.is_gpu()) {
+    host_ms = median(queuing);
+    call_ms_ = std::ranges::min(take_samples(queuing.size() > 1 ? 5 : 2));
+  } else {
+    call_ms_ = std::ranges::min(pace.is_flushed ? take_samples(3) : queuing);
+  }
   pace.batch = batch_for(call_ms_, pace.is_flushed);
-  sample_ms_ = call_ms_ < long_call_ms ? elapsed_ms([&] { (void)take_samples(2, pace); }) / 2 : call_ms_;
 }
 
 Sampler::~Sampler() = default;
 
 std::vector<double> Sampler::take(double ms) const {
   core::check_interrupt();
-  if (job_.timer) {
-    std::vector<double> samples;
-    for (const double start = seconds_now(); samples.empty() || (seconds_now() - start) * 1e3 < ms;)
-      samples.push_back(job_.timer());
+  const bool is_long = call_ms_ >= long_call_ms;
+  const int least = is_long || job_.timer ? 1 : 2;
+  if (device_.is_gpu() && !job_.timer) {
+    // All are queued at once, so that the device does not idle between them.
+    const int calls = calls_at_once();
+    const double sample_ms = pace.batch * (call_ms_ + (hold_ms(calls) + (pace.is_flushed ? gpu_flush_ms : 0)) / calls);
+    const int lead_in = is_long ? 0 : static_cast<int>(std::ceil(gpu_lead_in_ms / sample_ms));
+    std::vector<double> samples = take_samples(lead_in + std::max(least, static_cast<int>(ms / sample_ms)));
+    samples.erase(samples.begin(), samples.begin() + lead_in);
     return samples;
   }
-  const auto samples_in = [&](double own_ms) { return static_cast<int>(std::ceil(own_ms / sample_ms_)); };
-  const int lead_in = call_ms_ < long_call_ms ? samples_in(lead_in_ms) : 0;
-  std::vector<double> samples = take_samples(lead_in + samples_in(ms), pace);
-  samples.erase(samples.begin(), samples.begin() + lead_in);
-  return samples;
+  const auto take_for = [&](double own_ms, int own_least) {
+    std::vector<double> samples;
+    for (const double end = seconds_now() + own_ms / 1e3; std::ssize(samples) < own_least || seconds_now() < end;)
+      samples.push_back(job_.timer ? job_.timer() : take_samples(1)[0]);
+    return samples;
+  };
+  if (!is_long && !job_.timer) (void)take_for(cpu_lead_in_ms, 1);
+  return take_for(ms, least);
 }
 
-std::vector<double> Sampler::take_samples(int count, const Pace& own_pace) const {
-  // What must come between the calls of a batch must not be timed.
-  const int calls = own_pace.is_flushed || job_.reset ? 1 : own_pace.batch, parts = own_pace.batch / calls;
-  const std::vector<double> times = device_.is_gpu() ? time_on_gpu(count * parts, calls, own_pace.is_flushed)
-                                                     : time_on_cpu(count * parts, calls, own_pace.is_flushed);
+int Sampler::calls_at_once() const { return pace.is_flushed || job_.reset ? 1 : pace.batch; }
+
+double Sampler::hold_ms(int calls) const {
+  // Without a hold, each call is queued while the one before runs, as in a model's loop.
+  constexpr double events_ms = 0.02;
+  const double queuing_ms = 2 * host_ms * calls + events_ms;
+  return job_.reset || queuing_ms > call_ms_ * calls / 2 ? std::min(queuing_ms, longest_hold_ms) : 0;
+}
+
+std::vector<double> Sampler::take_samples(int count) const {
+  const int calls = calls_at_once(), parts = pace.batch / calls;
+  const std::vector<double> times =
+      device_.is_gpu() ? time_on_gpu(count * parts, calls) : time_on_cpu(count * parts, calls);
   constexpr double least_ms = 1e-9;  // ratios need times above 0
   std::vector<double> samples;
   for (auto first = times.begin(); first != times.end(); first += parts)
-    samples.push_back(std::max(std::accumulate(first, first + parts, 0.0) / own_pace.batch, least_ms));
+    samples.push_back(std::max(std::accumulate(first, first + parts, 0.0) / pace.batch, least_ms));
   return samples;
 }
 
-std::vector<double> Sampler::time_on_gpu(int count, int calls, bool flushes) const {
-  // Without a hold, each call is queued while the one before runs, and meets the caches as a model's loop leaves them.
-  constexpr double events_ms = 0.02;
-  const double queuing_ms = 2 * host_ms * calls + events_ms;
-  const bool holds = job_.reset || queuing_ms > call_ms_ * calls / 2;
+std::vector<double> Sampler::time_on_gpu(int count, int calls) const {
   const auto prepare = [&] {
     if (job_.reset) job_.reset();
-    if (holds) aids_->hold(std::min(queuing_ms, longest_hold_ms));
-    if (flushes) aids_->flush();
+    if (const double ms = hold_ms(calls); ms > 0) aids_->hold(ms);
+    if (pace.is_flushed) aids_->flush();
   };
   return gpu::time_on_device(device_, count, prepare, [&] {
     for (int call = 0; call < calls; ++call) job_.run();
   });
 }
 
-std::vector<double> Sampler::time_on_cpu(int count, int calls, bool flushes) const {
+std::vector<double> Sampler::time_on_cpu(int count, int calls) const {
   std::vector<double> times(count);
   for (double& time : times) {
     if (job_.reset) job_.reset();
-    if (flushes) aids_->flush();
+    if (pace.is_flushed) aids_->flush();
     time = elapsed_ms([&] {
       for (int call = 0; call < calls; ++call) job_.run();
     });

@@ -35,7 +35,8 @@ class Sampler {
   Sampler(const Job& job, Device device);
   ~Sampler();
 
-  /// As many samples as take about `ms`, and at least one. Calls that bring the device back to speed come first.
+  /// As many samples as take about `ms`, and at least two unless calls are long. Calls that bring the device back to
+  /// speed come first.
   std::vector<double> take(double ms) const;
 
   Pace pace;
@@ -43,17 +44,19 @@ class Sampler {
   std::vector<Result::Kernel> kernels;
 
  private:
-  std::vector<double> take_samples(int count, const Pace& own_pace) const;
-  std::vector<double> time_on_gpu(int count, int calls, bool flushes) const;
-  std::vector<double> time_on_cpu(int count, int calls, bool flushes) const;
+  std::vector<double> take_samples(int count) const;
+  std::vector<double> time_on_gpu(int count, int calls) const;
+  std::vector<double> time_on_cpu(int count, int calls) const;
+  /// Those between two readings of the clock.
+  int calls_at_once() const;
+  /// How long a GPU is held back before so many calls.
+  double hold_ms(int calls) const;
 
   class Aids;
   const Job& job_;
   Device device_;
   std::unique_ptr<Aids> aids_;
   double call_ms_ = 0;
-  /// On the host's clock, with its resets and flushes.
-  double sample_ms_ = 0;
 };
 
 }  // namespace squall::bench

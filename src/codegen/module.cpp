@@ -22,6 +22,17 @@ std::string harmless(std::string_view name, std::string_view fallback) {
   return kept.empty() ? std::string(fallback) : kept.substr(0, 32);
 }
 
+/// People look for it in a profiler, so its words stay apart.
+std::string harmless_words(std::string_view name) {
+  std::string kept;
+  for (const char c : name.substr(0, 64)) {
+    const bool is_plain = (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9');
+    if (is_plain || (!kept.empty() && kept.back() != '_')) kept += is_plain ? c : '_';
+  }
+  if (kept.ends_with('_')) kept.pop_back();
+  return kept.empty() ? "program" : kept;
+}
+
 }  // namespace
 
 void Text::add_line(std::string_view line) {
@@ -42,7 +53,7 @@ void Text::close(int braces, std::string_view after) {
 
 Module::Module(std::string_view program_name, const graph::Problem& for_problem, const schedule::Plan& for_plan,
                bool for_gpu)
-    : problem(for_problem), plan(for_plan), is_gpu(for_gpu), program_(harmless(program_name, "program")) {}
+    : problem(for_problem), plan(for_plan), is_gpu(for_gpu), program_(harmless_words(program_name)) {}
 
 std::string Module::variable(int dim) const {
   return fmt::format("{}_{}", harmless(problem.graph.dims[dim].name(), "dim"), dim);

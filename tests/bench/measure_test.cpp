@@ -117,7 +117,7 @@ TEST_P(BenchMeasure, NotesTheCallItsKernelsAndItsCaches) {
   for (const bench::Result::Kernel& kernel : result.kernels) {
     const Explanation::Kernel explained = scale.explain_into(out, u, 2.0).kernels[0];
     EXPECT_EQ(kernel.name, explained.name);
-    EXPECT_THAT(kernel.name, testing::ContainsRegex("^squall_my_+scale_+kernel0$"));
+    EXPECT_EQ(kernel.name, "squall_my_scale_kernel0");
     EXPECT_EQ(kernel.registers, explained.registers);
     EXPECT_EQ(kernel.launches, 1);
     EXPECT_THAT(kernel.occupancy, testing::AllOf(testing::Gt(0), testing::Le(1)));

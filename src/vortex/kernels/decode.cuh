@@ -2,30 +2,22 @@ struct Job : JobHeader {
   Operands steps[Cascade::count];
 };
 
-/// A decoded tile. `put` calls `write`, which stores `v` in `rows`, and then finishes the rows there.
+/// A decoded tile. Once `v` is stored in `rows`, `finish` completes them there.
 template <class Whole>
 struct Decoded {
   Decoded(const Operands* steps, const Tile& tile) { Whole::decode(steps, tile, v); }
-  template <class Write>
-  void put(Out* rows, const Write& write) const {
-    write();
-  }
+  void finish(Out* rows) {}
   Out v[per_thread];
 };
 
 /// Patches above all other steps go straight to the result, which spares the tile a trip through shared memory.
 template <class A>
 struct Decoded<Patch<Out, A>> {
-  Decoded(const Operands* steps, const Tile& tile) : steps(steps), tile(tile), places(steps, tile) {
+  Decoded(const Operands* steps, const Tile& tile) : patches(steps, tile, Places(steps, tile)) {
     A::decode(steps + 1, tile, v);
   }
-  template <class Write>
-  void put(Out* rows, const Write& write) const {
-    Patch<Out, A>::write_over(steps, tile, places, rows, write);
-  }
-  const Operands* steps;
-  Tile tile;
-  Places places;
+  void finish(Out* rows) { patches.write_over(rows); }
+  Patches<Out> patches;
   Out v[per_thread];
 };
 
@@ -38,7 +30,7 @@ extern "C" __global__ void __launch_bounds__(32 * decode_warps)
       (job.begin & -tile_rows) + ((blockIdx.x - job.first_block) * i64{decode_warps} + threadIdx.x / 32) * tile_rows;
   if (first >= job.end) return;
   const Tile tile{first, indices, fault, job.origin};
-  const Decoded<Cascade> decoded(job.steps, tile);
+  Decoded<Cascade> decoded(job.steps, tile);
 
   const int begin = static_cast<int>(max(job.begin - first, i64{0}));
   const int end = static_cast<int>(min(job.end - first, i64{tile_rows}));
@@ -46,18 +38,18 @@ extern "C" __global__ void __launch_bounds__(32 * decode_warps)
   const bool stores = out != nullptr;
   if (stores) out += job.place + (first - job.begin) * stride;
   if (stores && end - begin == tile_rows && stride == 1 && reinterpret_cast<Address>(out) % 16 == 0) {
-    return decoded.put(out, [&] {
-      EACH_RUN(k) {
-        Run<Out> run;
-        IN_RUN(n) run.values[n] = decoded.v[k + n];
-        uint4 bits;
-        memcpy(&bits, &run, 16);
-        *reinterpret_cast<uint4*>(out + tile.place(k)) = bits;
-      }
-    });
+    EACH_RUN(k) {
+      Run<Out> run;
+      IN_RUN(n) run.values[n] = decoded.v[k + n];
+      uint4 bits;
+      memcpy(&bits, &run, 16);
+      *reinterpret_cast<uint4*>(out + tile.place(k)) = bits;
+    }
+    return decoded.finish(out);
   }
   Out* rows = SharedTile<Out>::rows();
-  decoded.put(rows, [&] { SharedTile<Out>::write(decoded.v); });
+  SharedTile<Out>::write(decoded.v);
+  decoded.finish(rows);
   __syncwarp();
   if (stores) {
     for (int row = begin + tile.lane(); row < end; row += 32) out[row * stride] = rows[row];

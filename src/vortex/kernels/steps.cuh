@@ -319,36 +319,45 @@ struct Places {
   u32 begin = 0, end = 0;
 };
 
+/// A lane's share of the patches in a tile. It asks for the first at once, or that would queue behind the stores.
+template <class T>
+struct Patches {
+  Patches(const Operands* step, const Tile& tile, const Places& places)
+      : step(step), start(static_cast<u32>(tile.first + step->offset)), k(places.begin + tile.lane()), end(places.end) {
+    fetch();
+  }
+
+  /// The warp must have put the unpatched values in `rows`.
+  void write_over(T* rows) {
+    __syncwarp();
+    _Pragma("unroll 1") for (; k < end; k += 32, fetch()) {
+      if (place - start < tile_rows) rows[place - start] = value;
+    }
+  }
+
+  void fetch() {
+    if (k >= end) return;
+    const u32 width = step->place_width;
+    const Address own = step->places + u64{k} * width;
+    place = width >= 4 ? read<u32>(own, 0) : width == 2 ? read<u16>(own, 0) : read<u8>(own, 0);
+    value = read<T>(step->table, k);
+  }
+
+  const Operands* step;
+  u32 start, k, end, place = 0;
+  T value = 0;
+};
+
 template <class T, class A>
 struct Patch : Step<T, A> {
   static void decode(const Operands* step, const Tile& tile, T (&v)[per_thread]) {
     const Places places(step, tile);
     A::decode(step + 1, tile, v);
     if (places.begin >= places.end) return;
-    write_over(step, tile, places, SharedTile<T>::rows(), [&] { SharedTile<T>::write(v); });
+    Patches<T> patches(step, tile, places);
+    SharedTile<T>::write(v);
+    patches.write_over(SharedTile<T>::rows());
     SharedTile<T>::read(v);
-  }
-
-  /// Calls `write` to put the unpatched values in `rows`, and then patches them there. The first patches are asked for
-  /// before that, or they would queue behind the stores.
-  template <class Write>
-  static void write_over(const Operands* step, const Tile& tile, const Places& places, T* rows, const Write& write) {
-    const u32 start = static_cast<u32>(tile.first + step->offset), width = step->place_width;
-    const Address at = step->places, table = step->table;
-    u32 k = places.begin + tile.lane(), place = 0;
-    T value = 0;
-    const auto fetch = [&] {
-      if (k >= places.end) return;
-      const Address own = at + u64{k} * width;
-      place = width >= 4 ? read<u32>(own, 0) : width == 2 ? read<u16>(own, 0) : read<u8>(own, 0);
-      value = read<T>(table, k);
-    };
-    fetch();
-    write();
-    __syncwarp();
-    _Pragma("unroll 1") for (; k < places.end; k += 32, fetch()) {
-      if (place - start < tile_rows) rows[place - start] = value;
-    }
   }
 };
 
