@@ -39,7 +39,7 @@ const std::array<std::string, 3> names{"hdiff", "tridiagonal", "dot"};
 constexpr int plantable = 2;
 
 Job small_job(const std::string& name, Device device) {
-  const Grid grid = device.is_gpu() ? Grid{256, 128, 32, Storage::aligned} : Grid{128, 64, 16, Storage::aligned};
+  const Grid grid = device.is_gpu() ? Grid{512, 256, 32, Storage::aligned} : Grid{128, 64, 16, Storage::aligned};
   return job_of({name, &*std::ranges::find(workloads(), name, &Workload::name), grid, DType::f32}, device);
 }
 

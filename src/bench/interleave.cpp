@@ -13,8 +13,8 @@ namespace {
 
 /// With fewer, Student's t is so large that only luck makes an interval tight.
 constexpr std::size_t least_rounds = 5;
-/// A round samples a case for half as long as its data took to make, within these.
-constexpr double least_round_seconds = 0.25, most_round_seconds = 2;
+/// A round samples a case for half as long as its data took to make, within these. A GPU's samples scatter far less.
+constexpr double least_gpu_round_seconds = 0.1, least_cpu_round_seconds = 0.25, most_round_seconds = 2;
 
 class Contest {
  public:
@@ -30,7 +30,7 @@ class Contest {
   }
 
   /// `first` is the side that makes its data first, and so may get other memory.
-  void play_round(int first, std::mt19937& random) {
+  void play_round(int first, double least_seconds, std::mt19937& random) {
     const double start = how_.now();
     const bool examines = !std::exchange(has_started_, true);
     for (const int side : {first, 1 - first}) {
@@ -44,7 +44,7 @@ class Contest {
       if (can_go_on()) attempt(side, [&](Side& own) { note_pace(side, own.warm_up()); });
     }
     const double ready = how_.now();
-    const double end = ready + std::clamp((ready - start) / 2, least_round_seconds, most_round_seconds);
+    const double end = ready + std::clamp((ready - start) / 2, least_seconds, most_round_seconds);
     std::array<std::vector<double>, 2> samples;
     while (can_go_on() && (samples[0].empty() || how_.now() < end)) {
       // In ABBA a steady drift cancels, and by a random A no rhythm of the machine favours one side.
@@ -64,6 +64,8 @@ class Contest {
     }
     seconds_ += how_.now() - start;
   }
+
+  void charge(double seconds) { seconds_ += seconds; }
 
   Comparison finish(const Outcome& outcome, double risk) {
     for (int side = 0; side < 2; ++side) {
@@ -126,6 +128,12 @@ class Contest {
   bool has_started_ = false;
 };
 
+/// Both start at once. One that cannot fails its next case.
+void restart(Side& first, Side& second) {
+  first.restart(), second.restart();
+  for (Side* side : {&first, &second}) (void)guarded("", [&] { return side->release(), Record(); });
+}
+
 }  // namespace
 
 Outcome interleave(Side& base, Side& head, const Interleaving& how) {
@@ -150,8 +158,14 @@ Outcome interleave(Side& base, Side& head, const Interleaving& how) {
     if (open.empty()) break;
     if (how.show_progress)
       how.show_progress(fmt::format("round {}: {} of {} cases", round + 1, open.size(), contests.size()));
-    if (round > 0) base.restart(), head.restart();
-    for (Contest* contest : open) contest->play_round(round % 2, random);
+    const double start = how.now();
+    if (round > 0) restart(round % 2 == 0 ? base : head, round % 2 == 0 ? head : base);
+    const double share = (how.now() - start) / static_cast<double>(open.size());
+    for (Contest* contest : open) {
+      contest->charge(share);
+      contest->play_round(round % 2, base_run.machine.is_gpu ? least_gpu_round_seconds : least_cpu_round_seconds,
+                          random);
+    }
   }
   for (Contest& contest : contests) outcome.cases.push_back(contest.finish(outcome, risk));
   return outcome;

@@ -65,9 +65,10 @@ class RemoteSide : public Side {
 
   /// It does not wait, so that both sides start at once.
   void restart() override {
-    child_.reset();
+    if (child_) (void)shutdown(child_->socket(), SHUT_RDWR);
+    ending_ = std::move(child_);
     std::filesystem::remove(log_);
-    child_.emplace(program_.words, log_, program_.settings);
+    child_ = std::make_unique<runtime::Child>(program_.words, log_, program_.settings);
     has_greeted_ = false;
   }
 
@@ -90,6 +91,7 @@ class RemoteSide : public Side {
   /// The answer is a record that says how it went, and then what was asked for.
   std::string ask(const Json& request) {
     if (!child_) throw Error(program_.words[0] + " has ended");
+    ending_.reset();
     const int socket = child_->socket();
     if (!std::exchange(has_greeted_, true)) await_greeting(socket);
     std::optional<std::string> status, answer;
@@ -127,7 +129,8 @@ class RemoteSide : public Side {
   Program program_;
   const runtime::TemporaryFolder folder_;
   const std::filesystem::path log_ = folder_.path() / "output";
-  std::optional<runtime::Child> child_;
+  /// The last one ends while the next starts.
+  std::unique_ptr<runtime::Child> child_, ending_;
   bool has_greeted_ = false;
 };
 

@@ -20,6 +20,7 @@ class Side {
   /// Returns the pace that it would choose, its kernels and the host's time.
   virtual Result warm_up() = 0;
   virtual std::vector<double> take_turn(const Pace& pace) = 0;
+  /// Drops the case, if there is one, and returns when the side is idle.
   virtual void release() = 0;
 };
 
