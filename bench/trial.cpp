@@ -46,6 +46,7 @@ Job small_job(const std::string& name, Device device) {
 /// The slowdown is real work, which the comparison is not told of: the planted case does one call more.
 std::vector<Benchmark> trial_cases(const Settings& settings) {
   std::vector<Benchmark> cases;
+  cases.reserve(names.size());
   for (int n = 0; n < std::ssize(names); ++n) {
     cases.push_back({names[n], [=](Device device) {
                        Job job = small_job(names[n], device);
@@ -75,10 +76,9 @@ void be_busy(Device device) {
         copy(to, from), current_stream(where).synchronize();
     }
   };
-  std::vector<std::jthread> threads;
+  std::vector<std::jthread> threads((runtime::cpu::thread_count() + 1) / 2);
   std::random_device seeds;
-  for (int n = 0; n < (runtime::cpu::thread_count() + 1) / 2; ++n)
-    threads.emplace_back(keep_copying, Device::cpu(), seeds());
+  for (std::jthread& thread : threads) thread = std::jthread(keep_copying, Device::cpu(), seeds());
   if (device.is_gpu()) keep_copying(device, seeds());
 }
 
@@ -176,7 +176,8 @@ void add_trial(CLI::App& bench) {
   trial->add_flag("--serve", settings->serves)->group("");
   trial->add_flag("--neighbour", settings->is_neighbour)->group("");
   trial->add_option("--planted", settings->planted)->group("");
-  trial->callback([settings] {
+  trial->callback([settings, trial] {
+    refuse_earlier_options(*trial);
     const Device device = device_named(settings->device);
     if (settings->slowdown == 0) settings->slowdown = device.is_gpu() ? 0.03 : 0.1;
     if (settings->is_neighbour) return be_busy(device);

@@ -62,6 +62,7 @@ Record measure_short(const DecodeCase& test, Int rows, const Meter& meter) {
 std::vector<Benchmark> vortex_benchmarks() {
   std::vector<Benchmark> all;
   std::vector<DecodeCase> cases = decode_cases();
+  all.reserve(3 * cases.size() + 1);
   for (const DecodeCase& test : cases)
     all.push_back({test.name, [=](Device device) { return job_of(test, long_rows, device); }});
   std::erase_if(cases, [](const DecodeCase& test) { return test.name.find("chunked") != std::string::npos; });

@@ -6,9 +6,14 @@
 A `Suite` makes a script with the command's options, reports and `compare`.
 """
 
+import contextlib
 import dataclasses
+import functools
+import inspect
+import json
 import operator
 import os
+import pathlib
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NoReturn
@@ -23,7 +28,8 @@ from squall._importing import asarray, by_position, own_names
 
 __all__ = ["Comparison", "Result", "Skip", "Suite", "Work", "compare", "measure"]
 
-_AXES = [Dim(f"axis{number}") for number in range(8)]
+# By falling name, as checksums take them, these are in the array's own order.
+_AXES = [Dim(f"axis{number}") for number in range(-8, 0)]
 
 
 class Skip(Error):
@@ -38,8 +44,9 @@ class Work:
         run: The call.
         inputs: What it reads: arrays of any library, or structures of them. They give the least traffic and identify
             the workload.
-        outputs: What it writes; by default what it returns. They give the checksum.
-        check: Says whether the outputs are right after the first call. It may also raise AssertionError.
+        outputs: What it writes; by default what one call before all others returns. They give the checksum.
+        check: Says whether the outputs are right, and gets them if it takes an argument. It may return a structure
+            of booleans, or raise AssertionError.
         reset: Runs before each call, untimed, to put back what the call overwrites.
         parameters: Whatever else makes this workload what it is, such as "tolerance 1e-5".
         least_bytes: The bytes that a call must read and write; 0 for those of the inputs and outputs.
@@ -50,7 +57,7 @@ class Work:
     _: dataclasses.KW_ONLY
     inputs: Any = ()
     outputs: Any = None
-    check: Callable[[], object] | None = None
+    check: Callable[..., object] | None = None
     reset: Callable[[], object] | None = None
     parameters: str = ""
     least_bytes: int = 0
@@ -71,18 +78,53 @@ def _arrays_in(value: Any) -> Iterator[Array]:
     elif isinstance(value, Array) or own_names(value) is not None:
         yield asarray(value)
     elif value is not None and not isinstance(value, str):
-        yield by_position(value, _AXES)
+        yield by_position(value, _AXES[-len(getattr(value, "shape", ())) :])
 
 
-def _passes(check: Callable[[], object]) -> bool:
-    try:
-        answer = check()
-    except AssertionError:
-        return False
+def _named_like(array: Array, model: Array) -> Array:
+    """Lets another library's output be compared with one that has names."""
+    is_nameless = all(dim in _AXES for dim in array.dims)
+    return by_position(array, model.ranges) if is_nameless and array.shape == model.shape else array
+
+
+def _is_true_throughout(answer: Any) -> bool:
+    if answer is None:
+        raise TypeError("the check returned None. Return whether the result is right, or True after assertions.")
+    if isinstance(answer, Mapping | tuple | list | Iterator):
+        return all(map(_is_true_throughout, answer.values() if isinstance(answer, Mapping) else answer))
     if isinstance(answer, Array):
         answer = np.asarray(answer.to("cpu"))
-    # NumPy's assertions return nothing. An array of booleans must be true throughout.
-    return answer is None or bool(answer.all() if hasattr(answer, "all") else answer)
+    return bool(answer.all() if hasattr(answer, "all") else answer)
+
+
+def _passes(check: Callable[..., object], outputs: Any) -> bool:
+    try:
+        inspect.signature(check).bind()
+    except TypeError:
+        check = functools.partial(check, outputs)
+    try:
+        return _is_true_throughout(check())
+    except AssertionError:
+        return False
+
+
+def _refuse_foreign_modules() -> None:
+    """An editable install would have both sides of a comparison time the same code."""
+    trees = [pathlib.Path(tree).resolve() for tree in json.loads(os.environ.get("SQUALL_BENCH_TREES", "[]"))]
+    for name, module in list(sys.modules.items()) if trees else ():
+        file = getattr(module, "__dict__", {}).get("__file__")
+        path = pathlib.Path(file if isinstance(file, str) else "/").resolve()
+        tree = max(filter(path.is_relative_to, trees), key=lambda own: len(own.parts), default=trees[0])
+        if tree != trees[0] and (trees[0] / path.relative_to(tree)).exists():
+            raise Error(
+                f"{name} is imported from {tree}, not from {trees[0]}. Have the script put its folder on sys.path."
+            )
+
+
+def _prepared(prepare: Prepare, device: str) -> Work:
+    work = _native(prepare(device))
+    _refuse_foreign_modules()
+    return work
 
 
 def _native(given: Work | Callable[[], object], **fields: Any) -> Work:
@@ -101,7 +143,7 @@ def _native(given: Work | Callable[[], object], **fields: Any) -> Work:
         work,
         inputs=list(_arrays_in(work.inputs)),
         outputs=list(_arrays_in(outputs)),
-        check=None if check is None else lambda: _passes(check),
+        check=None if check is None else lambda: _passes(check, outputs),
         parameters=str(work.parameters),
         least_bytes=operator.index(work.least_bytes),
         is_warm=bool(work.is_warm),
@@ -111,17 +153,17 @@ def _native(given: Work | Callable[[], object], **fields: Any) -> Work:
 def measure(
     work: Work | Callable[[], object],
     *,
-    seconds: float = 0,
-    threshold: float = 0,
+    seconds: float | None = None,
+    threshold: float | None = None,
     confidence: float = 0.99,
-    peak_gb_per_s: float = 0,
+    peak_gb_per_s: float | None = None,
     **fields: Any,
 ) -> Result:
     """Check and time a call.
 
     Args:
         work: A Work, or its function.
-        seconds: Sampling ends after about this long, tight or not; by default 2.
+        seconds: Sampling ends after about this long, tight or not; by default 2, or 10 for slow calls.
         threshold: The least change that matters, as a share; by default 0.02 on a GPU and 0.05 on a CPU.
         confidence: Of the interval.
         peak_gb_per_s: The memory's peak. By default a GPU's own, and on a CPU four times what a copy moves.
@@ -134,10 +176,10 @@ def compare(
     base: Work | Callable[[], object],
     head: Work | Callable[[], object],
     *,
-    seconds: float = 0,
-    threshold: float = 0,
+    seconds: float | None = None,
+    threshold: float | None = None,
     confidence: float = 0.99,
-    peak_gb_per_s: float = 0,
+    peak_gb_per_s: float | None = None,
     **fields: Any,
 ) -> Comparison:
     """Time two calls in turns, and compare their outputs' bits.
@@ -145,7 +187,11 @@ def compare(
     The options are those of `measure`, but time is up after 30 seconds. Fields of Work apply to both.
     """
     settings = (seconds, threshold, confidence, peak_gb_per_s)
-    return _core.compare_works(_native(base, **fields), _native(head, **fields), settings)
+    first, second = _native(base, **fields), _native(head, **fields)
+    for own, other in (first.outputs, second.outputs), (second.outputs, first.outputs):
+        for number, (array, model) in enumerate(zip(own, other, strict=False)):
+            own[number] = _named_like(array, model)
+    return _core.compare_works(first, second, settings)
 
 
 class Suite:
@@ -169,11 +215,11 @@ class Suite:
         os.environ.setdefault("SQUALL_PYTHON", sys.executable)
         words = [sys.argv[0], *(sys.argv[1:] if arguments is None else arguments)]
         entries = [
-            (name, peer, lambda device, prepare=prepare: _native(prepare(device)))
-            for (name, peer), prepare in self._entries.items()
+            (name, peer, functools.partial(_prepared, prepare)) for (name, peer), prepare in self._entries.items()
         ]
         sys.stdout.flush()
-        sys.exit(_core.run_suite(entries, [os.fsencode(word) for word in words]))
+        with contextlib.redirect_stdout(sys.stderr if "--json" in words else sys.stdout):
+            sys.exit(_core.run_suite(entries, [os.fsencode(word) for word in words]))
 
     def _add(self, name: str, peer: str | None, prepare: Prepare) -> "Suite":
         own = name if peer is None else peer

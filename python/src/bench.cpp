@@ -66,10 +66,10 @@ bench::Suite::Prepare prepare_of(nb::handle function) {
   };
 }
 
-using Settings = std::tuple<double, double, double, double>;
+using Settings = std::tuple<std::optional<double>, std::optional<double>, double, std::optional<double>>;
 
 bench::Options options_of(const Settings& settings) {
-  const auto [seconds, threshold, confidence, peak_gb_per_s] = settings;
+  const auto& [seconds, threshold, confidence, peak_gb_per_s] = settings;
   return {seconds, threshold, confidence, peak_gb_per_s};
 }
 
@@ -124,6 +124,7 @@ void bind_comparison(nb::module_& module) {
       .def_ro("low", &Comparison::low, "The start of the ratio's confidence interval.")
       .def_ro("high", &Comparison::high, "Its end.")
       .def_ro("fails", &Comparison::fails, "Whether the head is slower past the threshold, wrong or impossible.")
+      .def_ro("notes", &Comparison::notes, "What else a reader should know, such as that the workloads differ.")
       .def_ro("base", &Comparison::base, "The first call's times.")
       .def_ro("head", &Comparison::head, "The second call's times.")
       .def_ro("changes", &Comparison::changes, "Empty if the bits are the same, or the outputs' shapes differ.")

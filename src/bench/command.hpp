@@ -21,6 +21,9 @@ struct Catalogue {
 /// Adds the options of a run, and the subcommands `compare` and `report`.
 void add_benchmark_options(CLI::App& command, Catalogue catalogue);
 
+/// Throws ArgumentError for those of a run, which a subcommand would else ignore.
+void refuse_earlier_options(const CLI::App& subcommand);
+
 /// Parses the command line and runs what it asks for. Returns the exit status.
 int run_command_line(CLI::App& app, int argc, const char* const* argv);
 /// The same for a program that has nothing but benchmarks.

@@ -1,6 +1,7 @@
 // What a report says, apart from how it is written. All text in it is plain, and each writer escapes it.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -20,9 +21,12 @@ struct Row {
   /// The first is a name. Cells may be missing at the end.
   std::vector<std::string> cells{};
   std::vector<std::string> notes{};
-  Tone tone = Tone::plain;
+  /// Of the cells that stand out, by their numbers.
+  std::map<std::size_t, Tone> tones{};
   /// Whether it belongs to the row above, as a peer does.
   bool is_nested = false;
+
+  Tone tone_of(std::size_t cell) const { return tones.contains(cell) ? tones.at(cell) : Tone::plain; }
 };
 
 struct Chart {

@@ -53,9 +53,10 @@ std::string table_of(const Document& document) {
   page += "</tr></thead>\n<tbody>\n";
   for (const Row& row : document.rows) {
     const char* nesting = row.is_nested ? " nested" : "";
-    page += fmt::format(R"(<tr class="{}{}">)", class_of(row.tone), nesting);
+    page += fmt::format(R"(<tr class="case{}">)", nesting);
     for (std::size_t n = 0; n < count; ++n)
-      page += fmt::format(R"(<td class="{}">{}</td>)", kind(n), n < row.cells.size() ? as_text(row.cells[n]) : "");
+      page += fmt::format(R"(<td class="{} {}">{}</td>)", kind(n), class_of(row.tone_of(n)),
+                          n < row.cells.size() ? as_text(row.cells[n]) : "");
     page += "</tr>\n";
     for (const std::string& note : row.notes)
       page += fmt::format("<tr class=\"note{}\"><td colspan=\"{}\">{}</td></tr>\n", nesting, count, as_text(note));

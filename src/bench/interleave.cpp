@@ -13,8 +13,17 @@ namespace {
 
 /// With fewer, Student's t is so large that only luck makes an interval tight.
 constexpr std::size_t least_rounds = 5;
+/// Time is not up before these while every round shows one change, or a slow case's could stay "too noisy".
+constexpr std::size_t deciding_rounds = 12;
+/// Stopping when an interval is tight favours those that are too narrow: in simulations they missed up to 2.7 times as
+/// often as they should.
+constexpr double cost_of_stopping = 3;
 /// A round samples a case for half as long as its data took to make, within these. A GPU's samples scatter far less.
 constexpr double least_gpu_round_seconds = 0.1, least_cpu_round_seconds = 0.25, most_round_seconds = 2;
+
+bool is_past(const Interval& ratio, double threshold) {
+  return ratio.low > 1 + threshold || ratio.high * (1 + threshold) < 1;
+}
 
 class Contest {
  public:
@@ -23,10 +32,15 @@ class Contest {
     for (int side = 0; side < 2; ++side) records_[side] = numbers_[side] < 0 ? absent(match.name) : Record();
   }
 
-  bool is_over(const Options& options, double risk) const {
+  bool is_over(const Rules& rules, double risk) const {
     if (!can_go_on()) return has_started_;
-    return rounds_.size() >= least_rounds &&
-           (seconds_ >= options.seconds || is_tight(ratio_over_rounds(rounds_, risk), options.threshold));
+    if (rounds_.size() < least_rounds) return false;
+    const Interval ratio = ratio_over_rounds(rounds_, risk);
+    if (is_tight(ratio, rules.threshold)) return true;
+    const auto [low, high] = std::ranges::minmax(rounds_);
+    const bool is_undecided =
+        is_past({0, low, high}, rules.threshold) && verdict_of(ratio, rules.threshold) == Verdict::too_noisy;
+    return seconds_ >= rules.seconds && (!is_undecided || rounds_.size() >= deciding_rounds);
   }
 
   /// `first` is the side that makes its data first, and so may get other memory.
@@ -56,6 +70,7 @@ class Contest {
     }
     if (can_go_on()) {
       rounds_.push_back(ratio_in_round(samples[0], samples[1]));
+      ratios_of_means_.push_back(mean(samples[1]) / mean(samples[0]));
       for (int side = 0; side < 2; ++side)
         std::ranges::copy(samples[side], std::back_inserter(records_[side].samples_ms));
     }
@@ -67,16 +82,24 @@ class Contest {
 
   void charge(double seconds) { seconds_ += seconds; }
 
-  Comparison finish(const Outcome& outcome, double risk) {
+  Pairing result(const Outcome& outcome, double risk) const {
+    Pairing pairing{comparison_, records_[0], records_[1]};
     for (int side = 0; side < 2; ++side) {
-      Result& result = side == 0 ? comparison_.base : comparison_.head;
-      result = records_[side];
-      result.name = comparison_.name;
+      Result& result = (side == 0 ? pairing.base : pairing.head) = records_[side];
+      result.name = pairing.name;
       summarise(result, outcome.confidence);
       flag_if_impossible(result, (side == 0 ? outcome.base : outcome.head).machine);
     }
-    if (screen(comparison_)) conclude(comparison_, ratio_over_rounds(rounds_, risk), outcome.threshold);
-    return comparison_;
+    if (!screen(pairing) || rounds_.empty()) return pairing;
+    conclude(pairing, ratio_over_rounds(rounds_, risk), outcome.threshold);
+    // Quartiles miss a change in only some calls. Means are noisier, so they count only where they leave no doubt.
+    const Interval means = ratio_over_rounds(ratios_of_means_, risk);
+    if (is_past(means, outcome.threshold) && verdict_of(means, outcome.threshold) != pairing.verdict) {
+      pairing.notes.push_back(fmt::format(
+          "the ratio is of means: only some calls changed, and the faster ones have {:.3f}", pairing.ratio));
+      conclude(pairing, means, outcome.threshold);
+    }
+    return pairing;
   }
 
  private:
@@ -91,10 +114,10 @@ class Contest {
   }
 
   void compare_first_results() {
-    const std::string difference = how_.needs_same_workload ? workload_difference(records_[0], records_[1]) : "";
-    if (!difference.empty()) {
-      comparison_.reason = std::string(workloads_differ) + difference;
-      return;
+    if (const std::string difference = workload_difference(records_[0], records_[1]); !difference.empty()) {
+      (how_.needs_same_workload ? comparison_.reason : comparison_.notes.emplace_back()) =
+          std::string(workloads_differ) + difference;
+      if (how_.needs_same_workload) return;
     }
     for (const std::size_t n : changed_outputs(records_[0], records_[1])) {
       const Fingerprint &before = records_[0].outputs[n], &after = records_[1].outputs[n];
@@ -123,7 +146,7 @@ class Contest {
   std::array<Record, 2> records_;
   Pace pace_;
   /// The ratio of each.
-  std::vector<double> rounds_;
+  std::vector<double> rounds_, ratios_of_means_;
   double seconds_ = 0;
   bool has_started_ = false;
 };
@@ -137,14 +160,14 @@ void restart(Side& first, Side& second) {
 }  // namespace
 
 Outcome interleave(Side& base, Side& head, const Interleaving& how) {
-  (void)resolve(how.options, false, true);  // before anything slow
+  const double peak = resolve(how.options, false, true).peak_gb_per_s;
   base.restart(), head.restart();
-  const Run base_run = base.describe(how.options.peak_gb_per_s), head_run = head.describe(how.options.peak_gb_per_s);
+  const Run base_run = base.describe(peak), head_run = head.describe(peak);
   Outcome outcome = start_outcome(base_run, head_run, how.options);
   outcome.is_interleaved = true;
-  const Options options = resolve(how.options, base_run.machine.is_gpu, true);
+  const Rules options = resolve(how.options, base_run.machine.is_gpu, true);
   const std::vector<Match> matches = match_cases(base_run, head_run, how.filter);
-  const double risk = risk_of_each(matches, options.confidence);
+  const double risk = risk_of_each(matches, options.confidence) / cost_of_stopping;
   std::vector<Contest> contests;
   contests.reserve(matches.size());
   for (const Match& match : matches) contests.emplace_back(match, std::array{&base, &head}, how);
@@ -155,9 +178,10 @@ Outcome interleave(Side& base, Side& head, const Interleaving& how) {
     for (Contest& contest : contests) {
       if (!contest.is_over(options, risk)) open.push_back(&contest);
     }
-    if (open.empty()) break;
-    if (how.show_progress)
-      how.show_progress(fmt::format("round {}: {} of {} cases", round + 1, open.size(), contests.size()));
+    outcome.cases.clear();
+    for (const Contest& contest : contests) outcome.cases.push_back(contest.result(outcome, risk));
+    if (open.empty()) return outcome;
+    if (how.before_round) how.before_round(outcome, round, open.size());
     const double start = how.now();
     if (round > 0) restart(round % 2 == 0 ? base : head, round % 2 == 0 ? head : base);
     const double share = (how.now() - start) / static_cast<double>(open.size());
@@ -167,8 +191,6 @@ Outcome interleave(Side& base, Side& head, const Interleaving& how) {
                           random);
     }
   }
-  for (Contest& contest : contests) outcome.cases.push_back(contest.finish(outcome, risk));
-  return outcome;
 }
 
 }  // namespace squall::bench

@@ -9,7 +9,8 @@ struct Interleaving {
   Options options{};
   /// Two ways to do a job in one process may well differ in dtype or in their inputs.
   bool needs_same_workload = true;
-  std::function<void(const std::string&)> show_progress{};
+  /// Gets the outcome of the rounds so far, their number, and the number of cases that go on.
+  std::function<void(const Outcome&, int, std::size_t)> before_round{};
   std::function<double()> now = seconds_now;
 };
 

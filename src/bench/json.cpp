@@ -46,7 +46,7 @@ void members(Is<Comparison::Change> auto& own, auto&& visit) {
 
 void members(Is<Comparison> auto& own, auto&& visit) {
   visit("name", own.name), visit("reason", own.reason), visit("ratio", own.ratio), visit("low", own.low);
-  visit("high", own.high), visit("fails", own.fails);
+  visit("high", own.high), visit("fails", own.fails), visit("notes", own.notes);
 }
 
 void members(Is<Outcome> auto& own, auto&& visit) {
@@ -75,7 +75,9 @@ void read(const Json& json, const char* key, bool& value) {
 
 /// JSON has no infinity, so that is written as null.
 void read(const Json& json, const char* key, double& value) {
-  if (!json.is_null() && (!json.is_number() || json.get<double>() < 0)) refuse(key, "a number that is not negative");
+  const bool is_unbounded =
+      json.is_null() && std::set<std::string>{"high", "high_ms", "difference", "share"}.contains(key);
+  if (!is_unbounded && (!json.is_number() || json.get<double>() < 0)) refuse(key, "a number that is not negative");
   value = json.is_null() ? HUGE_VAL : json.get<double>();
 }
 
@@ -181,6 +183,11 @@ Fingerprint output_from(const Json& json) {
   return print;
 }
 
+Record joined(const Result& result, Record rest) {
+  static_cast<Result&>(rest) = result;
+  return rest;
+}
+
 void add_shares(Json& json, const Record& record, const Machine& machine) {
   const double floor_ms = memory_floor_ms(record, machine);
   if (record.median_ms <= 0 || floor_ms <= 0) return;
@@ -261,12 +268,12 @@ Run run_from(const Json& json) {
 Json json_of(const Outcome& outcome) {
   Json json = write_members(outcome);
   json["base"] = json_of(outcome.base), json["head"] = json_of(outcome.head);
-  json["comparisons"] = write_list(outcome.cases, [&](const Comparison& comparison) {
-    Json own = write_members(comparison);
+  json["comparisons"] = write_list(outcome.cases, [&](const Pairing& comparison) {
+    Json own = write_members(static_cast<const Comparison&>(comparison));
     own["verdict"] = name_of(comparison.verdict);
     own["changes"] = write_list(comparison.changes, [](const auto& change) { return write_members(change); });
-    own["base"] = json_of(Record{comparison.base}, outcome.base.machine);
-    own["head"] = json_of(Record{comparison.head}, outcome.head.machine);
+    own["base"] = json_of(joined(comparison.base, comparison.base_record), outcome.base.machine);
+    own["head"] = json_of(joined(comparison.head, comparison.head_record), outcome.head.machine);
     return own;
   });
   return json;
@@ -276,10 +283,11 @@ Outcome outcome_from(const Json& json) {
   auto outcome = read_members<Outcome>(json);
   outcome.base = run_from(member(json, "base")), outcome.head = run_from(member(json, "head"));
   outcome.cases = read_list(json, "comparisons", [](const Json& own) {
-    auto comparison = read_members<Comparison>(own);
+    Pairing comparison{read_members<Comparison>(own)};
     comparison.verdict = named(own, "verdict", Verdict::not_compared);
     comparison.changes = read_list(own, "changes", read_members<Comparison::Change>);
-    comparison.base = record_from(member(own, "base")), comparison.head = record_from(member(own, "head"));
+    comparison.base = comparison.base_record = record_from(member(own, "base"));
+    comparison.head = comparison.head_record = record_from(member(own, "head"));
     return comparison;
   });
   return outcome;

@@ -37,7 +37,10 @@ void judge_saved(Comparison& comparison, const Outcome& outcome, double risk) {
     double drift = outcome.base.machine.is_gpu ? gpu_drift : cpu_drift;
     if (outcome.base.machine.is_gpu && !base.is_flushed)
       drift += events_ms * std::abs(1.0 / base.batch - 1.0 / head.batch) / base.median_ms;
-    conclude(comparison, ratio_of_medians(base.samples_ms, head.samples_ms, risk, drift), outcome.threshold);
+    const Interval ratio = ratio_of_medians(base.samples_ms, head.samples_ms, risk, drift);
+    if (std::isfinite(ratio.high)) return conclude(comparison, ratio, outcome.threshold);
+    comparison.reason = fmt::format("{} and {} samples are too few for an interval; run both with more --seconds",
+                                    base.samples_ms.size(), head.samples_ms.size());
   }
 }
 
@@ -48,10 +51,11 @@ Outcome start_outcome(Run base, Run head, const Options& options) {
     throw ArgumentError(fmt::format("the devices differ: the base ran on {}, and the head on {}", base.machine.device,
                                     head.machine.device));
   }
-  const Options resolved = resolve(options, base.machine.is_gpu, true);
+  const Rules resolved = resolve(options, base.machine.is_gpu, true);
+  const auto [lower, higher] = std::minmax({base.machine.peak_gb_per_s, head.machine.peak_gb_per_s});
   for (Run* run : {&base, &head}) {
     run->cases.clear();
-    if (options.peak_gb_per_s > 0) run->machine.peak_gb_per_s = options.peak_gb_per_s;
+    run->machine.peak_gb_per_s = options.peak_gb_per_s.value_or(lower > 0 ? lower : higher);
   }
   return {.base = base, .head = head, .threshold = resolved.threshold, .confidence = resolved.confidence};
 }
@@ -89,7 +93,7 @@ std::string workload_difference(const Record& base, const Record& head) {
   }
   for (std::size_t n = 0; n < base.inputs.size(); ++n) {
     if (base.inputs[n].checksum != head.inputs[n].checksum)
-      return fmt::format("input {} has other values (random data needs a seed)", n);
+      return fmt::format("input {} has other values (random data needs a seed, and work in place a reset)", n);
   }
   return "";
 }
@@ -129,7 +133,8 @@ Outcome compare_saved(const Run& base, const Run& head, const std::string& filte
       throw ArgumentError(
           fmt::format("{}: {}{}. --filter can choose other cases.", match.name, workloads_differ, difference));
     }
-    Comparison& comparison = outcome.cases.emplace_back(Comparison{.name = match.name, .base = before, .head = after});
+    Comparison& comparison =
+        outcome.cases.emplace_back(Pairing{{.name = match.name, .base = before, .head = after}, before, after});
     for (const std::size_t n : changed_outputs(before, after))
       comparison.changes.emplace_back(change_between(before.outputs[n], after.outputs[n])).output = static_cast<int>(n);
     flag_if_impossible(comparison.base, outcome.base.machine);

@@ -7,7 +7,8 @@
 
 namespace squall::bench {
 
-/// Throws ArgumentError if the devices differ.
+/// Both get the lower of their peaks, so that a run with a wrong one is no baseline. Throws ArgumentError if the
+/// devices differ.
 Outcome start_outcome(Run base, Run head, const Options& options);
 
 /// The cases of either run that have `filter` in their names, each with its numbers there, or -1.

@@ -11,7 +11,6 @@
 #include <mutex>
 
 #include "bench/sampler.hpp"
-#include "bench/statistics.hpp"
 #include "runtime/files.hpp"
 #include "runtime/gpu.hpp"
 #include "runtime/host_compiler.hpp"
@@ -56,7 +55,7 @@ double measure_copy_gb_per_s(Device device) {
   const auto time = [&](const std::function<void()>& work) {
     constexpr double enough_ms = 100;
     const Job job{{.run = work, .is_warm = true}};
-    return median(Sampler(job, device).take(enough_ms));
+    return std::ranges::min(Sampler(job, device).take(enough_ms));  // a neighbour must not lower the yardstick
   };
   const auto on_every_thread = [&](const auto& work) {
     const int threads = runtime::cpu::thread_count();

@@ -31,7 +31,7 @@ std::string to_markdown(const Document& document) {
     text += fmt::format("| {}{} |", row.is_nested ? "&emsp;" : "", as_code(row.cells[0], true));
     for (std::size_t n = 1; n < document.columns.size(); ++n) {
       const std::string cell = n < row.cells.size() ? row.cells[n] : "";
-      const bool stands_out = !cell.empty() && !document.columns[n].is_number && row.tone == Tone::bad;
+      const bool stands_out = row.tone_of(n) == Tone::bad;
       text += fmt::format(" {0}{1}{0} |", stands_out ? "**" : "", cell);
     }
     text += "\n";

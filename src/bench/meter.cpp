@@ -8,6 +8,7 @@
 
 #include "bench/machine.hpp"
 #include "bench/statistics.hpp"
+#include "core/interrupt.hpp"
 #include "core/memory.hpp"
 #include "runtime/profiling.hpp"
 #include "squall/bench/suite.hpp"
@@ -15,19 +16,21 @@
 
 namespace squall::bench {
 
-Options resolve(Options options, bool is_gpu, bool compares) {
+Rules resolve(const Options& options, bool is_gpu, bool compares) {
+  const Rules rules{options.seconds.value_or(compares ? 30 : 2), options.seconds.value_or(10),
+                    options.threshold.value_or(is_gpu ? 0.02 : 0.05), options.confidence,
+                    options.peak_gb_per_s.value_or(0)};
   const auto require = [](bool holds, std::string_view what, double value) {
     if (!holds || !std::isfinite(value)) throw ArgumentError(fmt::format("{}, not {}", what, value));
   };
-  require(options.seconds >= 0, "seconds must be a positive number", options.seconds);
-  require(options.threshold >= 0 && options.threshold < 1, "the threshold is a share below 1, such as 0.05 for 5%",
-          options.threshold);
-  require(options.confidence >= 0.5 && options.confidence < 1, "the confidence is a share from 0.5 to below 1",
-          options.confidence);
-  require(options.peak_gb_per_s >= 0, "the peak must be a positive number of GB/s", options.peak_gb_per_s);
-  if (options.seconds == 0) options.seconds = compares ? 30 : 2;
-  if (options.threshold == 0) options.threshold = is_gpu ? 0.02 : 0.05;
-  return options;
+  require(rules.seconds >= 0, "seconds must be 0 or more", rules.seconds);
+  require(rules.threshold >= 0 && rules.threshold < 1, "the threshold is a share below 1, such as 0.05 for 5%",
+          rules.threshold);
+  require(rules.confidence >= 0.5 && rules.confidence < 1, "the confidence is a share from 0.5 to below 1",
+          rules.confidence);
+  require(!options.peak_gb_per_s || rules.peak_gb_per_s > 0, "the peak must be a positive number of GB/s",
+          rules.peak_gb_per_s);
+  return rules;
 }
 
 Device device_of(const Work& work) {
@@ -86,12 +89,15 @@ Record guarded(const std::string& name, const std::function<Record()>& work) {
     note(Status::failed, error);
   } catch (const std::bad_alloc&) {
     note(Status::failed, MemoryError("the host ran out of memory"));
+  } catch (const std::exception& error) {
+    if (core::is_interruptible()) throw;
+    note(Status::failed, error);
   }
   record.name = name;
   return record;
 }
 
-std::vector<double> sample_until_tight(const std::function<std::vector<double>()>& take, const Options& options,
+std::vector<double> sample_until_tight(const std::function<std::vector<double>()>& take, const Rules& options,
                                        const std::function<double()>& now) {
   // Samples close together share the machine's mood, so they must also span some time.
   constexpr std::size_t least_samples = 3, enough_samples = 20, most_samples = 5000;
@@ -101,7 +107,9 @@ std::vector<double> sample_until_tight(const std::function<std::vector<double>()
     for (const double sample : take()) samples.push_back(sample);
     const double seconds = now() - start;
     if (samples.size() < least_samples) continue;
-    if (seconds >= options.seconds || samples.size() >= most_samples) return samples;
+    if (seconds >= (samples.size() < enough_samples ? options.slow_seconds : options.seconds) ||
+        samples.size() >= most_samples)
+      return samples;
     if (samples.size() >= enough_samples && seconds >= enough_seconds &&
         is_tight(median_interval(samples, 1 - options.confidence), options.threshold / 4))
       return samples;

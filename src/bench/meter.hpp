@@ -6,8 +6,17 @@
 
 namespace squall::bench {
 
-/// Fills in the defaults. Throws ArgumentError for values that make no sense.
-Options resolve(Options options, bool is_gpu, bool compares);
+/// Options with their defaults filled in.
+struct Rules {
+  /// The second holds while there are too few samples for an interval.
+  double seconds, slow_seconds;
+  double threshold, confidence;
+  /// 0 for the device's.
+  double peak_gb_per_s;
+};
+
+/// Throws ArgumentError for values that make no sense.
+Rules resolve(const Options& options, bool is_gpu, bool compares);
 
 /// Throws ArgumentError unless it is whole; returns where it runs.
 Device device_of(const Work& work);
@@ -21,7 +30,7 @@ Record examine(const Job& job, Device device, std::vector<Array>* copies = nullp
 Record guarded(const std::string& name, const std::function<Record()>& work);
 
 /// Takes samples until the interval of their median is tight or time is up.
-std::vector<double> sample_until_tight(const std::function<std::vector<double>()>& take, const Options& options,
+std::vector<double> sample_until_tight(const std::function<std::vector<double>()>& take, const Rules& options,
                                        const std::function<double()>& now = seconds_now);
 
 struct Meter {
@@ -32,7 +41,7 @@ struct Meter {
   void add_peer(Record& record, const std::string& name, const std::function<Job()>& prepare) const;
 
   Device device;
-  Options options;
+  Rules options;
   Machine machine;
 };
 

@@ -39,6 +39,12 @@ struct Run {
   std::vector<Record> cases{};
 };
 
+/// A case of a comparison.
+struct Pairing : Comparison {
+  /// What `base` and `head` have no room for. Their own parts of these are not kept up.
+  Record base_record{}, head_record{};
+};
+
 /// The comparison of two runs.
 struct Outcome {
   /// As the user named them.
@@ -47,7 +53,7 @@ struct Outcome {
   Run base{}, head{};
   double threshold = 0, confidence = 0;
   bool is_interleaved = false;
-  std::vector<Comparison> cases{};
+  std::vector<Pairing> cases{};
 };
 
 std::string_view name_of(Status status);

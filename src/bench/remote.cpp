@@ -4,11 +4,12 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
 #include <cmath>
-#include <cstring>
+#include <csignal>
 
 #include "bench/json.hpp"
 #include "core/interrupt.hpp"
@@ -65,6 +66,8 @@ class RemoteSide : public Side {
 
   /// It does not wait, so that both sides start at once.
   void restart() override {
+    // Only the first process is checked.
+    if (std::filesystem::last_write_time(file_) != written_) throw Error(file_ + " has changed during the comparison");
     if (child_) (void)shutdown(child_->socket(), SHUT_RDWR);
     ending_ = std::move(child_);
     std::filesystem::remove(log_);
@@ -90,7 +93,7 @@ class RemoteSide : public Side {
  private:
   /// The answer is a record that says how it went, and then what was asked for.
   std::string ask(const Json& request) {
-    if (!child_) throw Error(program_.words[0] + " has ended");
+    if (!child_) throw Error(file_ + " has ended");
     ending_.reset();
     const int socket = child_->socket();
     if (!std::exchange(has_greeted_, true)) await_greeting(socket);
@@ -111,8 +114,8 @@ class RemoteSide : public Side {
     if (!own) give_up("did not answer as `squall bench` and a Suite do, and ended");
     if (*own == greeting) return;
     child_.reset();
-    throw Error(fmt::format("{} speaks '{}', but this program '{}'; compare with the newer of them", program_.words[0],
-                            *own, greeting));
+    throw Error(
+        fmt::format("{} speaks '{}', but this program '{}'; compare with the newer of them", file_, *own, greeting));
   }
 
   [[noreturn]] void give_up(std::string_view what) {
@@ -121,12 +124,13 @@ class RemoteSide : public Side {
     child_.reset();
     std::string output = runtime::read_file(log_).value_or("");
     output.erase(output.find_last_not_of('\n') + 1);
-    throw Error(fmt::format("{} {} {}{}{}", program_.words[program_.words[1].ends_with(".py") ? 1 : 0], what, how,
-                            output.empty() ? "" : ", after this:\n",
+    throw Error(fmt::format("{} {} {}{}{}", file_, what, how, output.empty() ? "" : ", after this:\n",
                             output.substr(output.size() - std::min(shown, output.size()))));
   }
 
   Program program_;
+  const std::string file_ = program_.words[program_.words[1].ends_with(".py") ? 1 : 0];
+  const std::filesystem::file_time_type written_ = std::filesystem::last_write_time(file_);
   const runtime::TemporaryFolder folder_;
   const std::filesystem::path log_ = folder_.path() / "output";
   /// The last one ends while the next starts.
@@ -156,6 +160,7 @@ void serve(Side& side, Device device) {
   struct stat status {};
   if (fstat(socket, &status) != 0 || !S_ISSOCK(status.st_mode)) throw ArgumentError("--serve is for `compare` alone");
   (void)fcntl(socket, F_SETFD, FD_CLOEXEC);  // or a process that a case starts would hide this one's end
+  (void)prctl(PR_SET_PDEATHSIG, SIGKILL);    // a case that hangs would never see the socket close
   if (!send_message(socket, greeting)) return;
   current_stream(device).synchronize();
   while (const std::optional<std::string> request = receive_message(socket)) {

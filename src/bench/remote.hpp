@@ -10,6 +10,8 @@ struct Program {
   std::vector<std::string> words;
   /// Each NAME=VALUE.
   std::vector<std::string> settings{};
+  /// For a script, the folder that its modules must come from, and then any that has other versions of them.
+  std::vector<std::string> trees{};
 };
 
 std::unique_ptr<Side> remote_side(Program program);

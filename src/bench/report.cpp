@@ -26,7 +26,8 @@ std::string spread_of(const Result& result) {
 }
 
 std::string interval_of(const Comparison& own) {
-  return std::isinf(own.high) ? "too few samples" : fmt::format("{:.3f} to {:.3f}", own.low, own.high);
+  return std::isinf(own.high) ? "too few samples"
+                              : fmt::format("{:.3f} to {:.{}f}", own.low, own.high, own.high < 100 ? 3 : 0);
 }
 
 std::string describe(const Result::Kernel& kernel) {
@@ -45,11 +46,12 @@ std::string describe(const Comparison::Change& change, bool is_whole) {
   const std::string start = fmt::format("bits changed in output {}: ", change.output);
   if (change.count == 0)
     return fmt::format("{}the checksum differs, but none of its {} saved values", start, change.compared);
-  const std::string size = std::isinf(change.difference) ? "a NaN or an infinity came or went"
-                           : change.difference == 0
-                               ? "only signs of zero or payloads of NaN"
-                               : fmt::format("by up to {} ulp, and {:.3g} ({:.2g} of the largest value)", change.ulps,
-                                             change.difference, change.share);
+  constexpr std::uint64_t most_telling_ulps = 1'000'000;
+  std::string size = fmt::format(
+      "by up to {}{:.3g}{}", change.ulps <= most_telling_ulps ? fmt::format("{} ulp, and ", change.ulps) : "",
+      change.difference, std::isinf(change.share) ? "" : fmt::format(" ({:.2g} of the largest value)", change.share));
+  if (std::isinf(change.difference)) size = "where a NaN or an infinity came or went";
+  if (change.difference == 0) size = "only in signs of zero or payloads of NaN";
   const std::string place =
       change.worst.empty() ? "" : fmt::format("; all within {}, worst at {}", change.ranges, change.worst);
   return fmt::format("{}{} of {}{} values, {}{}", start, change.count, change.compared, is_whole ? "" : " saved", size,
@@ -76,6 +78,7 @@ std::vector<std::string> notes_on(const Result& result) {
 std::vector<std::string> notes_on(const Comparison& own, bool is_whole) {
   std::vector<std::string> notes;
   add_lines(notes, own.reason);
+  for (const std::string& note : own.notes) add_lines(notes, note);
   for (const Comparison::Change& change : own.changes) notes.push_back(describe(change, is_whole));
   const std::vector<std::string> before = kernel_notes(own.base), after = kernel_notes(own.head);
   for (const std::string& note : before) {
@@ -105,7 +108,7 @@ std::string short_checksum(const std::string& checksum) {
 
 Row row_of(const Record& record, const Machine& machine) {
   const double ms = record.median_ms, floor_ms = memory_floor_ms(record, machine);
-  const bool has_shares = ms > 0 && floor_ms > 0;
+  const bool has_shares = is_usable(record.status) && ms > 0 && floor_ms > 0;
   Row row{
       {record.name, time_of(ms), spread_of(record),
        has_shares ? fmt::format("{:.1f}", static_cast<double>(record.least_bytes) / ms / 1e6) : "",
@@ -113,7 +116,7 @@ Row row_of(const Record& record, const Machine& machine) {
        has_shares ? percent(std::max(floor_ms, record.arithmetic_floor_ms) / ms) : "", short_checksum(record.checksum),
        fmt::format("{}{}", name_of(record.status), record.is_flushed ? ", flushed" : "")},
       notes_on(record),
-      tone_of(record.status)};
+      {{7, tone_of(record.status)}}};
   for (const std::string& remark : record.remarks) add_lines(row.notes, remark);
   return row;
 }
@@ -276,7 +279,7 @@ Document report_on(const Outcome& outcome) {
                               is_compared ? fmt::format("{:.3f}", own.ratio) : "", is_compared ? interval_of(own) : "",
                               std::string(is_usable(worse) ? name_of(own.verdict) : name_of(worse)), bits_of(own)},
                              notes_on(own, outcome.is_interleaved),
-                             tone_of(own)});
+                             {{5, tone_of(own)}, {6, own.changes.empty() ? Tone::plain : Tone::bad}}});
     add_share(document.charts[1], own.name + " · base", {own.base}, outcome.base.machine, Tone::muted);
     add_share(document.charts[1], own.name + " · head", {own.head}, outcome.head.machine, Tone::plain);
   }

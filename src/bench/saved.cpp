@@ -71,7 +71,7 @@ std::string to_json(const Saved& saved) {
 Saved parse_saved(std::string_view text) {
   Json json = parse_json(without_utf16(text));
   if (!json.is_object() || !json.contains("format_version") || !json["format_version"].is_number_unsigned())
-    throw FileError("it has no format_version, so it is not what `squall bench --json` prints");
+    throw FileError("it has no format_version that is an integer, so it is not what `squall bench --json` prints");
   const auto version = json["format_version"].get<std::uint64_t>();
   if (version < 1 || version > format_version)
     throw FileError(fmt::format("its format is version {}, but this Squall reads 1 to {}", version, format_version));

@@ -49,11 +49,11 @@ std::optional<Program> as_program(const fs::path& file, const Lookup& lookup, co
   const std::string path = fs::absolute(file);
   if (file.extension() == ".py") {
     Program program{{lookup.python, path, "bench"}};
+    if (root.empty()) return program;
     // A script imports its own checkout's modules, and not those that are installed.
+    program.trees = {fs::absolute(root)};
     const auto inherited = runtime::environment("PYTHONPATH");
-    if (!root.empty())
-      program.settings = {
-          fmt::format("PYTHONPATH={}{}", fs::absolute(root).string(), inherited ? ":" + *inherited : "")};
+    program.settings = {fmt::format("PYTHONPATH={0}:{0}/src{1}", program.trees[0], inherited ? ":" + *inherited : "")};
     return program;
   }
   return access(path.c_str(), X_OK) == 0 ? std::optional(Program{{path, "bench"}}) : std::nullopt;
@@ -102,7 +102,7 @@ Program build(const Revision& revision, const Lookup& lookup) {
   const fs::path builds = fs::absolute(lookup.builds.empty() ? top / "build" / "revisions" : lookup.builds);
   const std::string name = revision.commit.substr(0, 12);
   const fs::path checkout = builds / name;
-  fs::create_directories(builds);
+  if (fs::create_directories(builds)) std::ofstream(builds / ".gitignore") << "*\n";
   const runtime::Descriptor lock(open((builds / ".lock").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
   (void)flock(lock.number(), LOCK_EX);
   if (!fs::exists(checkout)) {
@@ -132,7 +132,9 @@ Program build(const Revision& revision, const Lookup& lookup) {
     if (!lookup.target.empty()) compile.insert(compile.end(), {"--target", lookup.target});
     require(compile, "build " + name);
   }
-  return program_in(checkout, lookup);
+  Program program = program_in(checkout, lookup);
+  if (!program.trees.empty()) program.trees.push_back(top);
+  return program;
 }
 
 }  // namespace squall::bench

@@ -20,10 +20,6 @@ double student_within(double angle, int freedom) {
   return is_odd ? (angle + std::sin(angle) * sum) * 2 / std::numbers::pi : std::sin(angle) * sum;
 }
 
-double mean(const std::vector<double>& values) {
-  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
-}
-
 double lower_quartile(std::vector<double>& samples) {
   const auto place = samples.begin() + (std::ssize(samples) - 1) / 4;
   std::ranges::nth_element(samples, place);
@@ -31,6 +27,10 @@ double lower_quartile(std::vector<double>& samples) {
 }
 
 }  // namespace
+
+double mean(const std::vector<double>& values) {
+  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
 
 double median(std::vector<double> samples) {
   std::ranges::sort(samples);

@@ -24,6 +24,8 @@ Interval median_interval(std::vector<double> samples, double risk);
 /// lower quartiles: beside one, these scattered a half to a tenth as much from round to round as medians.
 double ratio_in_round(std::vector<double> base, std::vector<double> head);
 
+double mean(const std::vector<double>& values);
+
 /// Whatever stays fixed in a round, such as where a process has its memory, is an error that more samples do not
 /// shrink. So each round's ratio counts as one observation.
 Interval ratio_over_rounds(std::vector<double> ratios, double risk);

@@ -34,6 +34,8 @@ struct SimulatedCase {
   std::int64_t least_bytes = 0;
   std::string parameters{};
   int batch = 1;
+  /// How much longer every fifth call takes.
+  double hiccup_ms = 0;
 };
 
 class SimulatedSide : public bench::Side {
@@ -67,6 +69,7 @@ class SimulatedSide : public bench::Side {
       sample = own_.ms * (1 + world_.drift * world_.seconds) * std::exp(world_.scatter * world_.normal(world_.random));
       if (std::bernoulli_distribution(world_.stalls)(world_.random)) sample += 4;
     }
+    samples[0] += own_.hiccup_ms;
     return samples;
   }
   void release() override {}
@@ -113,16 +116,34 @@ TEST(BenchInterleave, ABuildIsRarelyCalledDifferentFromItselfHoweverManyCasesItH
   EXPECT_LE(false_verdicts, 6);
 }
 
-TEST(BenchInterleave, StoppingWhenTightAddsFewFalseVerdicts) {
-  for (const double placement : {0.02, 0.05}) {
-    int false_verdicts = 0;
-    for (unsigned seed = 0; seed < 150; ++seed) {
+TEST(BenchInterleave, IntervalsHoldAsOftenAsTheySayThoughSamplingStopsWhenTight) {
+  for (const double placement : {0.02, 0.035}) {
+    int misses = 0;
+    for (unsigned seed = 0; seed < 400; ++seed) {
       World world(seed);
       world.placement = placement;
-      false_verdicts += is_change(compare(world, many(1), many(1), {.seconds = 10}).cases[0]) ? 1 : 0;
+      const bench::Comparison own = compare(world, many(1), many(1), {.seconds = 15, .confidence = 0.95}).cases[0];
+      misses += own.low > 1 || own.high < 1 ? 1 : 0;
     }
-    EXPECT_LE(false_verdicts, 4) << placement;
+    EXPECT_LE(misses, 20) << placement;
   }
+}
+
+TEST(BenchInterleave, FindsASlowdownOfSomeCalls) {
+  World world(7);
+  world.stalls = 0.02;
+  const bench::Comparison own = compare(world, {{"a"}}, {{.name = "a", .hiccup_ms = 10}}).cases[0];
+  EXPECT_TRUE(own.fails);
+  EXPECT_NEAR(own.ratio, 2.8, 0.3);
+  EXPECT_THAT(own.notes, ElementsAre(HasSubstr("the ratio is of means")));
+}
+
+TEST(BenchInterleave, TimeIsNotUpWhileEveryRoundIsSlower) {
+  World world(8);
+  world.placement = 0.1;
+  std::vector<SimulatedCase> slower = many(20);
+  for (SimulatedCase& own : slower) own.ms = 2;
+  for (const auto& own : compare(world, many(20), slower, {.seconds = 0}).cases) EXPECT_TRUE(own.fails) << own.name;
 }
 
 TEST(BenchInterleave, FindsPlantedChangesAndFailsOnlyForASlowdown) {

@@ -42,6 +42,7 @@ TEST(BenchSaved, OpensWholeAndIsWrittenAgainUnchanged) {
   EXPECT_EQ(Json::parse(bench::to_json(run_of(saved))), saved);
   const std::string comparison = bench::to_json(compare(saved, with("/cases/0/outputs/0/checksum", "33", taking(0.6))));
   EXPECT_EQ(bench::to_json(bench::parse_saved(comparison)), comparison);
+  EXPECT_EQ(Json::parse(comparison)["comparisons"][0]["base"], saved["cases"][0]);
 }
 
 TEST(BenchSaved, OpensVersion1ButDoesNotCompareIt) {
@@ -140,6 +141,9 @@ TEST(BenchSaved, ABadReferenceIsNoBaseline) {
     EXPECT_EQ(outcome.cases[0].verdict, Verdict::not_compared);
     EXPECT_EQ(exit_status(outcome, false), 2);
   }
+  EXPECT_EQ(compare(with("/peak_gb_per_s", 1e9, taking(0.01)), saved).cases[0].base.status, Status::impossible);
+  EXPECT_THAT(compare(with("/cases/0/samples_ms", {0.5, 0.5}), saved).cases[0].reason,
+              HasSubstr("2 and 11 samples are too few"));
   EXPECT_EQ(run_of(taking(0.36)).cases[0].status, Status::verified);
   // A cache is faster than the memory, unless it was flushed.
   const Json small = with("/cases/0/least_bytes", 40'000'000, taking(0.01));

@@ -31,7 +31,8 @@ def test_measure_takes_the_outputs_that_a_call_returns(device):
     [
         (None, "unchecked"),
         (lambda: np.True_, "verified"),
-        (lambda: np.testing.assert_equal(1, 1), "verified"),
+        (lambda result: result is VALUES, "verified"),
+        (lambda: (True, {"u": [np.False_]}), "wrong"),
         (lambda: np.testing.assert_equal(1, 2), "wrong"),
         (lambda: np.array([True, False]), "wrong"),
         (lambda: 0, "wrong"),
@@ -60,6 +61,15 @@ def test_compare_says_where_rounding_changed(device):
     assert "bits changed in output 0" in str(comparison)
 
 
+def test_numpy_is_compared_with_squall_by_position_and_other_workloads_are_noted():
+    u = place(VALUES[:, :11], dims="lat lon")
+    copy = sq.jit(lambda x: x)
+    comparison = sq.bench.compare(lambda: VALUES[:, :11], lambda: copy(u), is_warm=True, **QUICKLY)
+    assert "with the same bits" in str(comparison) and comparison.notes == []
+    smaller = sq.bench.compare(lambda: VALUES, lambda: copy(u), is_warm=True, **QUICKLY)
+    assert "the workloads differ: output 0 is f64 (axis-2: [0, 11), axis-1: [0, 23))" in str(smaller)
+
+
 def test_pytorch_is_timed_on_its_own_stream(torch, gpu):
     x = torch.rand(100, 70, device="cuda")
     with torch.cuda.stream(torch.cuda.Stream()):
@@ -77,6 +87,8 @@ def test_mistakes_are_named_and_exceptions_pass():
         sq.bench.measure(lambda: VALUES, secnds=1)
     with pytest.raises(sq.ArgumentError, match=r"such as 0\.05 for 5%, not 5"):
         sq.bench.compare(lambda: VALUES, lambda: VALUES, threshold=5)
+    with pytest.raises(TypeError, match="the check returned None"):
+        sq.bench.measure(lambda: VALUES, check=lambda: None)
     with pytest.raises(ZeroDivisionError):
         sq.bench.compare(lambda: 1, lambda: 1 / 0, outputs=VALUES, **QUICKLY)
     suite = sq.bench.Suite().add("a", print)

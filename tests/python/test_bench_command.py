@@ -72,14 +72,41 @@ def test_two_revisions_of_a_script_are_compared_and_the_checkout_is_left_alone(t
     assert done.returncode == 1, done.stderr
     step, absent = json.loads(done.stdout)["comparisons"]
     assert step["changes"][0]["count"] == sum(n / 3 != n * (1 / 3) for n in range(1, 51))
-    assert step["changes"][0]["worst"].startswith("axis0 = ")
+    assert step["changes"][0]["worst"].startswith("axis-1 = ")
     assert len(step["base"]["samples_ms"]) >= 10
     assert (absent["verdict"], absent["head"]["status"], absent["head"]["median_ms"]) == (
         "not compared",
         "skipped",
         None,
     )
+    assert step["base"]["inputs"][0]["ranges"] == [["axis-1", 0, 50]]
+    assert (tmp_path / "build" / "revisions" / ".gitignore").exists()
     assert "not committed" in (tmp_path / "model.py").read_text()
+
+
+def test_a_module_of_the_working_tree_does_not_pass_for_a_revisions(tmp_path):
+    git(tmp_path, "init")
+    (tmp_path / "lib").mkdir()
+    (tmp_path / "lib" / "installed.py").write_text("")
+    project(tmp_path, more=f"sys.path.append({str(tmp_path / 'lib')!r}); import installed")
+    commit(tmp_path)
+    done = bench("compare", "HEAD", ".", "--program", "timing/cases.py", *QUICKLY, cwd=tmp_path)
+    assert done.returncode == 2 and f"installed is imported from {tmp_path}, not from" in done.stdout
+
+
+def test_a_run_that_crashes_keeps_its_results_and_the_old_file(tmp_path):
+    path = project(tmp_path, more="suite.add('crash', lambda _: os._exit(7)).add('last', case)")
+    (tmp_path / "run.json").write_text("old")
+    assert script(path, "--save", tmp_path / "run.json", *QUICKLY).returncode == 7
+    assert (tmp_path / "run.json").read_text() == "old"
+    cases = json.loads(bench("report", "run.json.unfinished", "--json", cwd=tmp_path).stdout)["cases"]
+    assert [case["status"] for case in cases] == ["unchecked", "skipped", "failed", "skipped"]
+
+
+def test_a_script_that_changes_meanwhile_is_refused(tmp_path):
+    path = project(tmp_path, more="suite.add('edit', lambda _: os.utime(__file__) or case(_))")
+    done = bench("compare", path, path, *QUICKLY, cwd=tmp_path)
+    assert done.returncode == 2 and "has changed during the comparison" in done.stderr
 
 
 def test_revisions_are_built_with_cmake(tmp_path):
@@ -123,15 +150,16 @@ def test_a_crash_or_an_exception_fails_its_case_alone(tmp_path):
 
 def test_saved_results_serve_as_a_base_for_the_same_workload_only(tmp_path):
     base = project(tmp_path / "a")
-    assert script(base, "--save", tmp_path / "base.json", *QUICKLY).returncode == 0
+    done = script(base, "--save", tmp_path / "base.json", "--json", *QUICKLY[2:], "--threshold", "0.9")
     saved = json.loads((tmp_path / "base.json").read_text())
+    assert json.loads(done.stdout) == saved and not (tmp_path / "base.json.unfinished").exists()
     assert all(saved[key] for key in ["device", "driver", "compiler", "library_compiler", "date"])
-    assert saved["cases"][0]["inputs"][0]["ranges"] == [["axis0", 0, 50]]
+    assert saved["cases"][0]["inputs"][0]["ranges"] == [["axis-1", 0, 50]]
     assert saved["cases"][0]["checksum"] == saved["cases"][0]["peers"][0]["checksum"]
     again = bench("compare", "base.json", "base.json", cwd=tmp_path)
     assert again.returncode == 0 and " 1.000 " in again.stdout
     larger = bench("compare", "base.json", project(tmp_path / "b", size=51), *QUICKLY, cwd=tmp_path)
-    assert larger.returncode == 2 and "step: the workloads differ: input 0 is f64 (axis0: [0, 50))" in larger.stderr
+    assert larger.returncode == 2 and "step: the workloads differ: input 0 is f64 (axis-1: [0, 50))" in larger.stderr
 
 
 @pytest.mark.parametrize(
@@ -142,6 +170,8 @@ def test_saved_results_serve_as_a_base_for_the_same_workload_only(tmp_path):
         (["compare", "/bin/true", "/bin/true"], 2, "did not answer as `squall bench`"),
         (["compare", "kept.json", "kept.json"], 2, "cannot read results from kept.json: it is not JSON"),
         (["compare", "kept.json", ".", "--save", "./kept.json"], 2, "names it twice"),
+        (["compare", "."], 2, "head is required"),
+        (["--plain-gpu", "compare", ".", "."], 2, "--plain-gpu comes before"),
         (["report", "gone.json"], 1, "No such file"),
         (["--html", "no/folder.html"], 1, "cannot write no/folder.html"),
         (["no such case"], 1, "see --list"),

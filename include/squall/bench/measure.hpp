@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "squall/bench/result.hpp"
 #include "squall/core/array.hpp"
@@ -25,20 +26,20 @@ struct Work {
   bool is_warm = false;
 };
 
-/// A 0 stands for the default.
 struct Options {
-  /// Sampling ends after about this long, tight or not: by default 2 to measure, and 30 to compare.
-  double seconds = 0;
+  /// Sampling ends after about this long, tight or not. By default 30 to compare, and to measure 2, or 10 for slow
+  /// calls.
+  std::optional<double> seconds{};
   /// The least change that matters, as a share: by default 0.02 on a GPU and 0.05 on a CPU.
-  double threshold = 0;
+  std::optional<double> threshold{};
   double confidence = 0.99;
   /// The memory's peak. By default a GPU's own, and on a CPU four times what a copy moves.
-  double peak_gb_per_s = 0;
+  std::optional<double> peak_gb_per_s{};
 };
 
 Result measure(const Work& work, const Options& options = {});
 
-/// Times the two in turns. They must be on one device.
+/// Times the two in turns. They must be on one device, but their workloads may differ.
 Comparison compare(const Work& base, const Work& head, const Options& options = {});
 
 }  // namespace squall::bench

@@ -82,6 +82,8 @@ struct Comparison {
   double ratio = 0, low = 0, high = 0;
   /// Whether the head is slower by more than the threshold, or is wrong, impossible or failed.
   bool fails = false;
+  /// What else a reader should know, such as that the workloads differ.
+  std::vector<std::string> notes{};
   Result base{}, head{};
   /// Empty if the bits are the same, or the outputs' shapes differ.
   std::vector<Change> changes{};
