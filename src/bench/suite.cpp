@@ -42,7 +42,7 @@ Suite& Suite::add_peer(const std::string& name, std::string peer, Prepare prepar
   return *this;
 }
 
-int Suite::main(int argc, const char* const* argv) const {
+int Suite::main(int argc, const char* const* argv) const {  // NOLINT(bugprone-exception-escape): it is not ::main
   if (argc < 1) throw ArgumentError("main needs the program's name as its first argument");
   std::vector<Benchmark> cases;
   for (const Entry& entry : entries_) {

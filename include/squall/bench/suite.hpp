@@ -21,7 +21,7 @@ class Suite {
   Suite& add_peer(const std::string& name, std::string peer, Prepare prepare);
 
   /// Returns the exit status.
-  int main(int argc, const char* const* argv) const;
+  int main(int argc, const char* const* argv) const;  // NOLINT(bugprone-exception-escape): it is not ::main
 
  private:
   struct Entry {
