@@ -22,14 +22,15 @@ constexpr Int long_rows = Int{1} << 28;
 
 /// Decodes a column that stays compressed. Short ones are warm, as an empty launch is.
 Job job_of(const DecodeCase& test, Int rows, Device device) {
-  const EncodedColumn column = test.make(rows);
-  const vortex::Compressed compressed = vortex::open(vortex::bytes_of(column.file)).load("values", device);
+  // On a CPU the decoder reads the file's own bytes.
+  const auto column = std::make_shared<const EncodedColumn>(test.make(rows));
+  const vortex::Compressed compressed = vortex::open(vortex::bytes_of(column->file)).load("values", device);
   const Array out = empty(compressed.type().dtype, {Dim("row").range(0, compressed.size())}, device);
   fill(out, 1);
-  return {{.run = [=] { compressed.decode_into(out); },
+  return {{.run = [column, compressed, out] { compressed.decode_into(out); },
            .outputs = {out},
-           .check = [out, expected = column.expected] { return has_bits(out, expected); },
-           .least_bytes = std::ssize(column.file) + out.size() * size_of(out.dtype()),
+           .check = [=] { return has_bits(out, column->expected); },
+           .least_bytes = std::ssize(column->file) + out.size() * size_of(out.dtype()),
            .is_warm = rows < long_rows}};
 }
 

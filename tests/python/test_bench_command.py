@@ -185,11 +185,12 @@ def test_mistakes_are_named(tmp_path, arguments, status, message):
     assert (tmp_path / "kept.json").read_text() == "mine"
 
 
-def test_squalls_own_report_has_what_the_targets_are_held_against(tmp_path):
-    done = bench("latency/repeated-call", "--json", *QUICKLY, cwd=tmp_path)
+@pytest.mark.parametrize("name", ["latency/repeated-call", "nufft/2d1-small/f32", "vortex/short/1e3/dict/u32"])
+def test_squalls_own_report_has_what_the_targets_are_held_against(tmp_path, name):
+    done = bench(name, "--json", *QUICKLY, cwd=tmp_path)
     report = json.loads(done.stdout)
     (case,) = report["cases"]
-    assert report["commit"] and (case["name"], case["verified"]) == ("latency/repeated-call", True)
+    assert report["commit"] and (case["name"], case["verified"]) == (name, True)
     assert case["median_ms"] > 0 and len(case["checksum"]) == 16
 
 
