@@ -48,8 +48,7 @@ std::int64_t cpu_cache_bytes() {
 
 /// Bytes read and written: by CUDA's copy, or on a CPU by the faster of a kernel and memcpy on every thread.
 double measure_copy_gb_per_s(Device device) {
-  const std::int64_t most = 1 << 30;
-  const std::int64_t count = (device.is_gpu() ? most : std::clamp(4 * cache_bytes(device), most / 4, most)) / 4;
+  constexpr std::int64_t count = 1 << 28;  // a quarter of it copied a quarter slower on an EPYC
   const Dim dim("i");
   const Array from = empty(DType::i32, {dim.range(0, count)}, device), to = empty_like(from);
   const auto time = [&](const std::function<void()>& work) {
