@@ -43,6 +43,17 @@ else()
   message(STATUS "Squall: no squall::io; it needs SQUALL_IO, NetCDF, libpng and stb")
 endif()
 
+# Only the command, the examples and the tests link MPI. CMAKE_DISABLE_FIND_PACKAGE_MPI leaves it out.
+if(SQUALL_TOOLS OR SQUALL_TESTS)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI QUIET COMPONENTS CXX)
+  if(MPI_FOUND)
+    message(STATUS "Squall: the command runs under ${MPIEXEC_EXECUTABLE}")
+  else()
+    message(STATUS "Squall: the command runs on one rank only; it needs MPI for more")
+  endif()
+endif()
+
 if(SQUALL_TOOLS OR SQUALL_TESTS OR SQUALL_PYTHON)
   find_package(CLI11 REQUIRED)
   find_package(nlohmann_json REQUIRED)

@@ -1,7 +1,7 @@
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
-set(libraries squall_shared)
+set(libraries squall_shared squall_distributed_shared)
 if(SQUALL_FINUFFT)
   list(APPEND libraries squall_finufft)
 endif()

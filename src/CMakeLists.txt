@@ -98,6 +98,13 @@ if(SQUALL_HAS_IO)
                      LIBRARIES PNG::PNG "${NETCDF_LIBRARY}")
 endif()
 
+# It links no MPI: its one header that calls MPI is compiled by the application, against the application's own.
+file(GLOB sources CONFIGURE_DEPENDS distributed/*.cpp distributed/cutting/*.cpp)
+squall_embed(distributed/kernels distributed/kernels/text.hpp squall::distributed::text move.hpp mover.cuh)
+squall_add_library(squall_distributed distributed BASE squall SOURCES ${sources} LIBRARIES ${CMAKE_DL_LIBS})
+# A project that adds Squall builds it only if it links it.
+set_target_properties(squall_distributed squall_distributed_objects PROPERTIES EXCLUDE_FROM_ALL ON)
+
 if(SQUALL_HAS_BENCH)
   file(GLOB sources CONFIGURE_DEPENDS bench/*.cpp)
   squall_embed(bench/kernels bench/embedded.hpp squall::bench::text timing.cuh)

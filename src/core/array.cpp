@@ -25,7 +25,16 @@ Array core::ArrayAccess::make(Allocation allocation, Device device, DType dtype,
   return array;
 }
 
+void core::ArrayAccess::require_undivided(const Array& array) {
+  if (spread(array) == nullptr) return;
+  throw ArgumentError(
+      fmt::format("the array on {} is distributed, so no rank has all of its elements. Take this rank's part with "
+                  "distributed::local, or collect it with distributed::gather.",
+                  core::describe(array.ranges())));
+}
+
 Array core::ArrayAccess::part(const Array& array, int number) {
+  require_undivided(array);
   Array view = array;
   view.dtype_ = part_of(array.dtype_);
   if (array.size() > 0) view.data_ += number * size_of(view.dtype_);
@@ -57,7 +66,7 @@ Array Array::operator[](const Range& range) const {
   }
   Array view = *this;
   view.ranges_[axis] = range;
-  if (view.size() > 0) view.data_ += (range.begin - own.begin) * strides_[axis] * size_of(dtype_);
+  if (view.size() > 0 && data_ != nullptr) view.data_ += (range.begin - own.begin) * strides_[axis] * size_of(dtype_);
   return view;
 }
 
@@ -76,6 +85,7 @@ Array Array::transposed(const std::vector<Dim>& order) const {
 
 void Array::require(DType dtype, bool writable) const {
   if (!memory_) throw ArgumentError("the array was never assigned");
+  core::ArrayAccess::require_undivided(*this);
   if (dtype != dtype_) {
     throw ArgumentError(fmt::format("the array holds {}, but was accessed as {}", name_of(dtype_), name_of(dtype)));
   }

@@ -8,6 +8,19 @@
 
 namespace squall::core {
 
+/// What stands behind a distributed array. Such an array has the global ranges, and no address.
+class Spread {
+ public:
+  virtual ~Spread() = default;
+
+  /// This rank's part of `view`, which is a view of the array.
+  virtual Array local(const Array& view) const = 0;
+  /// This rank's part of `source`, which has the ranges of a view and need not be distributed.
+  virtual Array local_part_of(const Array& source) const = 0;
+  /// A new array that is distributed in the same way. Its last dimension is the fastest in memory.
+  virtual Array make(DType dtype, const std::vector<Range>& ranges, Device device) const = 0;
+};
+
 /// Keeps the elements of arrays alive. The runtime implements it for each kind of device.
 class Memory {
  public:
@@ -18,6 +31,7 @@ class Memory {
 
   /// Makes work queued from now on the current stream wait for earlier work on this memory.
   virtual void use_on_current_stream() {}
+  virtual const Spread* spread() const { return nullptr; }
 };
 
 struct Allocation {
@@ -34,7 +48,19 @@ struct ArrayAccess {
   /// A view of the real (0) or imaginary (1) parts of a complex array. Any other array is its own part 0.
   static Array part(const Array& array, int number);
 
-  static std::byte* data(const Array& array) { return array.data_; }
+  /// Throws ArgumentError for a distributed array.
+  static std::byte* data(const Array& array) {
+    if (array.data_ == nullptr) require_undivided(array);
+    return array.data_;
+  }
+  static Allocation allocation(const Array& array) { return {array.memory_, data(array)}; }
+  static void require_undivided(const Array& array);
+  /// Null unless the array is distributed.
+  static const Spread* spread(const Array& array) {
+    return array.data_ == nullptr && array.memory_ ? array.memory_->spread() : nullptr;
+  }
+  /// This rank's part of a distributed array, or else the array.
+  static Array local(const Array& array) { return spread(array) != nullptr ? spread(array)->local(array) : array; }
   /// Null for a default-constructed array.
   static Memory* memory(const Array& array) { return array.memory_.get(); }
 };

@@ -95,6 +95,8 @@ Bytes bytes_of(const Array& array) {
 
 Overlap overlap_of(const Array& a, const Array& b) {
   if (a.device() != b.device()) return Overlap::none;
+  if (ArrayAccess::spread(a) != nullptr || ArrayAccess::spread(b) != nullptr)
+    return overlap_of(ArrayAccess::local(a), ArrayAccess::local(b));
   const Bytes in_a = bytes_of(a);
   const Bytes in_b = bytes_of(b);
   if (in_a.highest < in_b.lowest || in_b.highest < in_a.lowest || a.size() == 0 || b.size() == 0) return Overlap::none;
@@ -113,6 +115,7 @@ Overlap overlap_of(const Array& a, const Array& b) {
 }
 
 bool overlaps_itself(const Array& array) {
+  if (ArrayAccess::spread(array) != nullptr) return overlaps_itself(ArrayAccess::local(array));
   if (array.size() == 0) return false;
   // Two indices meet if some steps along one dimension are undone by steps, of either sign, along the later ones.
   const auto ranges = array.ranges();

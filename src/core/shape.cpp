@@ -64,6 +64,12 @@ std::vector<std::size_t> memory_order(const Array& array) {
   return order;
 }
 
+std::vector<Range> ranges_in_memory(const Array& array) {
+  std::vector<Range> ranges;
+  for (const std::size_t axis : memory_order(array)) ranges.push_back(array.ranges()[axis]);
+  return ranges;
+}
+
 std::vector<Dim> dims_of(std::span<const Range> ranges) {
   std::vector<Dim> dims;
   for (const Range& range : ranges) dims.push_back(range.dim);

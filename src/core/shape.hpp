@@ -21,6 +21,7 @@ std::vector<std::int64_t> dense_strides(std::span<const Range> ranges);
 
 /// Positions in `array.ranges()`, from the slowest dimension in memory to the fastest.
 std::vector<std::size_t> memory_order(const Array& array);
+std::vector<Range> ranges_in_memory(const Array& array);
 
 std::vector<Dim> dims_of(std::span<const Range> ranges);
 

@@ -136,16 +136,16 @@ Interval Neighbours::reached(Interval rows, Interval slots) const {
 }
 
 bool Neighbours::is_reversed_by(const Neighbours& ends) const {
-  if (ends.link_.slots.size() != 2 || ends.link_.from != link_.to || ends.link_.to != link_.from || rows_.begin < 0 ||
-      !ends.rows_.contains(reached(rows_, {link_.slots.begin, link_.slots.end}))) {
+  if (ends.link_.slots.size() != 2 || ends.link_.from != link_.to || ends.link_.to != link_.from || rows_.begin < 0)
     return false;
-  }
   return with_entries([&](auto entries_of) {
     return ends.with_entries([&](auto ends_of) {
       for (std::int64_t slot = 0; slot < link_.slots.size(); ++slot) {
         for (std::int64_t row = rows_.begin; row < rows_.end; ++row) {
           const std::int64_t entry = entries_of(slot)[row - rows_.begin], place = entry - ends.rows_.begin;
-          if (entry >= 0 && ends_of(0)[place] != row && ends_of(1)[place] != row) return false;
+          // No call that passes the range checks follows an entry for which `ends` has no row.
+          if (entry < 0 || !ends.rows_.contains(entry)) continue;
+          if (ends_of(0)[place] != row && ends_of(1)[place] != row) return false;
         }
       }
       return true;

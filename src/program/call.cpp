@@ -3,6 +3,7 @@
 #include "core/memory.hpp"
 #include "graph/neighbours.hpp"
 #include "graph/problem.hpp"
+#include "program/distribution.hpp"
 #include "squall/core/error.hpp"
 
 namespace squall::program {
@@ -24,6 +25,7 @@ thread_local IdleMemory idle;
 }  // namespace
 
 int misalignment_of(const Array& array) {
+  if (ArrayAccess::spread(array) != nullptr) return 0;
   const auto address = reinterpret_cast<std::uintptr_t>(ArrayAccess::data(array));
   return array.device().is_gpu() ? static_cast<int>(address % graph::Layout::widest_access) : 0;
 }
@@ -55,6 +57,11 @@ Call::~Call() {
 
 void Call::add_values(const Argument& leaf) {
   const DType dtype = leaf.array != nullptr ? leaf.array->dtype() : leaf.number.dtype;
+  if (const core::Spread* spread = leaf.array != nullptr ? ArrayAccess::spread(*leaf.array) : nullptr) {
+    if (distribution_ == nullptr) distribution_ = static_cast<const Distribution*>(spread);
+    memory->values.resize(memory->values.size() + (graph::is_complex(dtype) ? 2 : 1));
+    return;
+  }
   const graph::Value first =
       leaf.array != nullptr ? std::bit_cast<graph::Value>(ArrayAccess::data(*leaf.array)) : leaf.number.bits;
   memory->values.push_back(first);
@@ -83,7 +90,7 @@ void Call::place_tables(std::span<const TableUse> used) {
   }
   memory->table_hashes.clear();
   for (const auto& [number, argument] : used) {
-    const Array& placed = table(number)->on(device);
+    const Array& placed = table(number)->on(distribution_ != nullptr ? Device::cpu() : device);
     memory->arguments.leaves[memory->arguments.tables[number].first].array = &placed;
     memory->values[argument] = std::bit_cast<graph::Value>(ArrayAccess::data(placed));
     memory->table_hashes.push_back(static_cast<std::int64_t>(table(number)->hash()));

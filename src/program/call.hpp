@@ -16,6 +16,8 @@ struct TableUse {
   std::size_t table, argument;
 };
 
+class Distribution;
+
 /// A request, taken apart. Each thread reuses the memory of its calls, so that a repeated one allocates nothing.
 class Call {
  public:
@@ -41,10 +43,13 @@ class Call {
   /// Gives a call without outputs the arrays for its results.
   void add_results(const std::vector<Array>& results);
 
+  /// That of the first distributed array, or null. The addresses of such arrays are 0 among the values.
+  const Distribution* distribution() const { return distribution_; }
+
   /// Whether the argument at `position` is the table of a Connectivity.
   bool is_table(std::size_t position) const;
   const std::shared_ptr<const graph::Neighbours>& table(std::size_t number) const;
-  /// Puts these tables on the device of the other arrays. The rest stay on the CPU.
+  /// Puts these tables on the device of the other arrays. The rest stay on the CPU, as do those of a distributed call.
   void place_tables(std::span<const TableUse> used);
 
   /// All that decides the trace: structure, static values, dtypes and dimensions. Each key replaces the one before.
@@ -59,6 +64,7 @@ class Call {
   void add_overlaps();
 
   const detail::Request& request_;
+  const Distribution* distribution_ = nullptr;
 };
 
 /// CPU kernels find alignment as they run, so it does not split their plans.

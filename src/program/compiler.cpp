@@ -175,4 +175,31 @@ std::vector<std::shared_ptr<Kernels>> Compiler::kernels() {
   return all;
 }
 
+const Trace& Compiler::trace_for(Call& call) {
+  const std::unique_lock compiling = lock_interruptibly(compile_mutex_);
+  return traced_for(call).trace;
+}
+
+std::shared_ptr<const Executable> Compiler::build_piece(const Binding& binding, bool is_generic) {
+  const std::unique_lock compiling = lock_interruptibly(compile_mutex_);
+  return build(binding, hooks().choices.generic.value_or(is_generic));
+}
+
+Annex& Compiler::annex(const std::shared_ptr<const void>& owner, std::shared_ptr<Annex> (*make)()) {
+  std::vector<std::shared_ptr<Annex>> dropped;  // after the lock, since freeing may call the user's allocator
+  const std::lock_guard lock(table_mutex_);
+  if (const auto known = annexes_.find(owner); known != annexes_.end()) return *known->second;
+  for (const auto& [other, kept] : annexes_) dropped.push_back(kept);
+  std::erase_if(annexes_, [](const auto& entry) { return entry.first.expired(); });
+  return *(annexes_[owner] = make());
+}
+
+std::vector<std::shared_ptr<Annex>> Compiler::annexes() {
+  const std::lock_guard lock(table_mutex_);
+  std::vector<std::shared_ptr<Annex>> all;
+  all.reserve(annexes_.size());
+  for (const auto& [owner, kept] : annexes_) all.push_back(kept);
+  return all;
+}
+
 }  // namespace squall::program

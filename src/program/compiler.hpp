@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "core/fork.hpp"
+#include "program/distribution.hpp"
 #include "program/executable.hpp"
 
 namespace squall::program {
@@ -36,6 +37,13 @@ class Compiler {
 
   /// All that are loaded.
   std::vector<std::shared_ptr<Kernels>> kernels();
+
+  // For distributed calls, which are cut into problems of their own.
+  const Trace& trace_for(Call& call);
+  std::shared_ptr<const Executable> build_piece(const Binding& binding, bool is_generic);
+  /// What this program keeps for the decomposition `owner`, for as long as that lives.
+  Annex& annex(const std::shared_ptr<const void>& owner, std::shared_ptr<Annex> (*make)());
+  std::vector<std::shared_ptr<Annex>> annexes();
 
  private:
   struct KeyHash {
@@ -73,6 +81,7 @@ class Compiler {
   core::Mutex table_mutex_;
   std::unordered_map<Key, std::unique_ptr<Traced>, KeyHash> traces_;
   std::map<std::pair<int, std::string>, std::shared_ptr<Kernels>> kernels_;  // by device and source
+  std::map<std::weak_ptr<const void>, std::shared_ptr<Annex>, std::owner_less<>> annexes_;
   std::uint64_t clock_ = 0;
 };
 

@@ -123,7 +123,11 @@ void fill_with(const Array& destination, graph::Value element) {
 void copy(const Array& destination, const Array& source) {
   require_writable(destination, "copy");
   const Array view = matching_view(destination, source);
-  if (destination.size() > 0) copy_matching(destination, view);
+  if (destination.size() == 0) return;
+  if (const core::Spread* spread = ArrayAccess::spread(destination))
+    return copy(spread->local(destination), spread->local_part_of(view));
+  ArrayAccess::require_undivided(source);
+  copy_matching(destination, view);
 }
 
 void detail::fill(const Array& destination, Number value) {
@@ -134,7 +138,7 @@ void detail::fill(const Array& destination, Number value) {
   }
   for (int part = 0; part < core::part_count(destination.dtype()); ++part) {
     const graph::Value bits = part == 0 ? value.bits : value.imaginary_bits;
-    fill_with(ArrayAccess::part(destination, part),
+    fill_with(ArrayAccess::part(ArrayAccess::local(destination), part),
               graph::evaluate(graph::Op::cast, dtype, core::part_of(value.dtype), {&bits, 1}));
   }
 }

@@ -78,22 +78,26 @@ std::vector<Array> Executable::allocate_results() const {
 
 void Executable::run(const Call& call) const {
   if (launches_.empty()) return;
-  Call::Memory& memory = *call.memory;
-  numbers_.compute(memory.values, memory.numbers);
-  if (interpreted_) {
-    const std::span<const Value> values = memory.values;
-    const std::size_t arguments = interpreted_->arguments.size();
-    return interpret::run(*interpreted_, values.first(arguments), values.subspan(arguments));
-  }
-  if (!device_.is_gpu()) return run_on_cpu(memory);
+  if (!device_.is_gpu()) return launch(*call.memory);
   const auto use = [](const auto& leaves) {
     for (const auto& [array, number] : leaves) {
       if (array != nullptr) core::ArrayAccess::memory(*array)->use_on_current_stream();
     }
   };
   use(call.arguments()), use(call.outputs());
-  run_on_gpu(memory);
+  launch(*call.memory);
   use(call.arguments());  // another thread that reads one may have moved it to its own stream meanwhile
+}
+
+void Executable::launch(Call::Memory& memory) const {
+  if (launches_.empty()) return;
+  numbers_.compute(memory.values, memory.numbers);
+  if (interpreted_) {
+    const std::span<const Value> values = memory.values;
+    const std::size_t arguments = interpreted_->arguments.size();
+    return interpret::run(*interpreted_, values.first(arguments), values.subspan(arguments));
+  }
+  device_.is_gpu() ? run_on_gpu(memory) : run_on_cpu(memory);
 }
 
 void Executable::gather_parameters(const Launch& launch, const std::byte* scratch, Call::Memory& memory) {

@@ -15,6 +15,8 @@ class Executable {
   std::vector<Array> allocate_results() const;
   /// Once it has run on a stream, running there again allocates nothing and does not wait.
   void run(const Call& call) const;
+  /// The same on the values in `memory`. The caller has ordered the current stream after earlier work on them.
+  void launch(Call::Memory& memory) const;
 
   const schedule::Choices& choices() const { return choices_; }
   /// Null if it is interpreted.

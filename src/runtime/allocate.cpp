@@ -60,9 +60,10 @@ Array empty_like(const Array& model) { return empty_like(model, model.device());
 
 Array empty_like(const Array& model, Device device) {
   if (core::ArrayAccess::memory(model) == nullptr) throw ArgumentError("empty_like: the Array was never assigned");
-  std::vector<Range> ranges;
-  for (const std::size_t axis : core::memory_order(model)) ranges.push_back(model.ranges()[axis]);
-  return empty(model.dtype(), ranges, device).transposed(core::dims_of(model.ranges()));
+  const std::vector<Range> ranges = core::ranges_in_memory(model);
+  const core::Spread* spread = core::ArrayAccess::spread(model);
+  return (spread != nullptr ? spread->make(model.dtype(), ranges, device) : empty(model.dtype(), ranges, device))
+      .transposed(core::dims_of(model.ranges()));
 }
 
 Array empty(DType dtype, const std::vector<Range>& ranges, Device device, Padding padding) {

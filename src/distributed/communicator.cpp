@@ -1,0 +1,55 @@
+#include "squall/distributed/communicator.hpp"
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "runtime/environment.hpp"
+#include "squall/core/error.hpp"
+#include "squall/runtime/system.hpp"
+
+namespace squall {
+namespace {
+
+bool chooses_gpu_aware(const detail::Transport& transport) {
+  const std::optional<std::string> forced = runtime::environment("SQUALL_GPU_AWARE_MPI");
+  if (!forced) return transport.reaches_gpus;
+  if (forced != "0" && forced != "1")
+    throw ArgumentError(fmt::format("SQUALL_GPU_AWARE_MPI must be 0 or 1, but is '{}'", *forced));
+  return forced == "1";
+}
+
+}  // namespace
+
+bool detail::mpi_reaches_gpus(const char* path) {
+  // Cray's MPI goes by this variable. Open MPI and MPICH have a function.
+  if (const auto enabled = runtime::environment("MPICH_GPU_SUPPORT_ENABLED")) return enabled == "1";
+  void* library = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
+  if (library == nullptr) return false;
+  const auto query = reinterpret_cast<int (*)()>(dlsym(library, "MPIX_Query_cuda_support"));
+  const bool reaches = query != nullptr && query() == 1;
+  dlclose(library);
+  return reaches;
+}
+
+namespace distributed {
+
+Communicator::Communicator(std::shared_ptr<detail::Transport> transport)
+    : transport_(std::move(transport)), is_gpu_aware_(chooses_gpu_aware(*transport_)) {}
+
+Device Communicator::device() const {
+  const int count = gpu_count();
+  return count > 0 ? Device::gpu(transport_->rank_on_node % count) : Device::cpu();
+}
+
+void Communicator::abort(std::string_view message) const {
+  (void)std::fputs(fmt::format("rank {} of {}: {}\n", rank(), size(), message).c_str(), stderr);
+  (void)std::fflush(nullptr);
+  transport_->abort();
+  std::_Exit(1);
+}
+
+}  // namespace distributed
+}  // namespace squall
