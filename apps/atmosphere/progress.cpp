@@ -20,8 +20,8 @@ std::size_t terminal_width() {
 
 }  // namespace
 
-Progress::Progress(std::string name, std::int64_t steps)
-    : name_(std::move(name)), steps_(steps), is_shown_(isatty(STDERR_FILENO) != 0) {
+Progress::Progress(std::string name, std::int64_t steps, bool is_wanted)
+    : name_(std::move(name)), steps_(steps), is_shown_(is_wanted && isatty(STDERR_FILENO) != 0) {
   draw("compiling");
 }
 

@@ -9,7 +9,7 @@ namespace squall::atmosphere {
 /// A bar on standard error, if that is a terminal. It is wiped when it ends, also by an exception.
 class Progress {
  public:
-  Progress(std::string name, std::int64_t steps);
+  Progress(std::string name, std::int64_t steps, bool is_wanted);
   ~Progress();
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;

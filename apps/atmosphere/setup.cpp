@@ -6,6 +6,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "checkpoint.hpp"
+#include "report.hpp"
+
 namespace squall::atmosphere {
 namespace {
 
@@ -40,8 +43,11 @@ void check_values(const Request& request) {
   if (request.steps.value_or(0) < 0) {
     throw ArgumentError(fmt::format("--steps must be 0 or more, but is {}", *request.steps));
   }
-  if (request.precision != "f32" && request.precision != "f64") {
-    throw ArgumentError(fmt::format("--precision must be f32 or f64, but is '{}'", request.precision));
+  if (request.checkpoint_every < 1) {
+    throw ArgumentError(fmt::format("--checkpoint-every must be 1 or more, but is {}", request.checkpoint_every));
+  }
+  if (const std::string precision = request.precision.value_or("f64"); precision != "f32" && precision != "f64") {
+    throw ArgumentError(fmt::format("--precision must be f32 or f64, but is '{}'", precision));
   }
 }
 
@@ -97,13 +103,18 @@ double stable_step(const Setup& setup) {
   return dt;
 }
 
-void choose_steps(const Request& request, Setup& setup) {
+void choose_steps(const Request& request, const std::optional<Origin>& origin, Setup& setup) {
   const double time = request.time.value_or(setup.problem.time);
   // A step that divides the time but for rounding must not add another.
   double steps = std::max(1.0, std::ceil(time / request.dt.value_or(stable_step(setup)) * (1 - 1e-12)));
   if (!std::isfinite(steps)) throw ArgumentError("the step is too short to count. Raise --dt or --dx.");
   setup.dt = time / steps;
   setup.end_time = time;
+  if (origin && origin->dt != setup.dt && (!request.dt || request.dt == origin->dt)) {
+    setup.dt = origin->dt;
+    steps = std::ceil(time / setup.dt * (1 - 1e-12));
+    setup.end_time = steps * setup.dt;
+  }
   if (request.steps && static_cast<double>(*request.steps) < steps) {
     steps = static_cast<double>(*request.steps);
     setup.end_time = steps * setup.dt;
@@ -117,15 +128,53 @@ void choose_steps(const Request& request, Setup& setup) {
   setup.steps = static_cast<std::int64_t>(steps);
 }
 
+void take_defaults(const Origin& origin, const Case& problem, Request& request) {
+  if (origin.name != problem.name) {
+    throw ArgumentError(fmt::format("'{}' is a checkpoint of {}, not of {}", request.restart,
+                                    apps::printable(origin.name), problem.name));
+  }
+  if (!request.dz && !request.dx && !problem.is_stretched) request.dz = origin.dz;
+  if (!request.dx) request.dx = origin.dx;
+  if (!request.precision) request.precision = origin.precision;
+}
+
+void require_same_run(const Origin& origin, const Setup& setup) {
+  const auto require = [&](std::string_view what, const auto& saved, const auto& asked) {
+    if (saved == asked) return;
+    throw ArgumentError(fmt::format("'{}' has {} for {}, but the options give {}. Leave them out to go on as it began.",
+                                    setup.restart, saved, what, asked));
+  };
+  require("the columns", origin.columns, setup.columns);
+  require("their width", origin.dx, setup.dx);
+  require("the levels", origin.levels, setup.levels);
+  require("the precision", origin.precision, name_of(setup.dtype));
+  require("the seconds of a step", origin.dt, setup.dt);
+  if (origin.step < 0 || origin.step > setup.steps) {
+    throw ArgumentError(fmt::format("'{}' is at step {}, but the run ends at step {}. Raise --time or --steps.",
+                                    setup.restart, origin.step, setup.steps));
+  }
+}
+
 }  // namespace
 
-Setup set_up(const Request& request) {
-  Setup setup{.problem = find_case(request.name), .device = {}};
+Setup set_up(Request request) {
+  Setup setup{.problem = find_case(request.name),
+              .device = {},
+              .checkpoint = request.checkpoint,
+              .restart = request.restart,
+              .checkpoint_every = request.checkpoint_every};
+  const std::optional<Origin> origin =
+      request.restart.empty() ? std::nullopt : std::optional(read_origin(request.restart));
+  if (origin) take_defaults(*origin, setup.problem, request);
   check_values(request);
   choose_grid(request, setup);
-  choose_steps(request, setup);
+  choose_steps(request, origin, setup);
   setup.dtype = request.precision == "f32" ? DType::f32 : DType::f64;
   setup.device = request.device.empty() ? best_device() : Device(request.device);
+  if (origin) {
+    require_same_run(*origin, setup);
+    setup.steps_done = origin->step;
+  }
   return setup;
 }
 

@@ -71,12 +71,16 @@ State background_of(const State& balanced, const Grid& grid) {
 
 }  // namespace
 
-Start make_start(const Setup& setup) {
+Start make_start(const Setup& setup, const std::optional<distributed::Decomposition>& split) {
+  const auto allocate = [&](const std::vector<Range>& ranges) {
+    return split ? distributed::empty(setup.dtype, ranges, *split, setup.device)
+                 : empty(setup.dtype, ranges, setup.device);
+  };
   const Case& problem = setup.problem;
   const Array heights = face_heights(setup);
-  const auto begin = jit("start", [&](Field factor, Field faces) {
+  const auto begin = jit("start", [&](Field factor, Field faces, Field columns) {
     const Grid grid(faces, Z);
-    const Field x = (index(X)[X.range(0, setup.columns)] + 0.5) * setup.dx;
+    const Field x = (index(X)[X.range(0, size(columns, X))] + 0.5) * setup.dx;
     Sounding air = problem.sounding(grid.centres);
     air.pressure *= factor;
     State background = background_of(state_of(air, problem.wind, grid), grid);
@@ -93,14 +97,15 @@ Start make_start(const Setup& setup) {
     for (auto& [name, field] : state) field = cast(field + 0 * x, setup.dtype);
     return std::pair{background, state};
   });
-  const auto [background, state] = begin(pressure_factor(problem, heights), heights);
+  const auto [background, state] =
+      begin(pressure_factor(problem, heights), heights, allocate({X.range(0, setup.columns)}));
 
   // With x fastest in memory, neighbouring columns are solved side by side.
   Start start{background, {}};
   for (const auto& [name, values] : state) {
     std::vector<Range> ranges{values.range(X)};
     if (values.has(Z)) ranges.insert(ranges.begin(), values.range(Z));
-    copy(start.state[name] = empty(setup.dtype, ranges, setup.device), values);
+    copy(start.state[name] = allocate(ranges), values);
   }
   return start;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "setup.hpp"
+#include "squall/distributed/arrays.hpp"
 #include "state.hpp"
 
 namespace squall::atmosphere {
@@ -12,7 +13,7 @@ struct Start {
   Arrays state;
 };
 
-/// Computes in f64, and then rounds to the run's precision.
-Start make_start(const Setup& setup);
+/// Computes in f64, and then rounds to the run's precision. With a decomposition, the state is distributed.
+Start make_start(const Setup& setup, const std::optional<distributed::Decomposition>& split);
 
 }  // namespace squall::atmosphere

@@ -143,10 +143,15 @@ Report summarise(const Setup& setup, const Run& run, const std::vector<std::file
   }
   add_drift(run, "mass", "rho", report);
   add_drift(run, "water", "water", report);
-  report.json.update(
-      {{"setup_wall_s", run.setup_seconds}, {"steps_wall_s", run.step_seconds}, {"files", Json::array()}});
+  add_line(report, "checksum", run.checksum);
+  report.json.update({{"checksum", run.checksum},
+                      {"ranks", run.ranks},
+                      {"setup_wall_s", run.setup_seconds},
+                      {"steps_wall_s", run.step_seconds},
+                      {"files", Json::array()}});
   add_line(report, "took",
-           fmt::format("{:.2f} s to set up and compile, {:.2f} s to step", run.setup_seconds, run.step_seconds));
+           fmt::format("{:.2f} s to set up and compile, {:.2f} s to step{}", run.setup_seconds, run.step_seconds,
+                       run.ranks > 1 ? fmt::format(" on {} ranks", run.ranks) : ""));
   for (const std::filesystem::path& file : files) {
     report.json["files"].push_back(file.string());
     add_line(report, "wrote", file.string());
