@@ -24,7 +24,8 @@ endif()
 
 set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/Squall")
 install(EXPORT SquallTargets NAMESPACE squall:: DESTINATION "${package_dir}")
-configure_package_config_file(cmake/SquallConfig.cmake.in SquallConfig.cmake INSTALL_DESTINATION "${package_dir}")
+configure_package_config_file(cmake/SquallConfig.cmake.in SquallConfig.cmake INSTALL_DESTINATION "${package_dir}"
+                              PATH_VARS CMAKE_INSTALL_INCLUDEDIR)
 write_basic_package_version_file(SquallConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES "${PROJECT_BINARY_DIR}/SquallConfig.cmake" "${PROJECT_BINARY_DIR}/SquallConfigVersion.cmake"
-        DESTINATION "${package_dir}")
+              cmake/SquallFortran.cmake DESTINATION "${package_dir}")

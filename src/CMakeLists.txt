@@ -1,6 +1,6 @@
 set(sources "")
 foreach(layer core runtime graph interpret schedule codegen program column mesh nufft nufft/cpu nufft/gpu
-              vortex vortex/format vortex/decode vortex/read vortex/write)
+              vortex vortex/format vortex/decode vortex/read vortex/write foreign)
   file(GLOB layer_sources CONFIGURE_DEPENDS ${layer}/*.cpp)
   list(APPEND sources ${layer_sources})
 endforeach()
@@ -91,6 +91,12 @@ endif()
 squall_add_library(squall squall SOURCES ${sources} ${gpu_sources} INCLUDES "${XXHASH_INCLUDE_DIR}" "${FFTW_INCLUDE_DIR}"
                    "${FLATBUFFERS_INCLUDE_DIR}" "${PROTOZERO_INCLUDE_DIR}" "${ZSTD_INCLUDE_DIR}" "${generated}"
                    LIBRARIES ${libraries})
+
+# For a project that adds Squall, and has enabled Fortran before that.
+if(CMAKE_Fortran_COMPILER_LOADED)
+  include(../cmake/SquallFortran.cmake)
+  squall_add_fortran_module("${PROJECT_SOURCE_DIR}/include/squall/foreign/squall.F90")
+endif()
 
 if(SQUALL_HAS_IO)
   file(GLOB io_sources CONFIGURE_DEPENDS io/*.cpp)
