@@ -15,3 +15,5 @@ endif()
 
 add_executable(time-diffusion time_diffusion.cpp)
 target_link_libraries(time-diffusion PRIVATE squall::bench)
+
+add_subdirectory(fortran)
