@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 find_package(LAPACK REQUIRED)
 include(GoogleTest)
 
-set(folders support core runtime graph schedule codegen program column mesh nufft vortex errors property docs)
+set(folders support core runtime graph schedule codegen program column mesh nufft vortex foreign errors property docs)
 set(libraries squall squall_bench squall_internals GTest::gtest GTest::gmock LAPACK::LAPACK)
 if(SQUALL_TOOLS)
   list(APPEND folders bench examples)
@@ -39,6 +39,8 @@ gtest_discover_tests(squall_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 N
                      WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
                      PROPERTIES ENVIRONMENT "SQUALL_CACHE_DIR=${PROJECT_SOURCE_DIR}/build/kernels"
                                 ENVIRONMENT_MODIFICATION OMP_WAIT_POLICY=set:passive)
+
+add_subdirectory(foreign/callers)
 
 if(CMAKE_CXX_FLAGS MATCHES fuzzer-no-link)
   add_executable(fuzz-vortex fuzz/vortex.cpp)

@@ -1,6 +1,6 @@
 # A user's project. scripts/check-install builds it against the installed package, and with SQUALL_SOURCE.
 cmake_minimum_required(VERSION 3.22)
-project(Consumer LANGUAGES CXX)
+project(Consumer LANGUAGES CXX Fortran)
 
 if(SQUALL_SOURCE)
   add_subdirectory("${SQUALL_SOURCE}" squall)
@@ -10,6 +10,9 @@ endif()
 
 add_executable(consumer consumer.cpp)
 target_link_libraries(consumer PRIVATE squall::squall)
+set(example ../../examples/fortran)
+add_executable(time-loop ${example}/time_loop.f90 ${example}/plain_loops.f90 ${example}/dynamics.cpp)
+target_link_libraries(time-loop PRIVATE squall::fortran)
 if(NOT SQUALL_SOURCE)
   add_executable(time-diffusion ../../examples/time_diffusion.cpp)
   target_link_libraries(time-diffusion PRIVATE squall::bench)

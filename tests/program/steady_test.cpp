@@ -4,6 +4,7 @@
 #include <numeric>
 #include <thread>
 
+#include "foreign/arguments.hpp"
 #include "runtime/gpu.hpp"
 #include "support/support.hpp"
 
@@ -65,6 +66,26 @@ TEST_P(Steady, ARepeatedCallAllocatesNothing) {
   };
   if (count_allocations(0.5) == 0) GTEST_SKIP() << "allocations are not counted in this build";
   EXPECT_EQ(count_allocations(0.25), 0);
+}
+
+TEST_P(Steady, ARepeatedCallFromCAllocatesNothing) {
+  static squall_programs* const programs = [](foreign::Registry& registry) {
+    registry.add("a rather long name", {"u", "dt"}, [](Field u, Field dt) { return u + dt; });
+  };
+  ASSERT_EQ(squall_load(programs), SQUALL_OK);
+  const Stream stream(device);
+  const Array u = line<double>({1, 2}, device);
+  const double dt = 0.25;
+  const std::array arguments{view_of(u, "a_rather_long_dimension"), scalar_at(&dt, SQUALL_F64)};
+  const auto count_allocations = [&] {
+    const Int before = allocations;
+    (void)squall_call("a rather long name", arguments.data(), 1, arguments.data(), 2, device.index(), stream.handle());
+    return allocations - before;
+  };
+  if (count_allocations() == 0) GTEST_SKIP() << "allocations are not counted in this build";
+  EXPECT_EQ(count_allocations(), 0);
+  stream.synchronize();
+  EXPECT_THAT(values_of(u), ElementsAre(1.5, 2.5));
 }
 
 TEST_P(Steady, ARepeatedCallOnAMeshAllocatesNothingAndCanBeTunedAndCaptured) {
