@@ -12,7 +12,7 @@ export FILE VARIABLE
 export CCACHE_BASEDIR ?= $(CURDIR)
 export CCACHE_NOHASHDIR ?= true
 
-.PHONY: all setup configure environment python demo smooth test bench bench-gridtools bench-peers lint checked check-install fuzz
+.PHONY: all setup configure environment python demo smooth test bench bench-ranks bench-gridtools bench-peers lint checked check-install fuzz
 
 all: configure
 	cmake --build --preset release -j $(JOBS)
@@ -44,6 +44,9 @@ test: python
 
 bench: all
 	build/bin/squall bench
+
+bench-ranks: all
+	for ranks in $$(seq $(JOBS)); do mpirun --use-hwthread-cpus -n $$ranks build/bin/squall-ranks || exit; done
 
 bench-gridtools: environment
 	"$(VENV)/python" -m pip install --quiet --upgrade --target build/peers gridtools-cpp==2.3.9

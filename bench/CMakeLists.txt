@@ -34,6 +34,12 @@ target_link_libraries(squall_catalogue PUBLIC squall_bench squall_workloads squa
 if(SQUALL_TOOLS)
   add_executable(squall-sweep sweep.cpp)
   target_link_libraries(squall-sweep PRIVATE squall_catalogue)
+  if(MPI_FOUND)
+    add_executable(squall-ranks ranks/exchanges.cpp ranks/main.cpp ranks/programs.cpp ranks/stopwatch.cpp)
+    target_include_directories(squall-ranks PRIVATE .)
+    target_link_libraries(squall-ranks PRIVATE squall_distributed squall_internals MPI::MPI_CXX CLI11::CLI11
+                          nlohmann_json::nlohmann_json)
+  endif()
 endif()
 
 if(SQUALL_GRIDTOOLS_INCLUDE)

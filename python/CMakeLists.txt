@@ -17,7 +17,7 @@ endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN squall ${sources})
-target_link_libraries(_core PRIVATE squall squall_bench squall_internals squall_mesh_report)
+target_link_libraries(_core PRIVATE squall squall_bench squall_distributed squall_internals squall_mesh_report)
 # PyTorch, JAX and CuPy bring CUDA runtimes and versions of fmt of their own, so no symbol of ours may meet theirs.
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${package}")

@@ -13,7 +13,7 @@
 `data` may be an array of NumPy, CuPy, PyTorch or JAX. The program runs where it lives.
 """
 
-from squall import _libraries, bench, column, mesh, nufft, typing, vortex
+from squall import _libraries, bench, column, distributed, mesh, nufft, typing, vortex
 from squall._array import Array, copy, empty, empty_like, fill
 from squall._core import (
     Connectivity,
@@ -163,6 +163,7 @@ __all__ = [
     "current_stream",
     "custom_derivative",
     "dims",
+    "distributed",
     "downward",
     "empty",
     "empty_like",

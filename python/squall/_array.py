@@ -157,7 +157,8 @@ class Array(_core.Handle):
 
     def __repr__(self) -> str:
         ranges = ", ".join(f"{range_.dim.name}: [{range_.begin}, {range_.end})" for range_ in self.ranges)
-        return f"<squall.Array of {self.dtype} on {self.device}{', read-only' * self.is_read_only}, ({ranges})>"
+        marks = ", read-only" * self.is_read_only + ", distributed" * _core.is_distributed(self)
+        return f"<squall.Array of {self.dtype} on {self.device}{marks}, ({ranges})>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore, (np.asarray(self._copy_on("cpu")), self.ranges, self.device, self._labels)

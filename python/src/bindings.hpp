@@ -23,6 +23,7 @@ void bind_mesh(nb::module_& module);
 void bind_mesh_files(nb::module_& module);
 void bind_nufft(nb::module_& module);
 void bind_vortex(nb::module_& module);
+void bind_distributed(nb::module_& module);
 void bind_bench(nb::module_& module);
 
 /// Runs a call of Python's C interface that may wait for the GIL. Before Python 3.14, a daemon thread that does so

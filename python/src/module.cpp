@@ -82,6 +82,7 @@ NB_MODULE(_core, module) {
   bind_mesh_files(module);
   bind_nufft(module);
   bind_vortex(module);
+  bind_distributed(module);
   bind_bench(module);
   bind_system(module);
 }

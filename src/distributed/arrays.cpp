@@ -32,11 +32,10 @@ void transfer(const Communicator& communicator, std::vector<Wish> wishes, const 
   Traffic traffic(communicator, Device::cpu(), negotiate(communicator.transport(), std::move(wishes)), {&from, 1},
                   destinations, 2);
   // Its messages are too large to keep.
-  Channel channel(communicator);
-  std::array<std::int64_t, 3> bases{address_of(source), address_of(destination)};
-  traffic.pack(channel, bases);
+  Channel channel(communicator, false);
+  traffic.pack(channel, std::array{address_of(source), address_of(destination)});
   traffic.post(channel);
-  traffic.finish(channel, bases);
+  traffic.finish(channel);
 }
 
 }  // namespace

@@ -75,7 +75,7 @@ class Exchange::State {
     const runtime::cpu::ThreadLimit limit(threads_);
     Traffic& traffic = traffic_for(arrays);
     in_use_ = arrays;
-    bases_.resize(arrays.size() + 1);
+    bases_.resize(arrays.size());
     std::ranges::transform(arrays, bases_.begin(), address_of);
     use_arrays();
     traffic.pack(channel_, bases_);
@@ -87,11 +87,11 @@ class Exchange::State {
     if (running_ == nullptr) throw Error("wait was called without start");
     const runtime::cpu::ThreadLimit limit(threads_);
     use_arrays();
-    std::exchange(running_, nullptr)->finish(channel_, bases_);
+    std::exchange(running_, nullptr)->finish(channel_);
     in_use_.clear();
   }
 
-  const std::vector<Traffic::Parcel>& sent() const { return by_strides_.begin()->second.sent(); }
+  const std::vector<Parcel>& sent() const { return by_strides_.begin()->second.sent(); }
 
   const std::vector<Array> models;
 
@@ -189,7 +189,7 @@ int Exchange::messages() const { return static_cast<int>(state().sent().size());
 
 std::int64_t Exchange::bytes() const {
   std::int64_t total = 0;
-  for (const Traffic::Parcel& parcel : state().sent()) total += parcel.bytes;
+  for (const Parcel& parcel : state().sent()) total += parcel.bytes;
   return total;
 }
 

@@ -36,9 +36,9 @@ Indices Letter::indices() {
 }
 
 void add_message(std::vector<Transport::Message>& messages, int rank, void* data, std::int64_t bytes) {
-  constexpr std::int64_t most = 1 << 30;
-  for (std::int64_t done = 0; done < bytes; done += most)
-    messages.push_back({rank, static_cast<std::byte*>(data) + done, static_cast<int>(std::min(most, bytes - done))});
+  for (std::int64_t done = 0; done < bytes; done += longest_message)
+    messages.push_back(
+        {rank, static_cast<std::byte*>(data) + done, static_cast<int>(std::min(longest_message, bytes - done))});
 }
 
 std::vector<Letter> trade(Transport& transport, std::vector<Letter> letters) {

@@ -33,7 +33,10 @@ class Letter {
   std::size_t read_ = 0;
 };
 
-/// Adds a message in parts that MPI can count. An empty one has none.
+/// MPI counts in an int.
+inline constexpr std::int64_t longest_message = 1 << 30;
+
+/// Adds a message in parts of at most that many bytes. An empty one has none.
 void add_message(std::vector<Transport::Message>& messages, int rank, void* data, std::int64_t bytes);
 
 /// Sends each rank its letter, and returns one from each. All ranks call it together.

@@ -11,6 +11,9 @@ namespace {
 using core::Overlap;
 using graph::Layout;
 
+/// Kernels waste most of a vector or a warp on shorter rows.
+constexpr std::int64_t widest_turned_rim = 24;
+
 /// An array as a kernel sees it.
 struct Storage {
   Pointer start;
@@ -61,7 +64,7 @@ class RunnerMaker {
         const std::size_t piece = planned.wishers[destinations.size()];
         destinations.push_back(place_of(inputs[piece][wish.source], planned.pieces[piece].numberings));
       }
-      stage.traffic.emplace(communicator, runner_.device, planned.routes, sources, destinations, scratch_base_ + 1);
+      stage.traffic.emplace(communicator, runner_.device, planned.routes, sources, destinations, zero_base_ + 1);
     }
     runner_.scratch_bytes = std::max(runner_.scratch_bytes, std::exchange(used_, kept));
   }
@@ -100,6 +103,16 @@ class RunnerMaker {
     const std::vector<std::int64_t> strides = core::dense_strides(ranges);
     for (std::size_t n = 0; n < order.size(); ++n) storage.layout.strides[order[n]] = strides[n];
     return storage;
+  }
+
+  /// A model for the arrays of a rim: `layout`, but with rows along a longer dimension if the rim is only a few wide.
+  Layout for_rim(Layout layout, const Piece& piece) const {
+    const std::vector<int> order = memory_order(graph_, layout, layout.dims);
+    if (!std::getenv("TURN") || order.size() < 2 || whole_.is_mesh || !whole_.split.has(order.back())) return layout;
+    const int fastest = order.back(), next = order[order.size() - 2];
+    if (piece.numberings[fastest].kept().size() <= widest_turned_rim && layout.box[next].size() > widest_turned_rim)
+      std::swap(layout.strides[fastest], layout.strides[next]);
+    return layout;
   }
 
   /// By the indices of this rank's arrays.
@@ -160,14 +173,15 @@ class RunnerMaker {
         const auto table = piece.graph.tables.find(number);
         const Array& placed = runner_.fixed.emplace_back(
             table != piece.graph.tables.end() ? table->second->on(runner_.device) : input.fixed.to(runner_.device));
-        inputs.push_back(storage_of(placed, {scratch_base_ + 2, address_of(placed)}));
+        inputs.push_back(storage_of(placed, {zero_base_, address_of(placed)}));
       } else if (input.source < 0 || parameter.is_number) {
-        inputs.push_back({{parameter.is_number ? number : scratch_base_ + 2}, blank_layout(parameter.dtype)});
+        inputs.push_back({{parameter.is_number ? number : zero_base_}, blank_layout(parameter.dtype)});
       } else if (is_read_in_place(step, piece, input)) {
         inputs.push_back(in_place(sources_[number], piece));
       } else {
         const Layout& model = sources_[number].layout;
-        inputs.push_back(reserve(parameter.dtype, input.dims, piece.box_of(input.dims, input.need), model));
+        inputs.push_back(
+            reserve(parameter.dtype, input.dims, piece.box_of(input.dims, input.need), for_rim(model, piece)));
         if (whole_.is_spread[number]) continue;
         stage.copies_in.add(selection_of(graph_, memory_order(graph_, model, input.dims), input.need),
                             place_of_source(number), place_of(inputs.back(), piece.numberings));
@@ -187,7 +201,7 @@ class RunnerMaker {
         outputs.push_back(narrowed(in_place(own, piece), box));
         continue;
       }
-      outputs.push_back(reserve(own.layout.dtype, dims, box, own.layout));
+      outputs.push_back(reserve(own.layout.dtype, dims, box, for_rim(own.layout, piece)));
       stage.copies_out.add(selection_of(graph_, memory_order(graph_, own.layout, dims), need),
                            place_of(outputs.back(), piece.numberings), place_of_own(own));
     }
@@ -251,7 +265,7 @@ class RunnerMaker {
   const graph::BoundGraph& graph_;
   const graph::Problem& problem_;
   std::span<const Array> locals_;
-  int arguments_, scratch_base_;
+  int arguments_, scratch_base_, zero_base_ = scratch_base_ + 1;
   /// By the indices of this rank's arrays.
   std::vector<Storage> sources_;
   std::int64_t used_ = 0;

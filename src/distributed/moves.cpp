@@ -69,8 +69,8 @@ void Moves::add(const Selection& selection, const Place& from, const Place& to) 
   bytes_ += selection.size() * size;
 }
 
-void Moves::run(std::span<const std::int64_t> bases) {
-  if (!moves_.empty()) device_.is_gpu() ? run_on_gpu(bases) : run_on_cpu(bases);
+void Moves::run(std::span<const std::int64_t> bases, int uncached_base) {
+  if (!moves_.empty()) device_.is_gpu() ? run_on_gpu(bases) : run_on_cpu(bases, uncached_base);
 }
 
 }  // namespace squall::distributed

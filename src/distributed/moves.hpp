@@ -12,7 +12,8 @@ class Moves {
 
   /// Both places have the selection's dimensions, and one dtype. Nothing is added after the first run.
   void add(const Selection& selection, const Place& from, const Place& to);
-  void run(std::span<const std::int64_t> bases);
+  /// A CPU writes past its caches at the address number `uncached_base`.
+  void run(std::span<const std::int64_t> bases, int uncached_base = -1);
 
  private:
   /// Moves whose addresses fit the parameters of one kernel.
@@ -25,7 +26,7 @@ class Moves {
 
   void upload();
   void run_on_gpu(std::span<const std::int64_t> bases);
-  void run_on_cpu(std::span<const std::int64_t> bases) const;
+  void run_on_cpu(std::span<const std::int64_t> bases, int uncached_base) const;
 
   Device device_;
   std::vector<Move> moves_;

@@ -15,9 +15,9 @@ void copy_between(Device device, std::byte* to, const std::byte* from, std::int6
   std::memcpy(to, from, bytes);
 }
 
-std::string describe_parcels(const std::vector<Traffic::Parcel>& parcels) {
+std::string describe_parcels(const std::vector<Parcel>& parcels) {
   std::int64_t bytes = 0;
-  for (const Traffic::Parcel& parcel : parcels) bytes += parcel.bytes;
+  for (const Parcel& parcel : parcels) bytes += parcel.bytes;
   return fmt::format("{} message{} of {} in all", parcels.size(), parcels.size() == 1 ? "" : "s",
                      core::describe_bytes(bytes));
 }
@@ -27,7 +27,7 @@ std::string describe_parcels(const std::vector<Traffic::Parcel>& parcels) {
 void Runner::run(Ownership& ownership, runtime::ScratchPool& scratch, std::vector<graph::Value>& values) {
   const runtime::cpu::ThreadLimit limit(ownership.threads);
   const runtime::Lease lease = scratch.take(scratch_bytes);
-  values.insert(values.end(), {std::bit_cast<graph::Value>(lease.data()), 0, 0});
+  values.insert(values.end(), {std::bit_cast<graph::Value>(lease.data()), 0});
   for (const Array& array : fixed) core::ArrayAccess::memory(array)->use_on_current_stream();
   for (Stage& stage : stages) {
     // All that the rims read is copied first, since the interior may write over it.
@@ -37,7 +37,7 @@ void Runner::run(Ownership& ownership, runtime::ScratchPool& scratch, std::vecto
     if (device.is_gpu()) launch(stage, true, values);
     if (stage.traffic) stage.traffic->post(ownership.channel);
     if (!device.is_gpu()) launch(stage, true, values);
-    if (stage.traffic) stage.traffic->finish(ownership.channel, values);
+    if (stage.traffic) stage.traffic->finish(ownership.channel);
     launch(stage, false, values);
     stage.copies_out.run(values);
     if (stage.axis != nullptr) finish_reduction(ownership.communicator.transport(), stage, lease.data());

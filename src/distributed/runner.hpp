@@ -7,7 +7,7 @@
 namespace squall::distributed {
 
 /// An itinerary, bound to the strides and overlaps of this rank's arrays, and compiled.
-/// Its addresses are the call's values, then that of the scratch memory, that of the messages, and 0.
+/// Its addresses are the call's values, then that of the scratch memory, and 0.
 struct Runner {
   struct Task {
     program::Prepared::Piece compiled;

@@ -3,16 +3,15 @@
 #include <numeric>
 
 #include "core/shape.hpp"
-#include "runtime/allocate.hpp"
-#include "squall/core/error.hpp"
 
 namespace squall::distributed {
 namespace {
 
-namespace gpu = runtime::gpu;
-
 /// Each array in a message starts on a multiple of this, which aligns every dtype.
 constexpr std::int64_t entry_alignment = 16;
+/// From this size on, messages may be packed past the cache. On an EPYC that takes twice as long if the reader shares
+/// the L3 cache, and half as long if not. A virtual machine hides which it is, so both are timed.
+constexpr std::int64_t least_uncached_bytes = 128 << 10;
 
 /// Wishes by rank. Those to one rank keep their order, which is the one that it was told.
 std::vector<std::size_t> order_by_rank(const std::vector<Wish>& wishes) {
@@ -21,13 +20,6 @@ std::vector<std::size_t> order_by_rank(const std::vector<Wish>& wishes) {
   std::stable_sort(order.begin(), order.end(),
                    [&](std::size_t a, std::size_t b) { return wishes[a].rank < wishes[b].rank; });
   return order;
-}
-
-std::shared_ptr<std::byte> allocate_messages(const Communicator& communicator, Device device, std::int64_t bytes) {
-  if (device.is_gpu())
-    return (communicator.is_gpu_aware() ? gpu::allocate_shareable : gpu::allocate_mapped)(device, bytes);
-  const core::Allocation allocation = runtime::allocate(device, bytes);
-  return {allocation.memory, allocation.data};
 }
 
 }  // namespace
@@ -52,76 +44,58 @@ Routes negotiate(Transport& transport, std::vector<Wish> wanted) {
   return routes;
 }
 
-Channel::~Channel() {
-  // After an error MPI may still write there, and waiting could take for ever.
-  if (flight_) (void)new std::pair(std::move(memory_), std::move(flight_));
-}
-
-std::byte* Channel::reserve(Device device, std::int64_t bytes) {
-  if (flight_) throw Error("an earlier call failed while its messages were on their way, so the ranks are out of step");
-  if (device != device_ || bytes > bytes_) {
-    memory_ = allocate_messages(communicator_, device, bytes);
-    device_ = device;
-    bytes_ = bytes;
-  }
-  return memory_.get();
-}
-
 Traffic::Traffic(const Communicator& communicator, Device device, const Routes& routes, std::span<const Place> sources,
-                 std::span<const Place> destinations, int spare_base)
-    : device_(device), spare_base_(spare_base), packing_(device), unpacking_(device) {
+                 std::span<const Place> destinations, int base_count)
+    : device_(device), packing_(device), unpacking_(device) {
+  // Returns where the entry starts in its parcel.
   const auto add_entry = [&](std::vector<Parcel>& parcels, const Wish& wish, DType dtype) {
-    if (parcels.empty() || parcels.back().rank != wish.rank) {
-      bytes_ = core::round_up(bytes_, runtime::allocation_alignment);
-      parcels.push_back({wish.rank, bytes_, 0});
-    }
-    const std::int64_t start = core::round_up(bytes_, entry_alignment);
-    bytes_ = start + wish.selection.size() * size_of(dtype);
-    parcels.back().bytes = bytes_ - parcels.back().offset;
-    return Place::packed(wish.selection, dtype, {spare_base, start});
+    if (parcels.empty() || parcels.back().rank != wish.rank)
+      parcels.push_back({wish.rank, core::round_up(bytes_, Label::room) + Label::room, 0});
+    Parcel& parcel = parcels.back();
+    const std::int64_t start = core::round_up(parcel.bytes, entry_alignment);
+    parcel.bytes = start + wish.selection.size() * size_of(dtype);
+    bytes_ = parcel.offset + parcel.bytes;
+    return start;
   };
-  for (const Wish& wish : routes.owed)
-    packing_.add(wish.selection, sources[wish.source], add_entry(sent_, wish, sources[wish.source].dtype));
+  for (const Wish& wish : routes.owed) {
+    const Place& source = sources[wish.source];
+    const std::int64_t start = add_entry(sent_, wish, source.dtype);
+    packing_.add(wish.selection, source,
+                 Place::packed(wish.selection, source.dtype, {base_count, sent_.back().offset + start}));
+  }
   for (const std::size_t n : order_by_rank(routes.wanted)) {
     const Wish& wish = routes.wanted[n];
     if (wish.rank == communicator.rank()) {
       packing_.add(wish.selection, sources[wish.source], destinations[n]);
-    } else {
-      unpacking_.add(wish.selection, add_entry(received_, wish, destinations[n].dtype), destinations[n]);
+      continue;
     }
+    const std::int64_t start = add_entry(received_, wish, destinations[n].dtype);
+    const Pointer entry{base_count + static_cast<int>(received_.size()), start};
+    unpacking_.add(wish.selection, Place::packed(wish.selection, destinations[n].dtype, entry), destinations[n]);
   }
 }
 
-void Traffic::pack(Channel& channel, std::span<std::int64_t> bases) {
+void Traffic::pack(Channel& channel, std::span<const std::int64_t> bases) {
   if (is_silent()) return packing_.run(bases);
-  if (device_.is_gpu() && gpu::is_capturing(*gpu::current_queue(device_)))
-    throw DeviceError("a call that sends messages cannot be captured in a CUDA graph");
-  bases[spare_base_] = std::bit_cast<std::int64_t>(channel.reserve(device_, bytes_));
-  // The last call may have been on another stream, and may not have read its messages yet.
-  channel.unpacked_.hold_back(device_);
-  packing_.run(bases);
-  if (device_.is_gpu()) channel.packed_.set(device_);
+  bases_.assign(bases.begin(), bases.end());
+  bases_.push_back(std::bit_cast<std::int64_t>(channel.open(device_, bytes_)));
+  if (device_.is_gpu() || bytes_ < least_uncached_bytes) {
+    packing_.run(bases_);
+  } else {
+    stores_.run([&](bool skips_cache) { packing_.run(bases_, skips_cache ? static_cast<int>(bases.size()) : -1); });
+  }
+  channel.note_packed();
 }
 
 void Traffic::post(Channel& channel) const {
-  if (is_silent()) return;
-  const auto list = [&](const std::vector<Parcel>& parcels, std::vector<Transport::Message>& messages) {
-    messages.clear();
-    for (const auto& [rank, offset, bytes] : parcels)
-      add_message(messages, rank, channel.memory_.get() + offset, bytes);
-  };
-  list(received_, channel.receives_);
-  list(sent_, channel.sends_);
-  if (device_.is_gpu()) channel.packed_.wait();
-  channel.flight_ = channel.communicator_.transport().post(channel.receives_, channel.sends_);
+  if (!is_silent()) channel.post(received_, sent_);
 }
 
-void Traffic::finish(Channel& channel, std::span<const std::int64_t> bases) {
+void Traffic::finish(Channel& channel) {
   if (is_silent()) return;
-  channel.flight_->wait();
-  channel.flight_.reset();
-  unpacking_.run(bases);
-  if (device_.is_gpu()) channel.unpacked_.set(device_);
+  channel.receive(received_, bases_);
+  unpacking_.run(bases_);
+  channel.note_unpacked();
 }
 
 }  // namespace squall::distributed

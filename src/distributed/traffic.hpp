@@ -1,9 +1,9 @@
 // Elements on their way between ranks. Each rank wishes for what it lacks, and thereby learns what to send.
 #pragma once
 
-#include "distributed/letters.hpp"
+#include "distributed/channel.hpp"
+#include "distributed/faster_way.hpp"
 #include "distributed/moves.hpp"
-#include "runtime/staging.hpp"
 
 namespace squall::distributed {
 
@@ -23,48 +23,21 @@ struct Routes {
 /// All ranks call it together. No wish is empty.
 Routes negotiate(Transport& transport, std::vector<Wish> wanted);
 
-/// The memory of messages. It serves one traffic at a time.
-class Channel {
- public:
-  explicit Channel(Communicator communicator) : communicator_(std::move(communicator)) {}
-  ~Channel();
-  Channel(const Channel&) = delete;
-  Channel& operator=(const Channel&) = delete;
-
-  const Communicator& communicator() const { return communicator_; }
-
- private:
-  friend class Traffic;
-  std::byte* reserve(Device device, std::int64_t bytes);
-
-  Communicator communicator_;
-  Device device_;
-  std::int64_t bytes_ = 0;
-  std::shared_ptr<std::byte> memory_;
-  runtime::gpu::Milestone packed_, unpacked_;
-  std::unique_ptr<Transport::Flight> flight_;
-  std::vector<Transport::Message> receives_, sends_;
-};
-
 /// Routes, bound to memory: one message for each neighbour, and the copies into and out of the messages.
 /// A run calls `pack`, `post` and `finish`. Work that is queued on a GPU between the first two runs during the last
 /// two.
 class Traffic {
  public:
   /// `sources` has this rank's arrays by their numbers, and `destinations` a place for each of its wishes.
-  /// The address number `spare_base` is free for the messages.
+  /// A run has `base_count` addresses.
   Traffic(const Communicator& communicator, Device device, const Routes& routes, std::span<const Place> sources,
-          std::span<const Place> destinations, int spare_base);
+          std::span<const Place> destinations, int base_count);
 
   /// Reads all sources, and grants this rank's wishes to itself.
-  void pack(Channel& channel, std::span<std::int64_t> bases);
+  void pack(Channel& channel, std::span<const std::int64_t> bases);
   void post(Channel& channel) const;
-  void finish(Channel& channel, std::span<const std::int64_t> bases);
+  void finish(Channel& channel);
 
-  struct Parcel {
-    int rank;
-    std::int64_t offset, bytes;
-  };
   const std::vector<Parcel>& sent() const { return sent_; }
   const std::vector<Parcel>& received() const { return received_; }
 
@@ -72,10 +45,12 @@ class Traffic {
   bool is_silent() const { return sent_.empty() && received_.empty(); }
 
   Device device_;
-  int spare_base_;
   Moves packing_, unpacking_;
+  FasterWay stores_;
   std::vector<Parcel> sent_, received_;
   std::int64_t bytes_ = 0;
+  /// The run's, then that of the channel's memory, then that of each parcel that has arrived.
+  std::vector<std::int64_t> bases_;
 };
 
 }  // namespace squall::distributed

@@ -88,8 +88,8 @@ class ThreadTransport final : public Transport {
       if (transport.log.on_wait) transport.log.on_wait();
       for (const auto& [in, number] : all) {
         const Bytes bytes = transport.post_.receive(in.rank, transport.rank, 0, number);
-        ASSERT_EQ(std::ssize(bytes), in.bytes);
-        transport.move(in.data, bytes.data(), in.bytes);
+        ASSERT_LE(std::ssize(bytes), in.bytes);
+        transport.move(in.data, bytes.data(), static_cast<int>(bytes.size()));
       }
     }
     ThreadTransport& transport;
@@ -118,7 +118,8 @@ void on_ranks(const World& world, const std::function<void(const Communicator&, 
     threads.emplace_back([&, rank] {
       const auto transport = std::make_shared<ThreadTransport>(post);
       transport->rank = transport->rank_on_node = rank;
-      transport->size = transport->ranks_on_node = world.size;
+      transport->size = world.size;
+      transport->ranks_on_node = world.is_one_node ? world.size : 1;
       transport->reaches_gpus = world.reaches_gpus;
       try {
         const Device device = use_backend(world.backend, world.choices);

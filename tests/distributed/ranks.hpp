@@ -17,6 +17,8 @@ struct World {
   schedule::Choices choices{};
   /// Messages may then lie on a GPU.
   bool reaches_gpus = false;
+  /// The ranks then share the memory of their messages.
+  bool is_one_node = true;
 };
 
 /// Runs `work` on each rank. If some throw, it wakes those that wait for them, and throws what the first threw.
