@@ -29,7 +29,9 @@ bool detail::mpi_reaches_gpus(const char* path) {
   void* library = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
   if (library == nullptr) return false;
   const auto query = reinterpret_cast<int (*)()>(dlsym(library, "MPIX_Query_cuda_support"));
-  const bool reaches = query != nullptr && query() == 1;
+  // Open MPI 4 answers by how it was built, even where its users have switched CUDA off, as conda-forge's does.
+  const auto* is_switched_on = static_cast<const bool*>(dlsym(library, "opal_cuda_support"));
+  const bool reaches = query != nullptr && query() == 1 && (is_switched_on == nullptr || *is_switched_on);
   dlclose(library);
   return reaches;
 }

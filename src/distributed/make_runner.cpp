@@ -11,9 +11,6 @@ namespace {
 using core::Overlap;
 using graph::Layout;
 
-/// Kernels waste most of a vector or a warp on shorter rows.
-constexpr std::int64_t widest_turned_rim = 24;
-
 /// An array as a kernel sees it.
 struct Storage {
   Pointer start;
@@ -105,16 +102,6 @@ class RunnerMaker {
     return storage;
   }
 
-  /// A model for the arrays of a rim: `layout`, but with rows along a longer dimension if the rim is only a few wide.
-  Layout for_rim(Layout layout, const Piece& piece) const {
-    const std::vector<int> order = memory_order(graph_, layout, layout.dims);
-    if (!std::getenv("TURN") || order.size() < 2 || whole_.is_mesh || !whole_.split.has(order.back())) return layout;
-    const int fastest = order.back(), next = order[order.size() - 2];
-    if (piece.numberings[fastest].kept().size() <= widest_turned_rim && layout.box[next].size() > widest_turned_rim)
-      std::swap(layout.strides[fastest], layout.strides[next]);
-    return layout;
-  }
-
   /// By the indices of this rank's arrays.
   Box own_box(const Step::Target& target) const {
     Box box = target.box;
@@ -180,8 +167,7 @@ class RunnerMaker {
         inputs.push_back(in_place(sources_[number], piece));
       } else {
         const Layout& model = sources_[number].layout;
-        inputs.push_back(
-            reserve(parameter.dtype, input.dims, piece.box_of(input.dims, input.need), for_rim(model, piece)));
+        inputs.push_back(reserve(parameter.dtype, input.dims, piece.box_of(input.dims, input.need), model));
         if (whole_.is_spread[number]) continue;
         stage.copies_in.add(selection_of(graph_, memory_order(graph_, model, input.dims), input.need),
                             place_of_source(number), place_of(inputs.back(), piece.numberings));
@@ -201,7 +187,7 @@ class RunnerMaker {
         outputs.push_back(narrowed(in_place(own, piece), box));
         continue;
       }
-      outputs.push_back(reserve(own.layout.dtype, dims, box, for_rim(own.layout, piece)));
+      outputs.push_back(reserve(own.layout.dtype, dims, box, own.layout));
       stage.copies_out.add(selection_of(graph_, memory_order(graph_, own.layout, dims), need),
                            place_of(outputs.back(), piece.numberings), place_of_own(own));
     }

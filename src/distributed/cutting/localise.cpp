@@ -96,6 +96,7 @@ class Localiser {
         index = integer(first);
         continue;
       }
+      index = out_.apply(Op::cast, DType::i64, {index});
       index = out_.apply(Op::minimum, DType::i64, {index, integer(range.end - 1)});
       index = out_.apply(Op::maximum, DType::i64, {index, integer(range.begin)});
       index = out_.apply(Op::add, DType::i64, {index, integer(first - range.begin)});
