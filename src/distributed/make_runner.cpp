@@ -3,7 +3,7 @@
 #include "distributed/runner.hpp"
 #include "graph/neighbours.hpp"
 #include "runtime/allocate.hpp"
-#include "squall/runtime/arrays.hpp"
+#include "schedule/dataflow.hpp"
 
 namespace squall::distributed {
 namespace {
@@ -30,6 +30,7 @@ class RunnerMaker {
         scratch_base_(static_cast<int>(locals.size())) {
     runner_.device = binding.device;
     runner_.results = binding.results;
+    runner_.numbers.emplace(problem_, schedule::find_numbers(problem_), std::span<NodeId* const>());
     for (int source = 0; source < arguments_; ++source) sources_.push_back(storage_of(locals[source], {source}));
     for (const Itinerary::Stage& stage : itinerary.stages) {
       for (const Step::Target& target : stage.step.targets) {

@@ -25,6 +25,7 @@ std::string describe_parcels(const std::vector<Parcel>& parcels) {
 }  // namespace
 
 void Runner::run(Ownership& ownership, runtime::ScratchPool& scratch, std::vector<graph::Value>& values) {
+  if (numbers) numbers->compute(values, memory_.numbers);
   const runtime::cpu::ThreadLimit limit(ownership.threads);
   const runtime::Lease lease = scratch.take(scratch_bytes);
   values.insert(values.end(), {std::bit_cast<graph::Value>(lease.data()), 0});

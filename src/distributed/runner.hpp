@@ -36,6 +36,8 @@ struct Runner {
   Device device;
   /// Those of a call without outputs.
   std::vector<program::NewArray> results;
+  /// Of the whole call, so that every rank refuses a number that does not fit, and before it sends anything.
+  std::optional<program::Numbers> numbers;
   std::vector<Stage> stages;
   /// Tables and indices on the device.
   std::vector<Array> fixed;

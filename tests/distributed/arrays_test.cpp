@@ -130,6 +130,9 @@ TEST(DistributedCalls, NameWhatCannotRunAcrossRanks) {
       EXPECT_THAT(refusal([&] { distributed::scatter(Array(), split); }), HasSubstr("rank 0 is not assigned"));
       EXPECT_THAT(message_of<RangeError>([&] { jit([](Field x) { return x(I + 1); }).into(u, u); }),
                   HasSubstr("reads [1, 24), but it covers [0, 23)"));
+      const auto lift = jit([](Field x, Field n) { return cast<std::int8_t>(clamp(x, I)(I + 1)) + n; });
+      EXPECT_THAT(refusal([&] { lift(u[I.range(0, 12)], 300); }), HasSubstr("does not fit i8"));
+      EXPECT_TRUE(follows(local(lift(u, 3)), [](Int, Int, Int) { return 3; }));
       if (ranks > 1) {
         EXPECT_THAT(refusal([&] { add(u[I.range(0, 9 + world.rank())], u); }),
                     HasSubstr("but the ranks 0 and 1 differ"));

@@ -50,6 +50,18 @@ TEST_P(Blocks, SumByTheSameTreeAsOneRank) {
            });
 }
 
+TEST_P(Blocks, LookUpOtherRanksAtNarrowIndices) {
+  const auto program = jit([](Field u) { return take(u, I, cast<int>(u * 40) - 8) + take(u, I, 4); });
+  const auto wanted = [](Int i, Int, Int) {
+    return noise(std::clamp(static_cast<int>(noise(i, 0, 0) * 40) - 8, 3, 22), 0, 0) + noise(4, 0, 0);
+  };
+  on_ranks({2, GetParam()}, [&](const Communicator& world, Device on) {
+    const Array u =
+        distribute(random_array(DType::f64, {I.range(3, 23)}, 0, on), Decomposition(world, {I.range(3, 23)}));
+    EXPECT_TRUE(follows(local(program(u)), wanted));
+  });
+}
+
 TEST_P(Blocks, CarryMoreFieldsThanOneLaunchHasAddressesFor) {
   if (GetParam() == Backend::cpu) GTEST_SKIP() << "the interpreter packs in the same way";
   const auto program = jit([](const std::vector<Field>& fields) {

@@ -27,7 +27,13 @@ def launch(ranks, *words, check=True):
     """Runs a command on some ranks, or without a launcher on None. A job that hangs fails the test."""
     launcher = [] if ranks is None else ["mpirun", "--bind-to", "none", "-n", str(ranks)]
     done = subprocess.run(
-        [*launcher, *map(str, words)], env=os.environ | OPEN_MPI, cwd=ROOT, capture_output=True, text=True, timeout=550, check=False
+        [*launcher, *map(str, words)],
+        env=os.environ | OPEN_MPI,
+        cwd=ROOT,
+        capture_output=True,
+        text=True,
+        timeout=550,
+        check=False,
     )
     assert not check or done.returncode == 0, done.stdout + done.stderr
     return done

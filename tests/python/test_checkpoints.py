@@ -7,6 +7,7 @@ import time
 
 import pytest
 from mpi_support import COMMAND, launch, needs_mpi
+from support import ROOT
 
 CURRENT = ["density-current", "--dx", "400", "--no-output"]
 
@@ -49,7 +50,19 @@ def stop_while_writing(process, path):
 
 def test_a_kill_in_the_middle_of_a_write_loses_nothing(tmp_path):
     path = tmp_path / "state"
-    words = [COMMAND, "run", *CURRENT, "--device", "cpu", "--time", "9000", "--checkpoint", path, "--checkpoint-every", "1"]
+    words = [
+        COMMAND,
+        "run",
+        *CURRENT,
+        "--device",
+        "cpu",
+        "--time",
+        "9000",
+        "--checkpoint",
+        path,
+        "--checkpoint-every",
+        "1",
+    ]
     with subprocess.Popen(words, stdout=subprocess.DEVNULL) as process:
         try:
             stop_while_writing(process, path)
@@ -72,7 +85,9 @@ def test_a_wrong_or_damaged_checkpoint_is_refused_and_kept(tmp_path):
     assert saved.startswith(b"squall-checkpoint 1 ")
     assert "exists already" in complaint(None, *CURRENT, "--checkpoint", path)
     assert "not of bubble" in complaint(None, "bubble", "--restart", path)
-    assert "has 64 for the columns, but the options give 128" in complaint(None, "density-current", "--dx", 200, "--restart", path)
+    assert "has 64 for the columns, but the options give 128" in complaint(
+        None, "density-current", "--dx", 200, "--restart", path
+    )
     assert "for the precision" in complaint(None, *CURRENT, "--precision", "f32", "--restart", path)
     assert "for the seconds of a step" in complaint(None, *CURRENT, "--dt", 0.3, "--restart", path)
     assert "is at step 3, but the run ends at step 2" in complaint(None, *CURRENT, "--steps", 2, "--restart", path)
@@ -92,4 +107,12 @@ def test_a_wrong_or_damaged_checkpoint_is_refused_and_kept(tmp_path):
 @needs_mpi
 def test_an_error_on_the_first_rank_alone_ends_the_job(tmp_path):
     (tmp_path / "file").touch()
-    assert "rank 0 of 3: cannot write the checkpoint" in complaint(3, *CURRENT, "--checkpoint", tmp_path / "file" / "state")
+    assert "rank 0 of 3: cannot write the checkpoint" in complaint(
+        3, *CURRENT, "--checkpoint", tmp_path / "file" / "state"
+    )
+
+
+def test_a_checkpoint_of_version_1_opens():
+    path = ROOT / "tests" / "python" / "version-1.checkpoint"
+    got = report(None, "density-current", "--no-output", "--steps", 5, "--restart", path)
+    assert (got["columns"], got["levels"], got["checksum"]) == (16, 4, "3446ed7f29417aab")

@@ -54,7 +54,8 @@ def test_an_exchange_keeps_out_of_the_applications_messages(device):
         for _ in range(3):
             exchange.start()
             exchange.wait()
-        assert np.array_equal(u.to("cpu"), np.arange(own.begin - 1, own.end + 1) % (5 * pair.size) + 100 * (world.rank // 2))
+        indices = np.arange(own.begin - 1, own.end + 1)
+        assert np.array_equal(u.to("cpu"), indices % (5 * pair.size) + 100 * (world.rank // 2))
         pair.Send(np.ones(1), (pair.rank + 1) % pair.size)
         pending.Wait()
         assert mine[0] == 1
@@ -82,7 +83,8 @@ def test_a_mesh_gives_the_bits_of_one_rank(name, device):
         program = sq.jit(lambda f, mesh: sq.mesh.normal_gradient(f, mesh))
         got = program(distributed.distribute(f, split).to(sys.argv[2]), mesh)
         assert np.array_equal(distributed.gather(got, distributed.all_ranks), program(f, whole))
-        assert np.array_equal(distributed.local(distributed.distribute(f, split)), np.asarray(f)[np.asarray(split.own_indices(Cell))])
+        own = np.asarray(split.own_indices(Cell))
+        assert np.array_equal(distributed.local(distributed.distribute(f, split)), np.asarray(f)[own])
     """
     if name.endswith(".nc"):
         pytest.importorskip("netCDF4")
@@ -110,7 +112,12 @@ def test_an_error_on_one_rank_ends_them_all():
 
 
 def test_mpi_is_neither_started_nor_needed_at_the_end():
-    assert run_python("import sys, squall.distributed; print('mpi4py' in sys.modules, 'libmpi' in open('/proc/self/maps').read())") == "False False\n"
+    assert (
+        run_python(
+            "import sys, squall.distributed; print('mpi4py' in sys.modules, 'libmpi' in open('/proc/self/maps').read())"
+        )
+        == "False False\n"
+    )
     code = """
         u = distributed.empty(sq.f64, I.range(0, 9), distributed.Decomposition(world, I.range(0, 9)))
         MPI.Finalize()

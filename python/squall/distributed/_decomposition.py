@@ -42,7 +42,9 @@ class Decomposition:
     def from_cuts(cls, communicator: Any, cuts: Mapping[DimLike, Sequence[int]]) -> Decomposition:
         """Blocks of any sizes: along each dimension, part n has the indices from bound n up to bound n + 1."""
         ranks = from_mpi(communicator)
-        return cls._of(ranks, _core.Split.from_cuts(ranks._native, [(dim, list(bounds)) for dim, bounds in cuts.items()]))
+        return cls._of(
+            ranks, _core.Split.from_cuts(ranks._native, [(dim, list(bounds)) for dim, bounds in cuts.items()])
+        )
 
     @classmethod
     def from_owners(cls, communicator: Any, owners: Array | Sequence[Array]) -> Decomposition:

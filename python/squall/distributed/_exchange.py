@@ -29,7 +29,9 @@ class Exchange:
 
     def __init__(self, communicator: Any, arrays: Array | Sequence[Array], own: Ranges, periodic: Ranges = ()) -> None:
         self._arrays = self._started = all_named(arrays)
-        self._native = _core.Halos.of_blocks(from_mpi(communicator)._native, self._arrays, listed(own), listed(periodic))
+        self._native = _core.Halos.of_blocks(
+            from_mpi(communicator)._native, self._arrays, listed(own), listed(periodic)
+        )
 
     @classmethod
     def of_elements(cls, communicator: Any, arrays: Array | Sequence[Array], numbers: Array, own: Range) -> Exchange:
