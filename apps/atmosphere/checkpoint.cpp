@@ -117,10 +117,15 @@ void prepare_checkpoint(const Request& request) {
 }
 
 void write_checkpoint(const Setup& setup, std::int64_t step, const Arrays& arrays) {
-  json header{{"case", setup.problem.name}, {"precision", name_of(setup.dtype)},
-              {"columns", setup.columns},   {"levels", setup.levels},
-              {"dx_m", setup.dx},           {"dz_m", setup.dz},
-              {"dt_s", setup.dt},           {"step", step}};
+  json header{{"case", setup.problem.name},
+              {"precision", name_of(setup.dtype)},
+              {"columns", setup.columns},
+              {"levels", setup.levels},
+              {"dx_m", setup.dx},
+              {"dz_m", setup.dz},
+              {"dt_s", setup.dt},
+              {"whole_time_s", setup.whole_time},
+              {"step", step}};
   std::vector<std::string> payloads;
   for (const auto& [name, values] : arrays) {
     json shape = json::array();
@@ -145,8 +150,9 @@ void write_checkpoint(const Setup& setup, std::int64_t step, const Arrays& array
 
 Origin read_origin(const fs::path& path) {
   return Reader(path).with_header([](const json& header) {
-    return Origin{header.at("case"), header.at("precision"), header.at("columns"), header.at("levels"),
-                  header.at("step"), header.at("dx_m"),      header.at("dz_m"),    header.at("dt_s")};
+    return Origin{header.at("case"),   header.at("precision"), header.at("columns"),
+                  header.at("levels"), header.at("step"),      header.at("dx_m"),
+                  header.at("dz_m"),   header.at("dt_s"),      header.at("whole_time_s")};
   });
 }
 

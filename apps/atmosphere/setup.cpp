@@ -110,11 +110,12 @@ void choose_steps(const Request& request, const std::optional<Origin>& origin, S
   if (!std::isfinite(steps)) throw ArgumentError("the step is too short to count. Raise --dt or --dx.");
   setup.dt = time / steps;
   setup.end_time = time;
-  if (origin && origin->dt != setup.dt && (!request.dt || request.dt == origin->dt)) {
+  if (origin && origin->dt != setup.dt && origin->dt <= request.dt.value_or(HUGE_VAL) * (1 + 1e-9)) {
     setup.dt = origin->dt;
     steps = std::ceil(time / setup.dt * (1 - 1e-12));
     setup.end_time = steps * setup.dt;
   }
+  setup.whole_time = time;
   if (request.steps && static_cast<double>(*request.steps) < steps) {
     steps = static_cast<double>(*request.steps);
     setup.end_time = steps * setup.dt;
@@ -135,6 +136,7 @@ void take_defaults(const Origin& origin, const Case& problem, Request& request) 
   }
   if (!request.dz && !request.dx && !problem.is_stretched) request.dz = origin.dz;
   if (!request.dx) request.dx = origin.dx;
+  if (!request.time) request.time = origin.time;
   if (!request.precision) request.precision = origin.precision;
 }
 

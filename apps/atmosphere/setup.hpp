@@ -23,7 +23,7 @@ struct Request {
 struct Origin {
   std::string name, precision;
   std::int64_t columns, levels, step;
-  double dx, dz, dt;
+  double dx, dz, dt, time;
 };
 
 /// A case with its grid and its steps.
@@ -36,6 +36,8 @@ struct Setup {
   /// The thinnest level.
   double dz = 0;
   double end_time = 0;
+  /// What it would be without a limit on the steps.
+  double whole_time = 0;
   std::string checkpoint{}, restart{};
   std::int64_t checkpoint_every = 0;
   /// Those that the checkpoint in `restart` has behind it.

@@ -117,7 +117,9 @@ Run simulate(const Setup& setup, const apps::Ranks& ranks) {
     std::ranges::transform(fields.at("rain").to_vector<double>(), fields.at("snow").to_vector<double>(),
                            std::back_inserter(run.precipitation), std::plus());
   };
-  const std::int64_t steps_between_samples = setup.steps / most_samples + 1;
+  // A run that is cut short and restarted has the samples of one that is not.
+  const std::int64_t steps_between_samples =
+      std::llround(std::min(setup.whole_time / setup.dt, 1e15)) / most_samples + 1;
   run.first = snapshot();
   if (is_moist) sample(0);
   if (!setup.restart.empty()) restore(setup, split, state, run);

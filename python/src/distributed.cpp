@@ -37,6 +37,11 @@ class PythonTransport final : public detail::Transport {
         call(object_of(post_).attr("all_to_all"), std::vector(numbers.begin(), numbers.end())));
   }
 
+  void progress() override {
+    const WithGil gil;
+    call(object_of(post_).attr("progress"));
+  }
+
   void abort() override {
     const WithGil gil;
     call(object_of(post_).attr("abort"));

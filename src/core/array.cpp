@@ -27,10 +27,10 @@ Array core::ArrayAccess::make(Allocation allocation, Device device, DType dtype,
 
 void core::ArrayAccess::require_undivided(const Array& array) {
   if (spread(array) == nullptr) return;
-  throw ArgumentError(
-      fmt::format("the array on {} is distributed, so no rank has all of its elements. Take this rank's part with "
-                  "distributed::local, or collect it with distributed::gather.",
-                  core::describe(array.ranges())));
+  throw ArgumentError(fmt::format(
+      "the array on {} is distributed, so no rank has all of its elements. Take this rank's part with local(array), "
+      "or collect it with gather(array).",
+      core::describe(array.ranges())));
 }
 
 Array core::ArrayAccess::part(const Array& array, int number) {

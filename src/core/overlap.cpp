@@ -95,6 +95,13 @@ Bytes bytes_of(const Array& array) {
 
 Overlap overlap_of(const Array& a, const Array& b) {
   if (a.device() != b.device()) return Overlap::none;
+  if (ArrayAccess::spread(a) != nullptr && ArrayAccess::spread(a) == ArrayAccess::spread(b)) {
+    // Two views of one array overlap for every rank, or for none.
+    const auto meets = [&](const Range& range) {
+      return std::max(range.begin, b.range(range.dim).begin) < std::min(range.end, b.range(range.dim).end);
+    };
+    return std::ranges::all_of(a.ranges(), meets) ? Overlap::same_view : Overlap::none;
+  }
   if (ArrayAccess::spread(a) != nullptr || ArrayAccess::spread(b) != nullptr)
     return overlap_of(ArrayAccess::local(a), ArrayAccess::local(b));
   const Bytes in_a = bytes_of(a);

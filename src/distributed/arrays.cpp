@@ -124,6 +124,13 @@ Array from_local(const Array& part, const std::vector<Range>& ranges, const Deco
     throw RangeError(fmt::format("from_local: rank {} owns {}, but its part covers {}", ownership.communicator.rank(),
                                  core::describe(own), core::describe(part.ranges())));
   }
+  for (const Range& range : ownership.is_mesh && !is_empty ? ranges : std::vector<Range>()) {
+    if (part.range(range.dim) != range || ownership.local_range(range) == range) continue;
+    throw ArgumentError(
+        fmt::format("from_local: the part has all of {}, but must start with this rank's {} elements. Use distribute "
+                    "for a whole array.",
+                    range.dim.name(), ownership.local_range(range).size()));
+  }
   Array spread = Share::wrap(decomposition.ownership(), ranges, part);
   return ownership.splits(ranges) ? spread : local(spread);
 }

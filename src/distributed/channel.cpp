@@ -38,7 +38,7 @@ std::byte* Channel::open(Device device, std::int64_t bytes) {
   if (flight_) throw Error("an earlier call failed while its messages were on their way, so the ranks are out of step");
   if (device.is_gpu() && gpu::is_capturing(*gpu::current_queue(device)))
     throw DeviceError("a call that sends messages cannot be captured in a CUDA graph");
-  if (lender_) lender_->take_back();
+  if (lender_) lender_->take_back(communicator_.transport());
   if (device != device_ || bytes > bytes_) allocate(device, bytes);
   // The last exchange may have been on another stream, and may not have read its messages yet.
   unpacked_.hold_back(device);
@@ -50,6 +50,7 @@ void Channel::note_packed() {
 }
 
 void Channel::post(std::span<const Parcel> received, std::span<const Parcel> sent) {
+  if (device_.is_gpu()) packed_.wait();
   receives_.clear(), sends_.clear();
   for (const auto& [rank, offset, bytes] : received)
     add_message(receives_, rank, memory_.get() + offset - Label::room, Label::room + bytes);
@@ -57,10 +58,10 @@ void Channel::post(std::span<const Parcel> received, std::span<const Parcel> sen
     std::byte* contents = memory_.get() + offset;
     // The receiver awaits each part of a message that has several.
     const Label label = lender_ ? lender_->label_for(rank, contents, Label::room + bytes <= longest_message) : Label();
-    if (!device_.is_gpu()) std::memcpy(contents - Label::room, &label, sizeof label);
+    // From a GPU's own memory, the label is whatever lay there. Its token is then no lender's.
+    if (!device_.is_gpu() || !communicator_.is_gpu_aware()) std::memcpy(contents - Label::room, &label, sizeof label);
     add_message(sends_, rank, contents - Label::room, Label::room + (label.offset != 0 ? 0 : bytes));
   }
-  if (device_.is_gpu()) packed_.wait();
   flight_ = communicator_.transport().post(receives_, sends_);
 }
 

@@ -21,6 +21,19 @@ bool chooses_gpu_aware(const detail::Transport& transport) {
   return forced == "1";
 }
 
+/// Other communicators of the job may have ranks on this node, which only the launcher knows.
+void take_launchers_place(detail::Transport& transport) {
+  for (const auto& [rank, size] : {std::pair("OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE"),
+                                   {"MPI_LOCALRANKID", "MPI_LOCALNRANKS"}}) {
+    const auto number_in = [](const char* name) {
+      return std::atoi(runtime::environment(name).value_or("-1").c_str());
+    };
+    if (number_in(rank) < 0 || number_in(size) <= transport.ranks_on_node) continue;
+    transport.rank_on_node = number_in(rank);
+    transport.ranks_on_node = number_in(size);
+  }
+}
+
 }  // namespace
 
 bool detail::mpi_reaches_gpus(const char* path) {
@@ -39,7 +52,9 @@ bool detail::mpi_reaches_gpus(const char* path) {
 namespace distributed {
 
 Communicator::Communicator(std::shared_ptr<detail::Transport> transport)
-    : transport_(std::move(transport)), is_gpu_aware_(chooses_gpu_aware(*transport_)) {}
+    : transport_(std::move(transport)), is_gpu_aware_(chooses_gpu_aware(*transport_)) {
+  take_launchers_place(*transport_);
+}
 
 Device Communicator::device() const {
   const int count = gpu_count();

@@ -7,11 +7,16 @@ namespace {
 
 Letter describe(const graph::Problem& problem, const std::vector<bool>& is_spread) {
   Letter letter;
+  // Messages go by the numbers of arguments and nodes, so the same things in another order are another program.
+  for (const graph::Parameter& parameter : problem.graph.parameters) letter.write(parameter.name);
+  for (const Dim dim : problem.graph.dims) letter.write(dim.name());
   for (const Node& node : problem.graph.nodes) {
-    // Captured numbers may differ, as numbers in a call may, unless they move a range.
-    letter.words.insert(letter.words.end(),
-                        {static_cast<int>(node.kind), static_cast<int>(node.dtype), static_cast<int>(node.op)});
+    letter.words.insert(letter.words.end(), {static_cast<int>(node.kind), static_cast<int>(node.dtype),
+                                             static_cast<int>(node.op), node.reversed, node.dim, node.value});
+    for (const auto* numbers : {&node.operands, &node.taken})
+      letter.words.insert(letter.words.end(), numbers->begin(), numbers->end());
   }
+  letter.words.insert(letter.words.end(), problem.graph.outputs.begin(), problem.graph.outputs.end());
   for (const std::optional<Box>& box : problem.demand) {
     for (const Interval range : box.value_or(Box())) letter.words.insert(letter.words.end(), {range.begin, range.end});
   }
@@ -55,7 +60,9 @@ Itinerary make_itinerary(const graph::Problem& problem, const Ownership& ownersh
   Itinerary itinerary{make_whole(problem, ownership, std::move(is_spread)), {}};
   const Whole& whole = itinerary.whole;
   std::vector<Step> steps = cut_into_steps(itinerary.whole);
-  require_agreement(transport, description, "program, with arguments on the same ranges");
+  require_agreement(transport, description,
+                    "program, with the same captured numbers, and arguments in the same order and on the same ranges",
+                    " In Python, each process has an order of its own for a set of names, so sort it.");
   for (Step& step : steps) {
     Itinerary::Stage stage{std::move(step), {}, {}, {}};
     stage.pieces = cut_into_pieces(whole, stage.step);

@@ -67,10 +67,12 @@ Label Lender::label_for(int rank, const std::byte* contents, bool may_lend) {
   return label;
 }
 
-void Lender::take_back() {
+void Lender::take_back(detail::Transport& transport) {
   for (; !borrowers_.empty(); borrowers_.pop_back()) {
     while (loan_of(mapping_.get(), borrowers_.back()).load() == Loan::open) {
       core::check_interrupt();
+      // The borrower may be held up by a message of its own to this rank.
+      transport.progress();
       std::this_thread::yield();
     }
   }

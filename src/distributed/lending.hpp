@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "runtime/files.hpp"
+#include "squall/distributed/communicator.hpp"
 
 namespace squall::distributed {
 
@@ -36,7 +37,7 @@ class Lender {
   /// If it has an offset, `rank` will read `contents` in place.
   Label label_for(int rank, const std::byte* contents, bool may_lend);
   /// Waits until all that was lent has been read.
-  void take_back();
+  void take_back(detail::Transport& transport);
 
  private:
   Lender(const Label& label, int descriptor) : label_(label), descriptor_(descriptor) {}

@@ -67,15 +67,15 @@ Letter broadcast(Transport& transport, const Letter& letter, int root) {
   return collect(transport, transport.rank == root ? letter : Letter())[root];
 }
 
-void require_agreement(Transport& transport, const Letter& letter, std::string_view what) {
+void require_agreement(Transport& transport, const Letter& letter, std::string_view what, std::string_view advice) {
   std::size_t hash = 0;
   for (const std::int64_t word : letter.words) hash = graph::mix(hash + 1, word);
   const std::vector<std::int64_t> all =
       transport.all_to_all(std::vector(transport.size, static_cast<std::int64_t>(hash)));
   const auto odd = std::ranges::find_if(all, [&](std::int64_t other) { return other != all.front(); });
   if (odd == all.end()) return;
-  throw ArgumentError(
-      fmt::format("all ranks must give the same {}, but the ranks 0 and {} differ", what, odd - all.begin()));
+  throw ArgumentError(fmt::format("all ranks must give the same {}, but the ranks 0 and {} differ.{}", what,
+                                  odd - all.begin(), advice));
 }
 
 }  // namespace squall::distributed

@@ -47,6 +47,6 @@ std::vector<Letter> collect(Transport& transport, const Letter& letter);
 Letter broadcast(Transport& transport, const Letter& letter, int root);
 
 /// Throws ArgumentError on all ranks unless they have the same letter, which describes `what`.
-void require_agreement(Transport& transport, const Letter& letter, std::string_view what);
+void require_agreement(Transport& transport, const Letter& letter, std::string_view what, std::string_view advice = "");
 
 }  // namespace squall::distributed

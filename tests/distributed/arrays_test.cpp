@@ -130,6 +130,8 @@ TEST(DistributedCalls, NameWhatCannotRunAcrossRanks) {
       EXPECT_THAT(refusal([&] { distributed::scatter(Array(), split); }), HasSubstr("rank 0 is not assigned"));
       EXPECT_THAT(message_of<RangeError>([&] { jit([](Field x) { return x(I + 1); }).into(u, u); }),
                   HasSubstr("reads [1, 24), but it covers [0, 23)"));
+      const auto twice = jit([](Field x) { return std::pair{x, x}; });
+      EXPECT_THAT(refusal([&] { twice.into({u[I.range(0, 12)], u[I.range(11, 23)]}, whole); }), HasSubstr("overlap"));
       const auto lift = jit([](Field x, Field n) { return cast<std::int8_t>(clamp(x, I)(I + 1)) + n; });
       EXPECT_THAT(refusal([&] { lift(u[I.range(0, 12)], 300); }), HasSubstr("does not fit i8"));
       EXPECT_TRUE(follows(local(lift(u, 3)), [](Int, Int, Int) { return 3; }));
@@ -140,6 +142,14 @@ TEST(DistributedCalls, NameWhatCannotRunAcrossRanks) {
       EXPECT_TRUE(follows(local(add(u, whole)), [](Int i, Int j, Int k) { return 2 * noise(i, j, k); }));
     });
   }
+}
+
+TEST(Ranks, ShareOutTheNodeWithThoseOfOtherCommunicators) {
+  const ScopedVariable rank("OMPI_COMM_WORLD_LOCAL_RANK", "5"), size("OMPI_COMM_WORLD_LOCAL_SIZE", "8");
+  on_ranks({1}, [](const Communicator& world, Device) {
+    EXPECT_EQ(std::pair(world.transport().rank_on_node, world.transport().ranks_on_node), std::pair(5, 8));
+    EXPECT_EQ(world.device(), gpu_count() > 0 ? Device::gpu(5 % gpu_count()) : Device::cpu());
+  });
 }
 
 TEST(DistributedCalls, CountAndReleaseTheirScratchMemory) {

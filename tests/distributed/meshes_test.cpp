@@ -101,6 +101,9 @@ TEST(Partition, RefusesWhatHasNoOwner) {
     const distributed::Partition parts = distributed::partition(world, whole);
     const mesh::Mesh& part = parts.mesh;
     EXPECT_THAT(message_of<ArgumentError>(
+                    [&] { distributed::from_local(whole.cell_area, ranges_of(whole.cell_area), parts.decomposition); }),
+                HasSubstr("has all of cell"));
+    EXPECT_THAT(message_of<ArgumentError>(
                     [&] { jit([](Field a, Field b) { return a * b; })(part.cell_area, part.edge_length); }),
                 HasSubstr("has cell and edge"));
     EXPECT_THAT(message_of<ArgumentError>([&] { jit([](Field a) { return prod(a); })(part.cell_area); }),

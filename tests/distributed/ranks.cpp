@@ -77,6 +77,7 @@ class ThreadTransport final : public Transport {
     return received;
   }
 
+  void progress() override {}
   void abort() override {}
 
   Log log;

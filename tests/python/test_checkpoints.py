@@ -73,9 +73,18 @@ def test_a_kill_in_the_middle_of_a_write_loses_nothing(tmp_path):
 
 
 def test_a_run_goes_on_past_its_end_with_the_same_step(tmp_path):
-    first = report(None, *CURRENT, "--time", 10.1, "--checkpoint", tmp_path / "state")
-    second = report(None, *CURRENT, "--time", 15, "--restart", tmp_path / "state")
+    first = report(None, *CURRENT, "--dt", 0.7, "--time", 10, "--steps", 4, "--checkpoint", tmp_path / "state")
+    assert report(None, *CURRENT, "--restart", tmp_path / "state")["time_s"] == 10
+    second = report(None, *CURRENT, "--dt", 0.7, "--time", 15, "--restart", tmp_path / "state")
     assert second["dt_s"] == first["dt_s"] and 15 <= second["time_s"] < 15 + first["dt_s"]
+
+
+def test_a_restart_writes_the_history_of_an_unbroken_run(tmp_path):
+    rain = ["rain-column", "--dz", 1000, "--dt", 2]
+    report(None, *rain, "--output", tmp_path / "whole")
+    report(None, *rain, "--no-output", "--steps", 150, "--checkpoint", tmp_path / "state")
+    report(None, *rain, "--output", tmp_path / "parts", "--restart", tmp_path / "state")
+    assert len({(tmp_path / run / "rain-column.nc").read_bytes() for run in ["whole", "parts"]}) == 1
 
 
 def test_a_wrong_or_damaged_checkpoint_is_refused_and_kept(tmp_path):

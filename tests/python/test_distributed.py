@@ -100,6 +100,44 @@ def test_the_example_prints_the_same_on_any_number_of_ranks(mesh):
     assert len(lines) == 1 and re.fullmatch(r"sum of squares [\d.]+, checksum \d+\n", lines.pop())
 
 
+def test_fields_in_another_order_on_one_rank_are_refused():
+    code = """
+        split = distributed.Decomposition(world, I.range(0, 9))
+        names = ["rain", "snow"][:: 1 - 2 * world.rank]
+        fields = {name: distributed.empty(sq.f64, I.range(0, 9), split) for name in sorted(names)}
+        for call in [
+            lambda: sq.jit(lambda q: {name: sq.sum(q[name]) for name in names})(fields),
+            lambda: sq.jit(lambda q: {name: sq.sum(x) for name, x in q.items()})({n: fields[n] for n in names}),
+            lambda: sq.jit(lambda x: {name: sq.sum(x * ord(name[0])) for name in names})(fields["rain"]),
+        ]:
+            with pytest.raises(sq.ArgumentError, match="in the same order"):
+                call()
+    """
+    run_script(2, code)
+
+
+def test_the_models_own_message_moves_while_an_exchange_waits():
+    code = """
+        import time
+        u = sq.asarray(np.zeros(2), I)
+        exchange, large = distributed.Exchange(world, u, I.range(world.rank, world.rank + 1)), np.zeros(1 << 20)
+        for step in range(5):
+            pending = world.Irecv(large, 1) if (step, world.rank) == (3, 0) else MPI.REQUEST_NULL
+            exchange.start()
+            if (step, world.rank) == (3, 1):
+                time.sleep(0.2)
+                world.Send(large + 1, 0)
+            exchange.wait()
+            if pending:
+                exchange.start()
+                exchange.wait()
+                pending.Wait()
+                assert large.all()
+                break
+    """
+    run_script(2, code)
+
+
 def test_an_error_on_one_rank_ends_them_all():
     code = """
         u = distributed.empty(sq.f64, I.range(0, 9), distributed.Decomposition(world, I.range(0, 9)))

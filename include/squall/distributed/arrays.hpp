@@ -27,7 +27,8 @@ Array gather(const Array& array, int root = 0);
 /// `own_indices`. An array that is not distributed is its own part.
 Array local(const Array& array);
 
-/// The way back, without a copy: the array on `ranges` of which `part` holds this rank's indices. `part` may have more.
+/// The way back, without a copy: the array on `ranges` of which `part` holds this rank's indices. `part` may have more,
+/// which on a mesh come after its own.
 Array from_local(const Array& part, const std::vector<Range>& ranges, const Decomposition& decomposition);
 
 bool is_distributed(const Array& array);

@@ -30,6 +30,8 @@ class Transport {
   virtual std::unique_ptr<Flight> post(std::span<const Message> receives, std::span<const Message> sends) = 0;
   /// Gives each rank its number of `numbers`, and returns one from each.
   virtual std::vector<std::int64_t> all_to_all(std::span<const std::int64_t> numbers) = 0;
+  /// Lets messages move on, the application's too, while this rank waits for something else.
+  virtual void progress() = 0;
   /// Ends every rank.
   virtual void abort() = 0;
 

@@ -56,6 +56,13 @@ class MpiTransport final : public Transport {
     return received;
   }
 
+  void progress() override {
+    require_running();
+    int has_arrived = 0;
+    // No message has this tag, and a probe that finds one may do nothing else.
+    check(MPI_Iprobe(MPI_ANY_SOURCE, 1, own_, &has_arrived, MPI_STATUS_IGNORE));
+  }
+
   void abort() override {
     if (is_running()) MPI_Abort(own_, 1);
   }

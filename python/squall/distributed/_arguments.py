@@ -22,7 +22,8 @@ def named(data: Any) -> Array:
     if isinstance(data, Array):
         return data
     if own_names(data) is None:
-        raise TypeError(f"expected an Array, but got a {type(data).__name__}. Name its dimensions with squall.asarray.")
+        advice = " Name its dimensions with squall.asarray." if hasattr(data, "shape") else ""
+        raise TypeError(f"expected one Array, but got a {type(data).__name__}.{advice}")
     return asarray(data)
 
 

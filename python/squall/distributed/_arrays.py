@@ -46,7 +46,10 @@ def local(array: Array) -> Array:
 
 
 def from_local(part: Array, ranges: Ranges, decomposition: Decomposition) -> Array:
-    """The array on `ranges` of which `part` holds this rank's indices, without a copy. `part` may have more."""
+    """The array on `ranges` of which `part` holds this rank's indices, without a copy.
+
+    `part` may have more. On a mesh it starts with this rank's elements, in the order of `own_indices`.
+    """
     return cast(Array, _core.from_local(named(part), listed(ranges), _native(decomposition)))
 
 

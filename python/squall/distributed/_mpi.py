@@ -51,6 +51,11 @@ class _Post:
         self._own.Alltoall(np.array(numbers, np.int64), received)
         return [int(number) for number in received]
 
+    def progress(self) -> None:
+        self._require_running()
+        # No message has this tag, and a probe that finds one may do nothing else.
+        self._own.Iprobe(tag=1)
+
     def abort(self) -> None:
         if not self._mpi.Is_finalized():
             self._own.Abort(1)
