@@ -16,7 +16,7 @@ constexpr int steps = 20;
 Array diffuse_on_grid(const distributed::Communicator& world) {
   const std::vector<Range> grid{J.range(0, 301), I.range(0, 203)};
   const distributed::Decomposition blocks(world, grid);
-  const Array u = distributed::empty(DType::f64, grid, blocks, world.device());
+  Array u = distributed::empty(DType::f64, grid, blocks, world.device());
   jit([] { return cast<double>(index(I) * index(J) % 17); }).into(u);
   const auto smooth = jit([](Field x) {
     x = periodic(clamp(x, J), I);
@@ -28,7 +28,7 @@ Array diffuse_on_grid(const distributed::Communicator& world) {
 
 Array diffuse_on_mesh(const distributed::Communicator& world, const char* path) {
   const mesh::Mesh part = distributed::partition(world, mesh::read(path)).mesh.to(world.device());
-  const Array u = jit([](Field area) { return 0 * area + index(mesh::Cell) % 17; })(part.cell_area);
+  Array u = jit([](Field area) { return 0 * area + index(mesh::Cell) % 17; })(part.cell_area);
   const double rate = 0.02 * jit([](Field area) { return min(area); })(part.cell_area).item<double>();
   const auto smooth = jit([](Field x, Field c, const mesh::Fields& mesh) { return x + c * mesh::laplacian(x, mesh); });
   for (int step = 0; step < steps; ++step) smooth.into(u, u, rate, part);

@@ -112,9 +112,7 @@ Array from_local(const Array& part, const std::vector<Range>& ranges, const Deco
   if (is_distributed(part)) throw ArgumentError("from_local: the part is a distributed array already");
   const Ownership& ownership = *decomposition.ownership();
   (void)core::check_ranges(ranges);
-  std::vector<Range> own;
-  own.reserve(ranges.size());
-  for (const Range& range : ranges) own.push_back(ownership.local_range(range));
+  const std::vector<Range> own = ownership.local_ranges(ranges);
   const bool is_empty = core::check_ranges(own) == 0;
   const auto is_covered = [&](const Range& range) {
     return part.has(range.dim) &&

@@ -69,9 +69,9 @@ bool overlap(const std::vector<Range>& a, const std::vector<Range>& b) {
 }
 
 /// Adds a wish for each image of `held` that reaches into the array.
-void add_images(const Array& array, Wish wish, const std::vector<Range>& held, const std::vector<Range>& periodic,
-                bool is_own, Halos& halos) {
-  std::vector<std::pair<Wish, std::vector<Halos::Translation>>> images{{std::move(wish), {}}};
+void add_images(const Array& array, const Wish& wish, const std::vector<Range>& held,
+                const std::vector<Range>& periodic, bool is_own, Halos& halos) {
+  std::vector<std::pair<Wish, std::vector<Halos::Translation>>> images{{wish, {}}};
   for (const Selection::Side& side : Selection::of(array).sides) {
     const Interval here = interval_of(array.range(side.dim)), there = interval_of(*find(held, side.dim));
     const Range* period = find(periodic, side.dim);

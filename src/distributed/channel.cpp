@@ -16,7 +16,7 @@ Channel::Channel(const Communicator& communicator, bool is_reused)
 
 Channel::~Channel() {
   // After an error MPI may still write there, and waiting could take for ever.
-  if (flight_) (void)new std::pair(std::move(memory_), std::move(flight_));
+  if (flight_) (void)new (std::nothrow) std::pair(std::move(memory_), std::move(flight_));
 }
 
 void Channel::allocate(Device device, std::int64_t bytes) {

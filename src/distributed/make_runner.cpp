@@ -57,6 +57,7 @@ class RunnerMaker {
       add_trees(planned.step, stage);
     } else {
       std::vector<Place> sources, destinations;
+      sources.reserve(sources_.size());
       for (int source = 0; source < std::ssize(sources_); ++source) sources.push_back(place_of_source(source));
       for (const Wish& wish : planned.routes.wanted) {
         const std::size_t piece = planned.wishers[destinations.size()];

@@ -56,6 +56,11 @@ Range Ownership::local_range(const Range& range) const {
   return part.empty() ? Range{range.dim, 0, 0} : Range{range.dim, part.begin, part.end};
 }
 
+std::vector<Range> Ownership::local_ranges(std::vector<Range> ranges) const {
+  for (Range& range : ranges) range = local_range(range);
+  return ranges;
+}
+
 Selection Ownership::own_part(Selection selection) const {
   for (auto& [dim, indices] : selection.sides) {
     if (const Axis* split = axis(dim)) indices = indices & split->own();

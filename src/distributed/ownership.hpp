@@ -35,6 +35,7 @@ struct Ownership {
   bool splits(std::span<const Range> ranges) const;
   /// This rank's part of a range, by local indices.
   Range local_range(const Range& range) const;
+  std::vector<Range> local_ranges(std::vector<Range> ranges) const;
   /// This rank's part of a selection, by global indices.
   Selection own_part(Selection selection) const;
   /// Cuts a selection of the array `source` into wishes to the nearest ranks that own it.

@@ -41,10 +41,7 @@ Array Share::allocate(const std::shared_ptr<Ownership>& ownership, DType dtype, 
                       Device device) {
   (void)core::check_ranges(ranges);
   if (!ownership->splits(ranges)) return squall::empty(dtype, ranges, device);
-  std::vector<Range> own;
-  own.reserve(ranges.size());
-  for (const Range& range : ranges) own.push_back(ownership->local_range(range));
-  return wrap(ownership, ranges, squall::empty(dtype, own, device));
+  return wrap(ownership, ranges, squall::empty(dtype, ownership->local_ranges(ranges), device));
 }
 
 Array Share::local(const Array& view) const { return own_view(*ownership_, part_, view.ranges()); }
@@ -56,9 +53,7 @@ Array Share::local_part_of(const Array& source) const {
   }
   if (!ownership_->is_mesh) return own_view(*ownership_, source, source.ranges());
   const Array whole = source.to(Device::cpu());
-  std::vector<Range> own;
-  for (const std::size_t axis : core::memory_order(whole)) own.push_back(ownership_->local_range(whole.ranges()[axis]));
-  Array part = squall::empty(whole.dtype(), own);
+  Array part = squall::empty(whole.dtype(), ownership_->local_ranges(core::ranges_in_memory(whole)));
   Moves moves(Device::cpu());
   moves.add(ownership_->own_part(Selection::of(whole)), Place::of(whole, 0), ownership_->place_of(part, 1));
   moves.run(std::array{address_of(whole), address_of(part)});

@@ -72,6 +72,7 @@ TEST_P(Blocks, CarryMoreFieldsThanOneLaunchHasAddressesFor) {
   on_ranks({2, GetParam()}, [&](const Communicator& world, Device on) {
     const Decomposition split(world, {I.range(0, 9)});
     std::vector<Array> fields;
+    fields.reserve(70);
     for (int n = 0; n < 70; ++n)
       fields.push_back(distribute(tabulate(
                                       DType::i16, {I.range(0, 9)}, [&](Int i, Int, Int) { return i + n; }, on),
