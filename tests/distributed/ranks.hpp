@@ -27,10 +27,10 @@ void on_ranks(const World& world, const std::function<void(const Communicator&, 
 /// What a rank has done since the last call.
 struct Log {
   /// The rank and the bytes of each message that it sent.
-  std::vector<std::pair<int, int>> sent;
+  std::vector<std::pair<int, int>> sent{};
   int collectives = 0;
   /// Called while the rank waits for messages, before they arrive.
-  std::function<void()> on_wait;
+  std::function<void()> on_wait{};
 };
 Log& log_of(const Communicator& communicator);
 
