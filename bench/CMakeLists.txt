@@ -26,7 +26,7 @@ add_custom_target(squall_commit
   VERBATIM)
 add_library(squall_catalogue STATIC catalogue.cpp column/measure.cpp "${CMAKE_CURRENT_BINARY_DIR}/commit.cpp"
             fresh_process.cpp latency.cpp measure.cpp nufft/cases.cpp nufft/contenders.cpp nufft/measure.cpp scale.cpp
-            timing.cpp trial.cpp vortex/measure.cpp vortex/table.cpp)
+            timing.cpp trial.cpp vortex/measure.cpp vortex/sums.cpp vortex/table.cpp)
 add_dependencies(squall_catalogue squall_commit)
 target_link_libraries(squall_catalogue PUBLIC squall_bench squall_workloads squall_internals CLI11::CLI11
                       nlohmann_json::nlohmann_json)

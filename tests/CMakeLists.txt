@@ -31,7 +31,7 @@ if(SQUALL_TOOLS)
   add_dependencies(squall_tests squall_command model-examples time-diffusion)
   target_include_directories(squall_tests PRIVATE ../examples)
   if(SQUALL_HAS_IO)
-    add_dependencies(squall_tests diffuse gradient mri smooth)
+    add_dependencies(squall_tests diffuse fit gradient mri smooth)
   endif()
 endif()
 

@@ -11,6 +11,7 @@
 #include "timing.hpp"
 #include "vortex/cases.hpp"
 #include "vortex/format/input.hpp"
+#include "vortex/sums.hpp"
 #include "vortex/table.hpp"
 
 namespace squall::bench {
@@ -75,6 +76,7 @@ std::vector<Benchmark> vortex_benchmarks() {
                      [=](const Meter& meter) { return measure_short(test, size.second, meter); }});
     }
   }
+  std::ranges::move(sum_benchmarks(), std::back_inserter(all));
   all.push_back(table_benchmark());
   return all;
 }

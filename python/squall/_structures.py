@@ -143,14 +143,20 @@ def _is_array(value: object) -> bool:
 def as_leaf(value: Any, is_static: bool, describe: Callable[[], str]) -> object:
     """What stands in a tree for a value that is neither a structure nor a number: itself if static, else an Array."""
     kind = type(value).__name__
+    is_column = hasattr(type(value), "_as_argument")
     if is_static:
-        if _is_array(value) and not isinstance(value, np.generic):
+        if (is_column or _is_array(value)) and not isinstance(value, np.generic):
             raise TypeError(f"{describe()} is static, but is a {kind}, whose values are not known while tracing")
         try:
             hash(value)
         except TypeError:
             raise TypeError(f"{describe()} is static, so it must be hashable, but is a {kind}") from None
         return value
+    if is_column:
+        try:
+            return value._as_argument()
+        except ArgumentError as error:
+            raise ArgumentError(f"{describe()}: {error}") from None
     if not _is_array(value):
         raise TypeError(
             f"{describe()} is a {kind}, but must be an array, a number, a Connectivity, a string, an enum, None, "

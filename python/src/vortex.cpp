@@ -243,6 +243,16 @@ void bind_reading(nb::module_& module) {
       .def_prop_ro("device", [](const Compressed& self) { return self.device().name(); })
       .def_prop_ro("null_count", &Compressed::null_count)
       .def_prop_ro("bytes", &Compressed::bytes)
+      .def("fill_null",
+           [](const Compressed& self, const Literal& filler) {
+             return on(self.device(), 0, [&] { return self.fill_null(filler); });
+           })
+      .def("valid", [](const Compressed& self) { return on(self.device(), 0, [&] { return self.valid(); }); })
+      .def("as_argument",
+           [](const Compressed& self) {
+             const auto same = [](const Array& array) { return array; };
+             return wrap({detail::Structure<Compressed>::transform(self, same)});
+           })
       .def("decode",
            [](const Compressed& self) { return HeldColumn{on(self.device(), 0, [&] { return self.decode(); })}; })
       .def(

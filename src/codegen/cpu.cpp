@@ -5,6 +5,7 @@
 #include "codegen/cpu_rows.hpp"
 #include "codegen/prelude.hpp"
 #include "core/shape.hpp"
+#include "schedule/feeds.hpp"
 #include "schedule/shapes.hpp"
 
 namespace squall::codegen {
@@ -53,6 +54,7 @@ class KernelWriter {
     } else if (kernel_.fold) {
       write_fold(*kernel_.fold);
     } else {
+      read_feeds();
       rows_.write_row(kernel_.phases.front(), schedule::unroll);
     }
     text_.close(loops);
@@ -81,6 +83,20 @@ class KernelWriter {
       text_.line("__builtin_memcpy(patch{} + ({} - begin{}) * {}, {}, (end{} - begin{}) * {});", buffer,
                  module_.variable(first), first, kernel_.turned_pitch(), row, second, second, size_of(dtype));
       text_.close();
+    }
+  }
+
+  /// Where the feeds' rows start in local memory.
+  std::int64_t feeds_offset() const {
+    return kernel_.local_bytes - (kernel_.fed.empty() ? 0 : std::ssize(kernel_.fed) * schedule::cpu_fed_bytes(kernel_));
+  }
+
+  void read_feeds() {
+    std::int64_t offset = feeds_offset();
+    for (const int feed : kernel_.fed) {
+      declare_local("stretch", feed, module_.plan.buffers[feed].layout.dtype,
+                    std::exchange(offset, offset + schedule::cpu_fed_bytes(kernel_)));
+      text_.line("read_feed({0}, begin{1}, end{1}, stretch{2});", module_.buffer(feed), kernel_.order.front(), feed);
     }
   }
 
@@ -128,8 +144,7 @@ class KernelWriter {
     text_.line("const index_t start = block{} * {}{};", fold.axis, span,
                module_.plus_size("origin", kernel_.origin[fold.axis]));
     each_store([&](std::size_t n, const graph::Node& node) {
-      declare_local("rows", n, node.dtype,
-                    static_cast<std::int64_t>(n) * kernel_.local_bytes / std::ssize(phase.stores));
+      declare_local("rows", n, node.dtype, static_cast<std::int64_t>(n) * feeds_offset() / std::ssize(phase.stores));
       text_.line("const auto combine{} = {};", n, combiner(node));
       if (is_along) return text_.line("Tree<Vector<{1}, 1>, {2}> tree{0};", n, name_of(node.dtype), fold.depth);
       text_.line("RowTree<Vector<{1}, {2}>> tree{0}{{rows{0}, {3}, end{4} - begin{4}}};", n, name_of(node.dtype),
@@ -147,6 +162,7 @@ class KernelWriter {
       text_.line("auto* const carry{} = {};", n,
                  is_along ? fmt::format("rows{} + (begin{} - first)", n, fastest) : fmt::format("tree{}.next()", n));
     });
+    read_feeds();
     rows_.write_row(phase, schedule::unroll);
     each_store([&](std::size_t n, const graph::Node& node) {
       if (!is_along) return text_.line("tree{0}.push(first / {1}, combine{0});", n, fold.step);

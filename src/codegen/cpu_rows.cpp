@@ -119,6 +119,7 @@ std::optional<Stride> RowWriter::lane_stride(const Expressions& expressions, int
 
 /// Asks for what the same access will need in the next row. Rows are too short and too many for the hardware to.
 void RowWriter::prefetch(int number, const std::string& address, const Stride& stride, bool to_write) {
+  if (kernel_.is_fed(number)) return;
   const Buffer& buffer = module_.plan.buffers[number];
   const int dim = kernel_.columns ? kernel_.columns->axis : kernel_.order.size() > 1 ? kernel_.order[1] : -1;
   if (kernel_.fold && kernel_.fold->axis == fastest_) {
@@ -181,6 +182,11 @@ std::string RowWriter::write_code(const Code& code, int lanes, bool is_alone) {
     const int second = kernel_.order[1];
     text_.line("const auto* const turned{0} = patch{0} + ({1} - begin{2}) * {3} + ({4} - begin{5});", buffer,
                module_.variable(fastest_), fastest_, kernel_.turned_pitch(), module_.variable(second), second);
+  }
+  for (const int feed : kernel_.fed) {
+    const auto reads_it = [&](const Instruction& load) { return load.is_load() && load.value == feed; };
+    if (std::ranges::none_of(code.instructions, reads_it)) continue;
+    text_.line("const auto* const fed{0} = stretch{0} + ({1} - begin{2});", feed, module_.variable(fastest_), fastest_);
   }
   Expressions expressions(module_, text_, kernel_, code, lanes > 1 ? fastest_ : -1);
   std::set<std::pair<int, schedule::Point>> prefetched;

@@ -3,6 +3,15 @@
 #include "codegen/prelude.hpp"
 
 namespace squall::codegen {
+namespace {
+
+std::int64_t write_body(Module& module, Text& text, const schedule::Kernel& kernel) {
+  if (kernel.columns) return write_cuda_columns(module, text, kernel, *kernel.columns);
+  if (kernel.fold) return write_cuda_fold(module, text, kernel, *kernel.fold);
+  return kernel.fed.empty() ? write_cuda_points(module, text, kernel) : write_cuda_fed_points(module, text, kernel);
+}
+
+}  // namespace
 
 Source write_cuda(std::string_view program, const graph::Problem& problem, const schedule::Plan& plan) {
   Module module(program, problem, plan, true);
@@ -14,10 +23,7 @@ Source write_cuda(std::string_view program, const graph::Problem& problem, const
       (void)module.index(kernel.box[dim].begin);
       (void)module.index(kernel.box[dim].end);
     }
-    const auto [name, parameters] =
-        module.finish_kernel(kernel, kernel.columns ? write_cuda_columns(module, body, kernel, *kernel.columns)
-                                     : kernel.fold  ? write_cuda_fold(module, body, kernel, *kernel.fold)
-                                                    : write_cuda_points(module, body, kernel));
+    const auto [name, parameters] = module.finish_kernel(kernel, write_body(module, body, kernel));
     std::vector<std::string> declarations;
     declarations.reserve(parameters.size());
     for (const Module::Parameter& parameter : parameters)
@@ -30,8 +36,8 @@ Source write_cuda(std::string_view program, const graph::Problem& problem, const
     kernels.append(body);
     kernels.close();
   }
-  return module.finish(fmt::format("using index_t = {};\n{}{}", module.needs_64_bits() ? "long long" : "int",
-                                   prelude::common, prelude::cuda),
+  return module.finish(fmt::format("using index_t = {};\n{}{}{}", module.needs_64_bits() ? "long long" : "int",
+                                   prelude::common, prelude::cuda, write_cuda_readers(problem, plan)),
                        kernels, starts);
 }
 

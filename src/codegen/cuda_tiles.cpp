@@ -202,11 +202,11 @@ class TileWriter {
   std::vector<bool> is_written_ = std::vector<bool>(code_.instructions.size());
 };
 
-void write_code(Module& module, Text& text, const Kernel& kernel, const Code& code) {
+}  // namespace
+
+void write_cuda_code(Module& module, Text& text, const Kernel& kernel, const Code& code) {
   TileWriter(module, text, kernel, code).write();
 }
-
-}  // namespace
 
 void write_cuda_tile(Module& module, Text& text, const Kernel& kernel) {
   const schedule::Phase& phase = kernel.phases.front();
@@ -227,15 +227,15 @@ void write_cuda_tile(Module& module, Text& text, const Kernel& kernel) {
       tests.push_back(fmt::format("{} < {}", module.variable(dim), module.size("inner", valid.end)));
     }
   }
-  if (tests.empty()) return write_code(module, text, kernel, interior);
+  if (tests.empty()) return write_cuda_code(module, text, kernel, interior);
   const Code general = unroll(module.problem, module.plan, kernel, phase, anywhere);
   if (interior.cost() > costly_tile && general.cost() <= interior.cost() * 1.05)
-    return write_code(module, text, kernel, general);
+    return write_cuda_code(module, text, kernel, general);
   text.open("if (__all_sync(__activemask(), {}))", fmt::join(tests, " && "));
-  write_code(module, text, kernel, interior);
+  write_cuda_code(module, text, kernel, interior);
   text.close();
   text.open("else");
-  write_code(module, text, kernel, general);
+  write_cuda_code(module, text, kernel, general);
   text.close();
 }
 

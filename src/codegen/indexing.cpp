@@ -94,6 +94,7 @@ std::string Indexing::declare(std::string_view type, std::string_view prefix, co
 }
 
 Indexing::Address Indexing::address(int buffer, const Point& at) {
+  if (kernel_.is_fed(buffer)) return {fmt::format("fed{}", buffer), at[kernel_.order.front()].offset};
   if (kernel_.is_turned(buffer)) {
     return {fmt::format("turned{}", buffer),
             at[kernel_.order[0]].offset * kernel_.turned_pitch() + at[kernel_.order[1]].offset};

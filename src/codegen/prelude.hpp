@@ -7,6 +7,7 @@ namespace squall::codegen::prelude {
 
 extern const std::string_view common;
 extern const std::string_view cuda;
+extern const std::string_view feeds;
 extern const std::string_view cpu;
 extern const std::string_view cpu_maths;
 

@@ -25,7 +25,9 @@ Array core::ArrayAccess::make(Allocation allocation, Device device, DType dtype,
   return array;
 }
 
-void core::ArrayAccess::require_undivided(const Array& array) {
+void core::ArrayAccess::require_address(const Array& array) {
+  if (feed(array) != nullptr)
+    throw ArgumentError("a compressed column can only be an argument of a program. Decode it for any other use.");
   if (spread(array) == nullptr) return;
   throw ArgumentError(fmt::format(
       "the array on {} is distributed, so no rank has all of its elements. Take this rank's part with local(array), "
@@ -34,7 +36,7 @@ void core::ArrayAccess::require_undivided(const Array& array) {
 }
 
 Array core::ArrayAccess::part(const Array& array, int number) {
-  require_undivided(array);
+  require_address(array);
   Array view = array;
   view.dtype_ = part_of(array.dtype_);
   if (array.size() > 0) view.data_ += number * size_of(view.dtype_);
@@ -85,7 +87,7 @@ Array Array::transposed(const std::vector<Dim>& order) const {
 
 void Array::require(DType dtype, bool writable) const {
   if (!memory_) throw ArgumentError("the array was never assigned");
-  core::ArrayAccess::require_undivided(*this);
+  core::ArrayAccess::require_address(*this);
   if (dtype != dtype_) {
     throw ArgumentError(fmt::format("the array holds {}, but was accessed as {}", name_of(dtype_), name_of(dtype)));
   }

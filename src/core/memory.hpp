@@ -8,6 +8,8 @@
 
 namespace squall::core {
 
+class Feed;
+
 /// What stands behind a distributed array. Such an array has the global ranges, and no address.
 class Spread {
  public:
@@ -32,6 +34,7 @@ class Memory {
   /// Makes work queued from now on the current stream wait for earlier work on this memory.
   virtual void use_on_current_stream() {}
   virtual const Spread* spread() const { return nullptr; }
+  virtual const Feed* feed() const { return nullptr; }
 };
 
 struct Allocation {
@@ -48,16 +51,20 @@ struct ArrayAccess {
   /// A view of the real (0) or imaginary (1) parts of a complex array. Any other array is its own part 0.
   static Array part(const Array& array, int number);
 
-  /// Throws ArgumentError for a distributed array.
+  /// Throws ArgumentError for a distributed array or a feed.
   static std::byte* data(const Array& array) {
-    if (array.data_ == nullptr) require_undivided(array);
+    if (array.data_ == nullptr) require_address(array);
     return array.data_;
   }
   static Allocation allocation(const Array& array) { return {array.memory_, data(array)}; }
-  static void require_undivided(const Array& array);
+  static void require_address(const Array& array);
   /// Null unless the array is distributed.
   static const Spread* spread(const Array& array) {
     return array.data_ == nullptr && array.memory_ ? array.memory_->spread() : nullptr;
+  }
+  /// Null unless the array stands for one.
+  static const Feed* feed(const Array& array) {
+    return array.data_ == nullptr && array.memory_ ? array.memory_->feed() : nullptr;
   }
   /// This rank's part of a distributed array, or else the array.
   static Array local(const Array& array) { return spread(array) != nullptr ? spread(array)->local(array) : array; }

@@ -84,6 +84,7 @@ bool is_same_view(const Array& a, const Array& b) {
 }  // namespace
 
 Bytes bytes_of(const Array& array) {
+  if (ArrayAccess::feed(array) != nullptr) return {0, -1};
   const int size = size_of(array.dtype());
   Bytes bytes{address_of(array), address_of(array) + size - 1};
   for (std::size_t axis = 0; axis < array.ranges().size(); ++axis) {

@@ -46,7 +46,7 @@ Array empty(DType dtype, const std::vector<Range>& ranges, const Decomposition& 
 
 Array distribute(const Array& whole, const Decomposition& decomposition) {
   require_assigned("distribute", whole);
-  ArrayAccess::require_undivided(whole);
+  ArrayAccess::require_address(whole);
   Array spread = empty(whole.dtype(), ranges_in_memory(whole), decomposition, whole.device())
                      .transposed(core::dims_of(whole.ranges()));
   copy(spread, whole);

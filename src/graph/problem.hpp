@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/feed.hpp"
 #include "core/overlap.hpp"
 #include "graph/demand.hpp"
 
@@ -27,6 +28,8 @@ struct Problem {
   std::vector<Layout> outputs;
   /// By output, then by argument.
   std::vector<std::vector<core::Overlap>> overlaps;
+  /// The arguments that are feeds.
+  std::map<int, core::FeedReader> feeds{};
 };
 
 }  // namespace squall::graph

@@ -269,6 +269,10 @@ Binding bind(const Trace& trace, const Call& call) {
   };
 
   for (const detail::Argument& argument : call.arguments()) add_layouts(graph, argument, problem.arguments);
+  for (const auto& [argument, feed] : call.memory->feeds) {
+    problem.feeds[argument] = feed->reader();
+    binding.feed_bytes[argument] = feed->bytes();
+  }
   std::map<int, graph::Value> numbers;
   for (const int argument : trace.range_numbers) numbers[argument] = call.memory->values[argument];
   problem.graph = graph::infer_ranges(graph, boxes_of(problem.arguments), numbers);

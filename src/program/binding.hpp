@@ -39,6 +39,8 @@ struct Binding {
   graph::Problem problem;
   /// Empty if the call has outputs.
   std::vector<NewArray> results;
+  /// What reading all of each feed moves.
+  std::map<int, std::int64_t> feed_bytes{};
 };
 
 /// Checks a call against its graph, and throws the error that names what is wrong with it.

@@ -25,9 +25,13 @@ thread_local IdleMemory idle;
 }  // namespace
 
 int misalignment_of(const Array& array) {
-  if (ArrayAccess::spread(array) != nullptr) return 0;
+  if (ArrayAccess::spread(array) != nullptr || ArrayAccess::feed(array) != nullptr) return 0;
   const auto address = reinterpret_cast<std::uintptr_t>(ArrayAccess::data(array));
   return array.device().is_gpu() ? static_cast<int>(address % graph::Layout::widest_access) : 0;
+}
+
+const core::Feed& Call::Memory::feed(int argument) const {
+  return *std::ranges::find(feeds, argument, [](const auto& entry) { return entry.first; })->second;
 }
 
 Call::Call(const detail::Request& request, bool with_names) : request_(request) {
@@ -40,6 +44,7 @@ Call::Call(const detail::Request& request, bool with_names) : request_(request) 
   memory->arguments.reset(with_names);
   memory->outputs.reset(with_names);
   memory->values.clear();
+  memory->feeds.clear();
   memory->table_hashes.clear();
   request.list(request.arguments, memory->arguments);
   if (has_outputs()) request.outputs->list(memory->outputs);
@@ -47,8 +52,12 @@ Call::Call(const detail::Request& request, bool with_names) : request_(request) 
   if (!memory->outputs.tables.empty()) throw ArgumentError("an output must be an Array, but one is a Connectivity");
   for (const Argument& output : outputs()) {
     if (output.array == nullptr) throw ArgumentError("an output must be an Array, but one is a number");
+    if (ArrayAccess::feed(*output.array) != nullptr)
+      throw ArgumentError("an output must be an Array, but one is a compressed column");
     add_values(output);
   }
+  if (distribution_ != nullptr && !memory->feeds.empty())
+    throw ArgumentError("a call on distributed arrays cannot have a compressed column. Decode it first.");
 }
 
 Call::~Call() {
@@ -60,6 +69,11 @@ void Call::add_values(const Argument& leaf) {
   if (const core::Spread* spread = leaf.array != nullptr ? ArrayAccess::spread(*leaf.array) : nullptr) {
     if (distribution_ == nullptr) distribution_ = static_cast<const Distribution*>(spread);
     memory->values.resize(memory->values.size() + (graph::is_complex(dtype) ? 2 : 1));
+    return;
+  }
+  if (const core::Feed* feed = leaf.array != nullptr ? ArrayAccess::feed(*leaf.array) : nullptr) {
+    memory->feeds.emplace_back(static_cast<int>(memory->values.size()), feed);
+    memory->values.push_back(std::bit_cast<graph::Value>(feed->handle()));
     return;
   }
   const graph::Value first =
@@ -119,6 +133,8 @@ const Key& Call::trace_key() {
 const Key& Call::shape_key(const std::vector<int>& range_numbers) {
   Key& key = memory->key;
   key = memory->table_hashes;
+  key.push_back(std::ssize(memory->feeds));
+  for (const auto& [argument, feed] : memory->feeds) key.insert(key.end(), {argument, feed->reader_hash()});
   for (const int argument : range_numbers) key.push_back(memory->values[argument]);
   for (const detail::Listing* listing : {&memory->arguments, &memory->outputs}) {
     for (const auto& [array, number] : listing->leaves) {

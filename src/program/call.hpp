@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "core/feed.hpp"
 #include "core/overlap.hpp"
 #include "graph/op.hpp"
 #include "squall/program/jit.hpp"
@@ -27,8 +28,12 @@ class Call {
     std::vector<core::Bytes> extents;
     /// The address or value of each argument of the graph, and then the address of each of its outputs.
     std::vector<graph::Value> values;
+    /// The feeds among those, whose values are their handles.
+    std::vector<std::pair<int, const core::Feed*>> feeds;
     std::vector<graph::Value> numbers, parameters;
     std::vector<void*> parameter_addresses;
+
+    const core::Feed& feed(int argument) const;
   };
 
   explicit Call(const detail::Request& request, bool with_names = false);

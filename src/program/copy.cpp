@@ -126,7 +126,7 @@ void copy(const Array& destination, const Array& source) {
   if (destination.size() == 0) return;
   if (const core::Spread* spread = ArrayAccess::spread(destination))
     return copy(spread->local(destination), spread->local_part_of(view));
-  ArrayAccess::require_undivided(source);
+  ArrayAccess::require_address(source);
   copy_matching(destination, view);
 }
 

@@ -33,7 +33,9 @@ Executable::Executable(const Binding& binding, const Draft& draft, std::shared_p
       launches_(describe_launches(binding, draft)),
       numbers_(binding.problem, draft.plan.is_number, numbers_of(launches_)),
       kernels_(std::move(kernels)),
-      interpreted_(kernels_ ? nullptr : std::make_unique<graph::Problem>(binding.problem)) {}
+      interpreted_(kernels_ ? nullptr : std::make_unique<graph::Problem>(binding.problem)) {
+  for (const int feed : draft.plan.written_feeds) written_feeds_.push_back({feed, draft.plan.buffers[feed].place});
+}
 
 std::vector<Executable::Launch> Executable::describe_launches(const Binding& binding, const Draft& draft) {
   const Device device = binding.device;
@@ -92,12 +94,25 @@ void Executable::run(const Call& call) const {
 void Executable::launch(Call::Memory& memory) const {
   if (launches_.empty()) return;
   numbers_.compute(memory.values, memory.numbers);
-  if (interpreted_) {
-    const std::span<const Value> values = memory.values;
-    const std::size_t arguments = interpreted_->arguments.size();
-    return interpret::run(*interpreted_, values.first(arguments), values.subspan(arguments));
-  }
+  if (interpreted_) return interpret(memory);
   device_.is_gpu() ? run_on_gpu(memory) : run_on_cpu(memory);
+}
+
+void Executable::interpret(Call::Memory& memory) const {
+  const std::span<Value> values = memory.values;
+  const std::size_t arguments = interpreted_->arguments.size();
+  std::vector<core::Allocation> written;
+  for (const auto& [argument, feed] : memory.feeds) {
+    const graph::Layout& layout = interpreted_->arguments[argument];
+    const auto bytes = static_cast<std::int64_t>(volume(layout.box, layout.dims)) * size_of(layout.dtype);
+    feed->write(written.emplace_back(runtime::allocate(device_, bytes)).data);
+    values[argument] = std::bit_cast<Value>(written.back().data);
+  }
+  interpret::run(*interpreted_, values.first(arguments), values.subspan(arguments));
+}
+
+void Executable::write_feeds(std::byte* scratch, const Call::Memory& memory) const {
+  for (const auto& [argument, offset] : written_feeds_) memory.feed(argument).write(scratch + offset);
 }
 
 void Executable::gather_parameters(const Launch& launch, const std::byte* scratch, Call::Memory& memory) {
@@ -114,7 +129,7 @@ void Executable::gather_parameters(const Launch& launch, const std::byte* scratc
 void Executable::run_on_gpu(Call::Memory& memory) const {
   const runtime::gpu::Queue& queue = *runtime::gpu::current_queue(device_);
   const runtime::Lease scratch = kernels_->scratch.take(scratch_bytes_);
-
+  write_feeds(scratch.data(), memory);
   for (std::size_t kernel = 0; kernel < launches_.size(); ++kernel) {
     gather_parameters(launches_[kernel], scratch.data(), memory);
     memory.parameter_addresses.clear();
@@ -132,6 +147,7 @@ void Executable::run_on_cpu(Call::Memory& memory) const {
   for (const Launch& launch : launches_)
     bytes = std::max(bytes, scratch_bytes_ + team_of(launch) * launch.shape.shared_bytes);
   const runtime::Lease scratch = kernels_->scratch.take(bytes);
+  write_feeds(scratch.data(), memory);
   for (std::size_t kernel = 0; kernel < launches_.size(); ++kernel) {
     const Launch& launch = launches_[kernel];
     gather_parameters(launch, scratch.data(), memory);

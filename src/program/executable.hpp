@@ -39,6 +39,8 @@ class Executable {
   static std::vector<Launch> describe_launches(const Binding& binding, const Draft& draft);
   static std::vector<int*> numbers_of(std::vector<Launch>& launches);
   static void gather_parameters(const Launch& launch, const std::byte* scratch, Call::Memory& memory);
+  void write_feeds(std::byte* scratch, const Call::Memory& memory) const;
+  void interpret(Call::Memory& memory) const;
   void run_on_gpu(Call::Memory& memory) const;
   void run_on_cpu(Call::Memory& memory) const;
 
@@ -47,6 +49,8 @@ class Executable {
   schedule::Choices choices_;
   std::int64_t scratch_bytes_;
   std::vector<Launch> launches_;
+  /// The feeds that go to scratch memory first, and where.
+  std::vector<Launch::Pointer> written_feeds_;
   Numbers numbers_;
   std::shared_ptr<Kernels> kernels_;
   std::unique_ptr<graph::Problem> interpreted_;

@@ -30,6 +30,7 @@ std::string describe_sizes(const graph::Graph& graph, const Kernel& kernel, cons
 std::string describe_schedule(const graph::Graph& graph, const Kernel& kernel, bool is_gpu) {
   std::string text = describe_box(graph, kernel.box, kernel.dims);
   if (!is_gpu) text += fmt::format(", vectors of {}", kernel.lanes);
+  for (const int feed : kernel.fed) text += fmt::format(", decoding argument {}", graph.parameters[feed].name);
   if (const auto& fold = kernel.fold) {
     return fmt::format("reduction along {} on {}, steps of {}, {} per result", graph.dims[fold->axis].name(), text,
                        fold->step, fold->span);
@@ -53,7 +54,8 @@ std::string describe_schedule(const graph::Graph& graph, const Kernel& kernel, b
                      fmt::join(phases, ", "));
 }
 
-void count_traffic(const schedule::Plan& plan, const Kernel& kernel, Explanation::Kernel& report) {
+void count_traffic(const program::Binding& binding, const schedule::Plan& plan, const Kernel& kernel,
+                   Explanation::Kernel& report) {
   const auto bytes_in = [&](int buffer, const graph::Box& box) -> std::int64_t {
     const graph::Layout& layout = plan.buffers[buffer].layout;
     return plan.buffers[buffer].role == Buffer::Role::local
@@ -78,6 +80,10 @@ void count_traffic(const schedule::Plan& plan, const Kernel& kernel, Explanation
       read[buffer] = std::max(read[buffer], bytes_in(buffer, box));
     }
   }
+  for (const int feed : kernel.fed) {
+    const double share = volume(kernel.box, kernel.dims) / volume(plan.buffers[feed].layout.box, kernel.dims);
+    read[feed] = static_cast<std::int64_t>(share * static_cast<double>(binding.feed_bytes.at(feed)));
+  }
   for (const auto& [buffer, bytes] : read) report.bytes_read += bytes;
 }
 
@@ -98,7 +104,7 @@ Explanation program::explain(std::string_view name, const Binding& binding, cons
                                .registers = registers,
                                .spilled_bytes = spilled_bytes,
                                .local_bytes = kernel.local_bytes};
-    count_traffic(plan, kernel, report);
+    count_traffic(binding, plan, kernel, report);
     explanation.kernels.push_back(std::move(report));
   }
   for (std::size_t number = 0; number < plan.buffers.size(); ++number) {

@@ -37,6 +37,8 @@ void for_each_choice(auto& choices, auto visit) {
   visit("max_work", choices.max_work);
   visit("march", choices.march);
   visit("registers", choices.registers);
+  visit("read_feeds", choices.read_feeds);
+  visit("long_feeds", choices.long_feeds);
   visit("generic", choices.generic);
   visit("wary", choices.wary);
   visit("share_strides", choices.share_strides);
@@ -98,6 +100,7 @@ std::vector<std::vector<std::string>> choices_worth_trying(const Plan& plan, boo
           each_of("block", {"128", "256", "64,2", "64,4", "32,4", "32,8", "16,8", "8,16", "32,4,2", "32,4,4"}));
     if (is_gpu) groups.push_back(each_of("registers", {"80", "128", "255"}));
   }
+  if (plan.feed_rows > 0) groups.push_back(each_of("long_feeds", {"0", "1"}));
   if (has([](const Kernel& kernel) { return kernel.march.has_value(); }))
     groups.push_back(each_of("march", {"1", "4", "16", "128"}));
   if (has([](const Kernel& kernel) { return kernel.fold.has_value(); }))

@@ -1,4 +1,5 @@
 #include "core/shape.hpp"
+#include "schedule/feeds.hpp"
 #include "schedule/meshes.hpp"
 #include "schedule/shapes.hpp"
 #include "schedule/unroll.hpp"
@@ -134,6 +135,10 @@ void shape_for_cpu(const Problem& problem, const Target& target, const Choices& 
 
   if (kernel.columns) {
     shape_columns(problem, target, choices, plan, kernel, *kernel.columns, element);
+  } else if (!kernel.fed.empty()) {
+    kernel.block[kernel.order.front()] = cpu_fed_rows;
+    force_sizes(kernel, choices.block, kernel.block);
+    kernel.local_bytes = std::ssize(kernel.fed) * cpu_fed_bytes(kernel);
   } else if (gathers(problem, kernel)) {
     shape_cpu_gathers(problem, choices, plan, kernel);
   } else if (!kernel.order.empty()) {

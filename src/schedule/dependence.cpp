@@ -11,8 +11,8 @@ Dependence::Dependence(const Plan& plan, const Kernel& kernel, const Code& code)
   for (const Instruction& instruction : code.instructions) {
     if (instruction.kind == Does::loop) ++loops;
     const auto buffer = static_cast<int>(instruction.value);
-    const bool is_local =
-        instruction.is_load() && (plan.buffers[buffer].role == Buffer::Role::local || kernel.is_turned(buffer));
+    const bool is_local = instruction.is_load() && (plan.buffers[buffer].role == Buffer::Role::local ||
+                                                    kernel.is_turned(buffer) || kernel.is_fed(buffer));
     must_stay_.push_back(loops > 0 || is_local);
     if (instruction.kind == Does::repeat) --loops;
 

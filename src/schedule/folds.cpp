@@ -1,10 +1,11 @@
 #include "schedule/folds.hpp"
 
 #include <utility>
-#include "core/shape.hpp"
 
+#include "core/shape.hpp"
 #include "schedule/accesses.hpp"
 #include "schedule/dataflow.hpp"
+#include "schedule/feeds.hpp"
 #include "schedule/memory.hpp"
 #include "schedule/shapes.hpp"
 #include "schedule/unroll.hpp"
@@ -59,12 +60,21 @@ std::int64_t shape_gpu_fold(const Problem& problem, const Choices& choices, cons
       std::min({words / std::max(point.loaded_words(), 1), max_cost_per_thread / std::max(point.cost(), 1),
                 static_cast<int>(std::min<std::int64_t>(2 * length - 1, max_tile))})));
   if (!choices.tile.empty()) tile = static_cast<int>(power_of_two_below(choices.tile.front()));
-  const int team = has_teams ? static_cast<int>(std::min<std::int64_t>(
-                                   warp_size, power_of_two_below(static_cast<double>(2 * step_count(range, tile) - 1))))
-                             : 1;
-  kernel.block[axis] = team;
-  kernel.threads = kernel.max_threads = gpu_block;
+  int& team = kernel.block[axis];
+  if (has_teams) {
+    team = static_cast<int>(
+        std::min<std::int64_t>(warp_size, power_of_two_below(static_cast<double>(2 * step_count(range, tile) - 1))));
+  }
+  kernel.threads = gpu_block;
   fold.step = team * tile;
+  if (!kernel.fed.empty()) {
+    tile = plan.feed_run;
+    team = warp_size;
+    kernel.threads = plan.feed_warps * warp_size;
+    fold.step = plan.feed_rows;
+  }
+  kernel.max_threads = kernel.threads;
+  if (!kernel.fed.empty() && choices.registers) bound_registers(kernel, *choices.registers);
 
   const std::int64_t steps = step_count(range, fold.step);
   const double thread_steps = volume(kernel.box, kernel.dims.without(axis)) * team * static_cast<double>(steps);
@@ -131,7 +141,8 @@ std::optional<Kernel> shape_fold(const Problem& problem, const Target& target, c
   fold.depth = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(plan.is_generic ? most : steps))) + 1;
   if (!target.is_gpu) {
     const int rows = kernel.order.front() == fold.axis ? 1 : fold.depth + 1;
-    kernel.local_bytes = std::ssize(kernel.phases.front().stores) * rows * fold.pitch * 8;
+    kernel.local_bytes = std::ssize(kernel.phases.front().stores) * rows * fold.pitch * 8 +
+                         std::ssize(kernel.fed) * cpu_fed_bytes(kernel);
   }
   const Interval range = kernel.box[fold.axis];
   const std::int64_t all_steps = step_count(range, fold.step);

@@ -135,6 +135,7 @@ void protect_inputs(const Problem& problem, Plan& plan) {
 
 void place_scratch(Plan& plan) {
   std::map<int, Interval> lives;  // in kernels, by buffer
+  for (const int feed : plan.written_feeds) lives[feed] = {0, 1};
   for (std::int64_t number = 0; number < std::ssize(plan.kernels); ++number) {
     const auto touch = [&](int buffer) {
       if (buffer < 0 || plan.buffers[buffer].role != Buffer::Role::scratch) return;

@@ -45,6 +45,8 @@ struct Choices {
   std::optional<int> march{};
   /// The most that a thread of a GPU's point kernel or staged column kernel may use.
   std::optional<int> registers{};
+  /// Whether kernels that could read a feed themselves do so, and whether a warp then takes twice the least rows.
+  std::optional<bool> read_feeds{}, long_feeds{};
   /// Whether to make shape-generic kernels, whether arrays with equal strides share them there, and `Plan::is_wary`.
   std::optional<bool> generic{}, share_strides{}, wary{};
 };
@@ -187,6 +189,8 @@ struct Kernel {
   std::int64_t panel = 0;
   /// Inputs that have the second dimension fastest, and that a block or task turns round in its local memory.
   std::vector<int> turned{};
+  /// The feeds that it reads itself: into registers on a GPU, and into local memory on a CPU. It has one dimension.
+  std::vector<int> fed{};
   int threads = 1;
   /// What the code is compiled for. In a shape-generic kernel it does not depend on the shape.
   int max_threads = 1;
@@ -211,6 +215,7 @@ struct Kernel {
     return (std::int64_t{block[order[0]]} * tile[order[0]] * turned_pitch() * size_of(dtype) + 7) / 8 * 8;
   }
   bool is_turned(int buffer) const { return std::ranges::count(turned, buffer) > 0; }
+  bool is_fed(int buffer) const { return std::ranges::count(fed, buffer) > 0; }
   std::int64_t tiles_in_block(int dim) const {
     return std::int64_t{block[dim]} * (march && march->dim == dim ? march->steps : 1);
   }
@@ -235,6 +240,11 @@ struct Plan {
   /// Pairs of tables, by argument, such that the second has two slots and one of them always leads back: a vertex is an
   /// end of each of its edges. Only the other end then has to be gathered.
   std::set<std::pair<graph::Value, graph::Value>> reversals;
+
+  /// The feeds that are written to scratch memory before the first kernel. Their buffers have that role.
+  std::vector<int> written_feeds;
+  /// On a GPU, what the readers of the other feeds are compiled for.
+  int feed_rows = 0, feed_run = 0, feed_warps = 0;
 
   /// The code is to serve many shapes, so no choice that shows in it may depend on a size. Each shape still gets a plan
   /// of its own, and plans share a compiled kernel only if their source is the same.

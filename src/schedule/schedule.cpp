@@ -4,6 +4,7 @@
 
 #include "schedule/arrays.hpp"
 #include "schedule/dataflow.hpp"
+#include "schedule/feeds.hpp"
 #include "schedule/folds.hpp"
 #include "schedule/memory.hpp"
 #include "schedule/meshes.hpp"
@@ -74,6 +75,8 @@ std::optional<Kernel> shape(const Problem& problem, const Target& target, const 
     shape_for_cpu(problem, target, choices, plan, kernel);
   } else if (kernel.columns) {
     shape_gpu_columns(problem, target, choices, plan, kernel, *kernel.columns);
+  } else if (!kernel.fed.empty()) {
+    shape_gpu_fed_points(choices, plan, kernel);
   } else if (gathers(problem, kernel)) {
     shape_gpu_gathers(problem, target, choices, plan, kernel);
   } else {
@@ -99,6 +102,7 @@ Plan make_plan(const Problem& problem, const Target& target, const Choices& choi
   }
   add_kernels(problem, target, choices, stages, plan);
   protect_inputs(problem, plan);
+  place_feeds(problem, target, choices, plan);
   for (Kernel& unshaped : std::exchange(plan.kernels, {})) {
     for (std::optional<Kernel> next = std::move(unshaped); next;) {
       next = shape(problem, target, choices, plan, plan.kernels.emplace_back(std::move(*next)));

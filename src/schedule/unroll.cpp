@@ -429,7 +429,7 @@ class Unroller {
     const graph::Layout& layout = plan_.buffers[buffer].layout;
     Point at(layout.box.size());
     bool must_stay = loop_depth_ > 0;
-    if (kernel_.is_turned(buffer)) {  // it is in local memory, and was clamped on its way there
+    if (kernel_.is_turned(buffer) || kernel_.is_fed(buffer)) {  // the whole tile is at hand, so it needs no clamp
       return add({.kind = Does::gather, .dtype = layout.dtype, .value = buffer, .at = indices_.point(point)});
     }
     for (const int dim : layout.dims) {

@@ -14,7 +14,7 @@ struct Instruction {
     inside,     ///< whether `at[0]` is in `range`
     reflected,  ///< whether the mirror `value` over `range` reflects `at[0]` an odd number of times
     load,       ///< the buffer `value` at the point `at`, which is always inside it
-    gather,     ///< a load that must stay in its place, since it is in a loop, at a computed point, or turned
+    gather,     ///< a load that must stay in its place, being in a loop, at a computed point, turned or fed
     carry,      ///< part `value` of the carry, as the tile finds it
     apply,      ///< `op` of the operands
     variable,   ///< starts as operand 0, and is changed by the loop that follows

@@ -9,8 +9,6 @@
 namespace squall::vortex {
 namespace {
 
-Range rows_of(std::int64_t count) { return Dim("row").range(0, count); }
-
 const Type& innermost(const Type& type) { return type.kind == Kind::fixed_list ? innermost(type.children[0]) : type; }
 
 /// Of a type whose innermost is fixed.

@@ -5,6 +5,8 @@
 
 namespace squall::vortex {
 
+inline Range rows_of(std::int64_t count) { return Dim("row").range(0, count); }
+
 struct ColumnAccess {
   /// The data is settled.
   static Column make(std::shared_ptr<const Type> type, Data data, Device device) {

@@ -18,6 +18,50 @@ TEST(Mri, ReconstructsThePhantomOnTheBestDevice) {
   EXPECT_TRUE(fs::exists(folder.path() / "head.png"));
 }
 
+/// Samples of the geopotential at 500 hPa, interpolated linearly. A tenth are null.
+void write_samples(const std::string& path, const Array& z) {
+  constexpr Int count = 150'000;
+  std::vector<double> latitudes, longitudes, values;
+  for (Int n = 0; n < count; ++n) {
+    latitudes.push_back(std::round(180'000 * noise(n, 0, 0)) / 1000 - 90);
+    longitudes.push_back(std::round(360'000 * noise(n, 1, 0)) / 1000 - 180);
+    const double row = (90 - latitudes[n]) / 0.75, column = (longitudes[n] + 180) / 0.75;
+    const auto j = static_cast<Int>(row), i = static_cast<Int>(column);
+    const auto in_row = [&](Int own) {
+      return std::lerp(z.at<double>({0, 1, own, i % 480}), z.at<double>({0, 1, own, (i + 1) % 480}),
+                       column - std::floor(column));
+    };
+    values.push_back(n % 10 == 0 ? 1e9
+                                 : std::lerp(in_row(j), in_row(std::min<Int>(j + 1, 240)), row - std::floor(row)));
+  }
+  const Array valid = tabulate(DType::boolean, {I.range(0, count)}, [](Int n, Int, Int) { return n % 10 != 0; });
+  vortex::write(path, {{"latitude", line(latitudes)}, {"longitude", line(longitudes)}, {"z", {line(values), valid}}});
+}
+
+TEST(Fit, RecoversEraInterimFromScatteredSamplesOnTheBestDevice) {
+  if (!fs::exists(era_interim)) GTEST_SKIP() << "needs " << era_interim;
+  const runtime::TemporaryFolder folder;
+  const Array z = io::read_netcdf(era_interim, "z").values;
+  write_samples(folder.path() / "samples.vortex", z);
+  const auto [succeeded, text] =
+      run_tool("fit", {folder.path() / "samples.vortex", "z", "--output", folder.path() / "map"});
+  ASSERT_TRUE(succeeded) << text;
+  EXPECT_THAT(text, HasSubstr("135000 samples on " + best_device().name()));
+  EXPECT_TRUE(fs::exists(folder.path() / "map.png"));
+  const io::Variable map = io::read_netcdf(folder.path() / "map.nc", "z");
+  ASSERT_EQ(map.values.size(), 241 * 480);
+  EXPECT_EQ(map.coordinate(Dim("latitude"))->values.at<double>({1}), 89.25);
+  double squares = 0, worst = 0;
+  for (Int n = 0; n < map.values.size(); ++n) {
+    const double error = map.values.at<double>({n / 480, n % 480}) - z.at<double>({0, 1, n / 480, n % 480});
+    squares += error * error;
+    worst = std::max(worst, std::abs(error));
+  }
+  // The field's own standard deviation is about 3,000.
+  EXPECT_LT(std::sqrt(squares / static_cast<double>(map.values.size())), 9);
+  EXPECT_LT(worst, 300);
+}
+
 class Smooth : public testing::Test {
  protected:
   Array smoothed(const fs::path& file, const std::string& variable, const std::string& device = "cpu") {

@@ -15,6 +15,11 @@ UNSIGNED = ["u1", "u2", "u4", "u8"]
 rng = np.random.default_rng(8)
 
 
+@sq.jit
+def both(values, valid):
+    return values, valid
+
+
 @pytest.fixture
 def check(device, tmp_path):
     def run(kind, array, values, valid=None, judged=True, pads=True):
@@ -29,6 +34,11 @@ def check(device, tmp_path):
         assert_same_table(file.read(device=device), wanted)
         begin, end = len(values) // 3, len(values) - len(values) // 5
         assert_same_table(file.read(rows=(begin, end), device=device), wanted.slice(begin, end - begin))
+        if pa.types.is_integer(wanted["x"].type) or pa.types.is_floating(wanted["x"].type):
+            for first in (0, begin):
+                column = file.load("x", device, rows=(first, len(values)))
+                got, is_valid = (np.asarray(own.to("cpu")) for own in both(column.fill_null(0), column.valid))
+                assert_same_table({"x": pa.array(got, mask=~is_valid)}, wanted.slice(first))
 
     return run
 

@@ -1,6 +1,9 @@
+#include "codegen/codegen.hpp"
 #include "runtime/build.hpp"
-#include "vortex/decode/gpu_plan.hpp"
+#include "schedule/schedule.hpp"
+#include "vortex/decode/gpu_reader.hpp"
 #include "vortex/samples.hpp"
+#include "vortex/types.hpp"
 
 namespace squall::test {
 namespace {
@@ -49,6 +52,50 @@ TEST(VortexKernels, CompileForEachArchitecture) {
     for (const gpu::Launch& launch :
          {plan.preparation.at(0), plan.outputs[0][0], plan.outputs[0][1], plan.outputs[0][2]})
       EXPECT_TRUE(runtime::build_for_gpu(launch.shape.source(), architecture));
+  }
+}
+
+/// The CUDA source of a program whose one argument of `dtype` comes from `reader`.
+std::string source_with(const core::FeedReader& reader, DType dtype) {
+  std::string source;
+  program::hooks() = {.interpret = true};
+  program::hooks().observe = [&](std::string_view name, graph::Problem problem, const schedule::Choices& choices) {
+    problem.feeds[0] = reader;
+    source = codegen::write_cuda(name, problem, schedule::make_plan(problem, {}, choices)).text;
+  };
+  jit([](Field x) {
+    return std::tuple(x + 1.0, sum(x > 0), sum(cast(x, DType::f32)), sum(cast(x, DType::f64)));
+  }).explain(empty(dtype, {I.range(0, 100'000)}));
+  return source;
+}
+
+TEST(VortexKernels, CompileInsidePrograms) {
+  if (!has_nvrtc()) GTEST_SKIP() << "needs NVRTC";
+  std::vector<Job> jobs = every_step();
+  for (const int architecture : {75, 90, 120}) {
+    Job job = std::move(jobs.back());
+    jobs.pop_back();
+    job.begin = 1, job.end = 2;
+    const core::FeedReader reader = gpu::plan_reading(gpu::make_plan({}, {{job}}), 0, 0, 0).reader;
+    const std::string source = source_with(reader, unsigned_of(job.step.width));
+    EXPECT_THAT(source, HasSubstr("feed0.read"));
+    EXPECT_TRUE(runtime::build_for_gpu(source, architecture));
+  }
+}
+
+TEST(VortexKernels, LeaveProgramsSharedMemoryBesideStepsOfEveryWidth) {
+  if (!has_nvrtc()) GTEST_SKIP() << "needs NVRTC";
+  static std::array<std::byte, 32> memory;
+  for (const auto& [has_delta, begin] : {std::pair(false, 0), {false, 1}, {true, 1}}) {
+    Step all{
+        Op::runs, 8, 2, {}, 1, 0, 0, side_of({nullptr, memory.data(), 1, 8}), side_of({nullptr, memory.data(), 1, 8})};
+    for (const int width : {1, 2, 4, 8}) {
+      Step own = steps::plain({nullptr, memory.data(), 2, width});
+      if (has_delta) own = steps::unary(Op::delta, width, own);
+      all = steps::multiply_add(all, 1, steps::convert(own, 8, false));
+    }
+    const core::FeedReader reader = gpu::plan_reading(gpu::make_plan({}, {{{all, begin, 2}}}), 0, 0, 0).reader;
+    EXPECT_TRUE(runtime::build_for_gpu(source_with(reader, DType::u64), 90));
   }
 }
 

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "squall/vortex/column.hpp"
+#include "squall/vortex/compressed.hpp"
 #include "squall/vortex/filter.hpp"
 
 namespace squall::vortex {
@@ -42,28 +42,6 @@ struct ReadOptions {
   std::optional<Rows> rows{};
   Filter filter{};
   Device device{};
-};
-
-/// A column that stays compressed on a device. Threads may share it.
-class Compressed {
- public:
-  const Type& type() const;
-  std::int64_t size() const;
-  Device device() const;
-  std::int64_t null_count() const;
-  /// The memory that it holds.
-  std::int64_t bytes() const;
-
-  /// On a GPU both only queue kernels on the current stream.
-  Column decode() const;
-  /// Allocates nothing. The arrays are dense, and shaped as the column's. `valid` is needed if there are nulls.
-  void decode_into(const Array& values, const std::optional<Array>& valid = {}) const;
-
- private:
-  friend class File;
-  Compressed() = default;
-  struct State;
-  std::shared_ptr<const State> state_;
 };
 
 /// The rest of a read, a batch at a time.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import mmap
 import operator
 import os
@@ -15,7 +16,7 @@ from squall import _core
 from squall._core import VortexBatches, VortexCompressed, VortexFile, VortexLimits, VortexReadOptions
 from squall._errors import ArgumentError
 from squall.vortex._column import Column, Table, Type, as_rows, column_of, table_of
-from squall.vortex._filter import Filter, encoded
+from squall.vortex._filter import Filter, Value, encoded, literal_of
 from squall.vortex._foreign import pyarrow_for
 
 _Rows = range | slice | tuple[int, int]
@@ -50,7 +51,10 @@ class _Seeking:
 
 
 class Compressed:
-    """A column that stays compressed on a device. Make one with `File.load`."""
+    """A column that stays compressed on a device. Make one with `File.load`.
+
+    Without nulls it can be an argument of a program, whose function gets a Field along Dim("row").
+    """
 
     __module__ = "squall.vortex"
 
@@ -80,6 +84,15 @@ class Compressed:
         """The memory that it holds."""
         return self._native.bytes
 
+    @functools.cached_property
+    def valid(self) -> Compressed:
+        """A boolean for each row, which is false for a null. It stays compressed."""
+        return Compressed(self._native.valid())
+
+    def fill_null(self, filler: Value) -> Compressed:
+        """The column with `filler` for each null. It stays compressed. Each call prepares kernels, so keep the result."""
+        return Compressed(self._native.fill_null(literal_of(filler)))
+
     def decode(self) -> Column:
         """A new column. On a GPU this only queues kernels."""
         return column_of(self._native.decode())
@@ -87,6 +100,9 @@ class Compressed:
     def decode_into(self, values: Any, valid: Any = None) -> None:
         """Fill dense arrays of any library, and allocate nothing. `valid` is needed if there are nulls."""
         self._native.decode_into(as_rows(values), None if valid is None else as_rows(valid))
+
+    def _as_argument(self) -> object:
+        return self._native.as_argument()
 
     def __repr__(self) -> str:
         return f"<squall.vortex.Compressed of {self.type} on {self.device}, {len(self)} rows in {self.bytes} bytes>"

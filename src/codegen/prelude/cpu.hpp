@@ -168,6 +168,10 @@ template <class V> struct RowTree {
 
 INLINE index_t elements(index_t count) { return count; }
 template <int N, class T> INLINE index_t to_aligned(const T* address) { return N - (unsigned long)address / sizeof(T) % N; }
+// A feed's handle points to the function that reads it.
+INLINE void read_feed(const void* handle, i64 begin, i64 end, void* values) {
+  (*(void (*const*)(const void*, i64, i64, void*))handle)(handle, begin, end, values);
+}
 template <bool to_write> INLINE void prefetch(const void* address) { __builtin_prefetch(address, to_write, 2); }
 
 #ifdef __AVX2__

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <optional>
 
 #include "core/shape.hpp"
 #include "vortex/kernels/lanes.hpp"
@@ -47,6 +48,35 @@ void check_places(const Step& step) {
   });
 }
 
+/// Gives a program's kernel any rows of an output.
+class RowReader final : public core::FeedCallback {
+ public:
+  explicit RowReader(const std::vector<Job>& jobs) : FeedCallback{&read_rows} {
+    for (const Job& job : jobs) {
+      if (job.begin < job.end) by_place_.push_back(&job);
+    }
+    std::ranges::sort(by_place_, {}, &Job::place);
+  }
+
+ private:
+  static void read_rows(const FeedCallback* self, std::int64_t begin, std::int64_t end, void* values) {
+    const auto& reader = *static_cast<const RowReader*>(self);
+    auto* out = static_cast<std::byte*>(values);
+    for (auto next = std::ranges::upper_bound(reader.by_place_, begin, {}, &Job::place) - 1; begin < end; ++next) {
+      const Job& job = **next;
+      const std::int64_t shift = job.begin - job.place, stop = std::min(end + shift, job.end);
+      for_blocks(begin + shift, stop, [&](std::int64_t first, int count) {
+        reader.run_(job.step, first, count, out);
+        out += std::int64_t{count} * job.step.width;
+      });
+      begin = stop - shift;
+    }
+  }
+
+  RunStep run_ = step_runner();
+  std::vector<const Job*> by_place_;
+};
+
 class CpuDecoder final : public Decoder {
  public:
   CpuDecoder(Outputs outputs, const Faults* faults) : outputs_(std::move(outputs)) {
@@ -80,6 +110,12 @@ class CpuDecoder final : public Decoder {
   }
 
   std::int64_t bytes() const override { return bytes_; }
+  void use() const override {}
+
+  Opening open(std::size_t output) override {
+    const core::FeedCallback& callback = reader_.emplace(outputs_[output]);
+    return {{}, &callback};
+  }
 
  private:
   template <class Work>
@@ -121,6 +157,7 @@ class CpuDecoder final : public Decoder {
 
   Outputs outputs_;
   std::int64_t bytes_ = 0;
+  std::optional<RowReader> reader_;
 };
 
 }  // namespace

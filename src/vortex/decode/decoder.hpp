@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 
+#include "core/feed.hpp"
 #include "vortex/decode/step.hpp"
 #include "vortex/kernels/operands.hpp"
 
@@ -47,6 +48,16 @@ class Decoder {
   virtual std::int64_t count_zeros(std::size_t output, const Faults* faults = nullptr) const = 0;
   /// The memory that it has taken on its device.
   virtual std::int64_t bytes() const = 0;
+  /// Orders the current stream after earlier work on that memory, and on what its steps read.
+  virtual void use() const = 0;
+
+  /// How a program's kernels read an output themselves. The handle is good while the decoder lives.
+  struct Opening {
+    core::FeedReader reader;
+    const void* handle;
+  };
+  /// The output's jobs must cover its rows from 0, with a stride of 1. A decoder opens one, before it is shared.
+  virtual Opening open(std::size_t output) = 0;
 };
 
 void run_jobs(std::vector<Job> jobs, const Buffer& out);

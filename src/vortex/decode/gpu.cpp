@@ -1,6 +1,7 @@
 #include "vortex/decode/gpu.hpp"
 
 #include <set>
+#include <utility>
 
 #include "core/fork.hpp"
 #include "core/interrupt.hpp"
@@ -8,7 +9,7 @@
 #include "runtime/build.hpp"
 #include "runtime/cpu.hpp"
 #include "runtime/pinned.hpp"
-#include "vortex/decode/gpu_plan.hpp"
+#include "vortex/decode/gpu_reader.hpp"
 #include "vortex/hooks.hpp"
 
 namespace squall::vortex::gpu {
@@ -77,7 +78,7 @@ class GpuDecoder final : public Decoder {
   GpuDecoder(Device device, const Outputs& outputs, const Faults* faults, const Buffer& uploaded) : device_(device) {
     const Sides sides(outputs);
     sides_ = Buffer::allocate(sides.bytes(), 1, device);
-    const Plan plan = make_plan(sides.place(sides_), outputs);
+    const Plan& plan = plan_ = make_plan(sides.place(sides_), outputs);
     std::set<Shape> shapes;
     for (const Launch& launch : plan.preparation) shapes.insert(launch.shape);
     for (const std::vector<Launch>& launches : plan.outputs) {
@@ -113,7 +114,22 @@ class GpuDecoder final : public Decoder {
     return *zeros.to(Device::cpu()).as<std::int64_t>();
   }
 
-  std::int64_t bytes() const override { return sides_.bytes() + records_.bytes(); }
+  std::int64_t bytes() const override { return sides_.bytes() + records_.bytes() + directory_.bytes(); }
+
+  void use() const override {
+    sides_.use();
+    records_.use();
+    directory_.use();
+    for (const std::shared_ptr<core::Memory>& memory : memories_) memory->use_on_current_stream();
+  }
+
+  Opening open(std::size_t output) override {
+    Reading reading = plan_reading(std::exchange(plan_, {}), output, reinterpret_cast<Address>(records_.data),
+                                   reinterpret_cast<Address>(indices_));
+    directory_ = Buffer::allocate(std::ssize(reading.directory), 1, device_);
+    send(reading.directory, directory_);
+    return {std::move(reading.reader), directory_.data};
+  }
 
  private:
   struct Bound {
@@ -132,12 +148,6 @@ class GpuDecoder final : public Decoder {
             launch.jobs};
   }
 
-  void use() const {
-    sides_.use();
-    records_.use();
-    for (const std::shared_ptr<core::Memory>& memory : memories_) memory->use_on_current_stream();
-  }
-
   void start(Bound launch, std::byte* out, const Faults* faults, std::byte* zeros) const {
     float jobs_per_block = static_cast<float>(launch.jobs) / static_cast<float>(launch.grid.blocks);
     std::byte *indices = indices_, *note = faults != nullptr ? faults->note() : nullptr;
@@ -148,7 +158,9 @@ class GpuDecoder final : public Decoder {
   }
 
   Device device_;
-  Buffer sides_, records_;
+  /// Until it is opened.
+  Plan plan_;
+  Buffer sides_, records_, directory_;
   std::byte* indices_ = nullptr;
   std::vector<std::shared_ptr<core::Memory>> memories_;
   std::vector<std::vector<Bound>> outputs_;

@@ -82,7 +82,8 @@ class Emitter {
       shape_.cascade += '>';
       return;
     }
-    begin = core::round_down(begin, tile_rows_), end = core::round_up(end, tile_rows_);
+    // A program that reads the column may take a block at a time.
+    begin = core::round_down(begin, block_rows), end = core::round_up(end, block_rows);
     const Operands operands = operands_of(step, begin, end);
     open(step.op, step.width, operands);
     if (step.op == Op::plain) shape_.cascade += operands.table % step.width == 0 ? ", true" : ", false";
@@ -108,13 +109,13 @@ class Emitter {
                             table.count,
                             reinterpret_cast<Address>(places.data),
                             places.count,
-                            plan_.index_entries - begin / tile_rows_,
+                            plan_.index_entries - begin / index_rows,
                             places.width};
     if (step.op == Op::patch || step.op == Op::runs) {
-      const std::int64_t entries = (end - begin) / tile_rows_ + 1;
+      const std::int64_t entries = (end - begin) / index_rows + 1;
       plan_.index_entries += entries;
-      indexing_[{}].add_job(IndexJob{0, 0, static_cast<unsigned>(job_.origin), step.op == Op::runs ? 1 : 0, tile_rows_,
-                                     begin / tile_rows_, entries, operands},
+      indexing_[{}].add_job(IndexJob{0, 0, static_cast<unsigned>(job_.origin), step.op == Op::runs ? 1 : 0,
+                                     begin / index_rows, entries, operands},
                             core::divide_up(std::max(entries, places.count), index_threads));
     }
     return operands;
@@ -138,8 +139,8 @@ Groups group_jobs(Plan& plan, Groups& indexing, const std::vector<Job>& jobs) {
 
 void add_launches(Plan& plan, const Groups& groups, std::vector<Launch>& launches) {
   for (const auto& [shape, group] : groups) {
-    launches.push_back(
-        {shape, std::ssize(plan.records), static_cast<unsigned>(group.jobs), static_cast<unsigned>(group.blocks)});
+    launches.push_back({shape, std::ssize(plan.records), std::ssize(group.records) / group.jobs,
+                        static_cast<unsigned>(group.jobs), static_cast<unsigned>(group.blocks)});
     plan.records.insert(plan.records.end(), group.records.begin(), group.records.end());
   }
 }
@@ -160,8 +161,10 @@ std::string Shape::source() const {
   const std::string shared = fmt::format("{}{}{}", text::lanes, text::operands, text::common);
   if (cascade.empty()) return shared + std::string(text::general);
   return fmt::format(
-      "{}using Out = {};\nconstexpr int per_thread = {}, decode_warps = {};\n{}{}using Cascade = {};\n{}", shared,
-      name_of(unsigned_of(width)), tile_rows() / 32, threads() / 32, text::tile, text::steps, cascade, text::decode);
+      "{}using Out = {};\nconstexpr int per_thread = {}, vector = {}, decode_warps = {}, blocks_ahead = 0;\n"
+      "{}{}using Cascade = {};\n{}",
+      shared, name_of(unsigned_of(width)), tile_rows() / 32, 16 / width, threads() / 32, text::tile, text::steps,
+      cascade, text::decode);
 }
 
 Sides::Sides(const Outputs& outputs) {

@@ -23,8 +23,8 @@ struct Shape {
 
 struct Launch {
   Shape shape;
-  /// Where its jobs start among the records.
-  std::int64_t offset = 0;
+  /// Where its jobs start among the records, and the size of one.
+  std::int64_t offset = 0, job_bytes = 0;
   unsigned jobs = 0, blocks = 0;
 };
 

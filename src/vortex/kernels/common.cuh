@@ -18,6 +18,8 @@ T read(Address table, i64 n) {
   return __ldg(reinterpret_cast<const T*>(table) + n);
 }
 
+inline Address advanced(Address start, u32 count, u32 bytes) { return start + u64{count} * bytes; }
+
 inline u64 place_at(const Operands& step, i64 n) {
   return step.place_width == 4   ? read<u32>(step.places, n)
          : step.place_width == 2 ? read<u16>(step.places, n)

@@ -1,5 +1,5 @@
 /// Checks that the ends of runs or the indices of patches ascend and keep their bound, and counts those before each
-/// tile. Thread n checks place n and searches for entry n.
+/// `index_rows` rows. Thread n checks place n and searches for entry n.
 extern "C" __global__ void __launch_bounds__(index_threads)
     index_places(const IndexJob* __restrict__ jobs, u32 count, float jobs_per_block, u32* indices, u32* fault) {
   const IndexJob& job = find_job(jobs, count, jobs_per_block);
@@ -12,7 +12,7 @@ extern "C" __global__ void __launch_bounds__(index_threads)
       report(fault, job.origin, job.is_runs ? Fault::run : Fault::patch);
   }
   if (n >= job.entries) return;
-  const u64 start = (job.first_tile + n) * job.tile_rows + step.offset;
+  const u64 start = (job.first_entry + n) * index_rows + step.offset;
   i64 low = 0;
   for (i64 high = step.place_count; low < high;) {
     const i64 middle = (low + high) / 2;
@@ -22,7 +22,7 @@ extern "C" __global__ void __launch_bounds__(index_threads)
       high = middle;
     }
   }
-  indices[step.index + job.first_tile + n] = static_cast<u32>(low);
+  indices[step.index + job.first_entry + n] = static_cast<u32>(low);
 }
 
 /// Lists the set bits. Thread n has word n, and is told how many bits are set before it.

@@ -17,7 +17,7 @@ struct alignas(16) Operands {
   long long table_count;
   Address places;
   long long place_count;
-  /// Where the entry for tile 0 would be among the indices. An entry counts the places before its tile.
+  /// Where the entry for row 0 would be among the indices. An entry counts the places before its `index_rows` rows.
   long long index;
   int place_width;
 };
@@ -33,12 +33,26 @@ struct alignas(16) JobHeader {
 struct IndexJob {
   unsigned first_block, blocks;
   unsigned origin;
-  int is_runs, tile_rows;
-  long long first_tile, entries;
+  int is_runs;
+  long long first_entry, entries;
   Operands step;
 };
 
-constexpr int index_threads = 256;
+constexpr int index_threads = 256, index_rows = 512;
+
+/// The rows of a column that one job gives, up to `end`. A program's kernel is given the address of a directory, which
+/// has for each `directory_rows` rows the offset, in 16 bytes, of the stretch with the first of them. Stretches follow
+/// in order, and then one without steps.
+struct alignas(16) Stretch {
+  long long end;
+  /// From a row of the column to that of the job's steps.
+  long long shift;
+  Address steps, indices;
+  /// Which of the reader's cascades it has.
+  int variant;
+};
+
+constexpr int directory_rows = 8192;
 
 }  // namespace squall::vortex
 

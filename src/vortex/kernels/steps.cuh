@@ -80,39 +80,51 @@ struct Unpack : Step<T> {
   }
 
   static void decode(const Operands* step, const Tile& tile, T (&v)[per_thread]) {
-    const int width = static_cast<int>(step->first), rows = tile.rows_of(step);
+    if (tile.first >= step->rows) return;
+    const u32 width = static_cast<u32>(step->first);
     const T mask = static_cast<T>(~u64{0} >> (64 - width));
-    if (rows <= 0) return;
     const i64 first = tile.first + step->offset;
-    const Address start = step->table + (first >> 10) * width * lane_row_bytes;
+    const Address start = advanced(step->table, static_cast<u32>(first >> 10), width * lane_row_bytes);
     if constexpr (is_aligned) {
       // The bits of a position are those of its row and lane in another order, so the rows of its parts add up.
-      const int position = static_cast<int>(first & 1023) + tile.place(0);
-      const u32 first_bit = row_of_position(position, lanes) * width;
-      const Address own = start + (position & (lanes - 1)) * sizeof(T);
+      const u32 half = tile_rows < block_rows ? static_cast<u32>(first) / (block_rows / 2) % 2 : 0;
+      const u32 first_bit =
+          (half * row_of_position(block_rows / 2, lanes) + row_of_position(tile.place(0), lanes)) * width;
+      const Address own = advanced(start, tile.place(0) & (lanes - 1), sizeof(T));
+      // A warp that goes on to the next tiles would else wait for memory in each. A prefetch cannot fault.
+      if (blocks_ahead > 0 && tile.lane() < width) {
+        const Address ahead = advanced(start, (2 * blocks_ahead + half) * width + tile.lane(), lane_row_bytes / 2);
+        asm("prefetch.global.L2 [%0];" ::"l"(ahead));
+      }
+      // A known factor would become shifts, in the pipe that unpacking keeps busiest. No width reaches 256.
+      const u32 word_bytes = lane_row_bytes + (width >> 8);
       const auto each_run = [&](const auto& unpack) {
         EACH_RUN(k) {
-          const u32 bit = first_bit + row_of_position(32 * k, lanes) * width, shift = bit % bits;
-          unpack(k, own + (bit / bits * lane_row_bytes + 32 * k % lanes * sizeof(T)), shift, shift + width > bits);
+          const u32 bit = first_bit + row_of_position(32 * k, lanes) * width;
+          unpack(k, bit,
+                 [&](u32 wanted) { return advanced(own, wanted / bits, word_bytes) + 32 * k % lanes * sizeof(T); });
         }
       };
       // Most integers of 64 bits are packed into 32 or fewer, which take half the arithmetic.
       if (bits == 64 && width <= 32) {
-        return each_run([&](int k, Address low, u32 shift, bool is_split) {
-          const Run<T> lows = read_run<T>(low), highs = is_split ? read_run<T>(low + lane_row_bytes) : Run<T>{};
+        return each_run([&](int k, u32 bit, const auto& word_of) {
+          const u32 shift = bit % bits;
+          const Address low = word_of(bit);
+          const Run<T> lows = read_run<T>(low),
+                       highs = shift + width > bits ? read_run<T>(low + lane_row_bytes) : Run<T>{};
           IN_RUN(n) {
             const u32 high = static_cast<u32>(highs.values[n]) << -shift % 32;
             v[k + n] = (static_cast<u32>(lows.values[n] >> shift) | high) & static_cast<u32>(mask);
           }
         });
       }
-      each_run([&](int k, Address low, u32 shift, bool is_split) {
-        const Run<T> lows = read_run<T>(low), highs = read_run<T>(is_split ? low + lane_row_bytes : low);
-        IN_RUN(n) v[k + n] = join(lows.values[n], highs.values[n], shift) & mask;
+      each_run([&](int k, u32 bit, const auto& word_of) {
+        const Run<T> lows = read_run<T>(word_of(bit)), highs = read_run<T>(word_of(bit + width - 1));
+        IN_RUN(n) v[k + n] = join(lows.values[n], highs.values[n], bit % bits) & mask;
       });
     } else {
       __syncwarp();
-      for (int row = tile.lane(); row < rows; row += 32) {
+      for (int row = tile.lane(), rows = tile.rows_of(step); row < rows; row += 32) {
         const int position = static_cast<int>(first & 1023) + row;
         const int bit = row_of_position(position & 1023, lanes) * width, shift = bit % bits;
         const int low = ((position >> 10) * width + bit / bits) * lanes + position % lanes;
@@ -302,8 +314,8 @@ struct CheckCodes : Step<T, A, B> {
 struct Places {
   Places(const Operands* step, const Tile& tile) {
     if (step->place_count == 0) return;
-    const u32* entry = tile.indices + step->index + static_cast<u64>(tile.first) / tile_rows;
-    begin = __ldg(entry), end = __ldg(entry + 1);
+    const u32* entry = tile.indices + step->index + static_cast<u64>(tile.first) / index_rows;
+    begin = __ldg(entry), end = __ldg(entry + tile_rows / index_rows);
   }
 
   /// Calls `work` with a function that gives a place's row in the tile, which the low half of a wide place tells.

@@ -1,7 +1,7 @@
-// A warp has a tile of rows, and a thread `per_thread` of them in runs of `vector`, which are 16 bytes of output. In a
-// FastLanes block such a run has one row of neighbouring lanes, so it is unpacked from two vector loads.
+// A warp has a tile of rows, and a thread `per_thread` of them in runs of `vector`, which are up to 16 bytes of output.
+// In a FastLanes block such a run has one row of neighbouring lanes, so it is unpacked from two vector loads.
 
-constexpr int tile_rows = 32 * per_thread, vector = 16 / sizeof(Out);
+constexpr int tile_rows = 32 * per_thread;
 
 #define EACH(k) _Pragma("unroll") for (int k = 0; k < per_thread; ++k)
 #define EACH_RUN(k) _Pragma("unroll") for (int k = 0; k < per_thread; k += vector)
