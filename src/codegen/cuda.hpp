@@ -21,8 +21,7 @@ void write_cuda_code(Module& module, Text& text, const schedule::Kernel& kernel,
 
 /// What the kernels that read feeds need before them. Empty if there are none.
 std::string write_cuda_readers(const graph::Problem& problem, const schedule::Plan& plan);
-void declare_cuda_readers(Text& text, const schedule::Kernel& kernel);
-/// Reads the warp's rows from `first` of each feed, and computes their tiles, with the lines `after_run` after each.
-void write_cuda_stretch(Module& module, Text& text, const schedule::Kernel& kernel, std::string_view after_run = "");
+/// The loop of a fold that reads feeds, from `begin` to `end`. It leaves only the warp's first thread, with the carry.
+void write_cuda_fed_steps(Module& module, Text& text, const schedule::Kernel& kernel);
 
 }  // namespace squall::codegen

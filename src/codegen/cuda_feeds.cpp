@@ -1,5 +1,6 @@
 // A warp reads a stretch of each feed into its registers, and then computes it a run at a time. A run is a tile.
 #include "codegen/cuda.hpp"
+#include "codegen/expressions.hpp"
 #include "codegen/prelude.hpp"
 #include "core/shape.hpp"
 #include "schedule/unroll.hpp"
@@ -28,29 +29,12 @@ void write_runs(Module& module, Text& text, const Kernel& kernel, const Code& co
   text.close();
 }
 
-}  // namespace
-
-std::string write_cuda_readers(const graph::Problem& problem, const schedule::Plan& plan) {
-  std::map<int, const FeedReader*> readers;
-  for (const Kernel& kernel : plan.kernels) {
-    for (const int feed : kernel.fed) readers[feed] = &problem.feeds.at(feed);
-  }
-  if (readers.empty()) return "";
-  std::string text = fmt::format("constexpr int feed_rows = {}, feed_run = {}, feed_warps = {};\n{}", plan.feed_rows,
-                                 plan.feed_run, plan.feed_warps, prelude::feeds);
-  std::set<std::string_view> libraries;
-  for (const auto& [feed, reader] : readers) {
-    if (libraries.insert(reader->library).second) text += reader->library;
-    text += fmt::format("using Feed{} = {};\n", feed, reader->type);
-  }
-  return text;
-}
-
-void declare_cuda_readers(Text& text, const Kernel& kernel) {
+void declare_readers(Text& text, const Kernel& kernel) {
   for (const int feed : kernel.fed) text.line("Feed{0} feed{0};", feed);
 }
 
-void write_cuda_stretch(Module& module, Text& text, const Kernel& kernel, std::string_view after_run) {
+/// Reads the warp's rows from `first` of each feed, and computes their tiles, with the lines `after_run` after each.
+void write_stretch(Module& module, Text& text, const Kernel& kernel, std::string_view after_run) {
   for (const int feed : kernel.fed) {
     text.line("{} fed{}[{}];", stored_type(module.plan.buffers[feed].layout.dtype), feed, module.plan.feed_rows / 32);
     text.line("feed{0}.read({1}, first, fed{0});", feed, module.buffer(feed));
@@ -72,14 +56,62 @@ void write_cuda_stretch(Module& module, Text& text, const Kernel& kernel, std::s
   text.close();
 }
 
+}  // namespace
+
+std::string write_cuda_readers(const graph::Problem& problem, const schedule::Plan& plan) {
+  std::map<int, const FeedReader*> readers;
+  for (const Kernel& kernel : plan.kernels) {
+    for (const int feed : kernel.fed) readers[feed] = &problem.feeds.at(feed);
+  }
+  if (readers.empty()) return "";
+  std::string text = fmt::format("constexpr int feed_rows = {}, feed_run = {}, feed_warps = {};\n{}", plan.feed_rows,
+                                 plan.feed_run, plan.feed_warps, prelude::feeds);
+  std::set<std::string_view> libraries;
+  for (const auto& [feed, reader] : readers) {
+    if (libraries.insert(reader->library).second) text += reader->library;
+    text += fmt::format("using Feed{} = {};\n", feed, reader->type);
+  }
+  return text;
+}
+
 std::int64_t write_cuda_fed_points(Module& module, Text& text, const Kernel& kernel) {
   const int dim = kernel.order.front();
   text.line("const index_t first = (index_t(blockIdx.x) * feed_warps + int(threadIdx.x / 32)) * {}{};",
             module.plan.feed_rows, module.plus_size("origin", kernel.origin[dim]));
   text.line("if (first >= {}) return;", module.end(dim, kernel.box[dim]));
-  declare_cuda_readers(text, kernel);
-  write_cuda_stretch(module, text, kernel);
+  declare_readers(text, kernel);
+  write_stretch(module, text, kernel, "");
   return kernel.blocks_along(dim);
+}
+
+/// Integers give the same result in any order, so each thread adds up its own. For reals, a lane keeps the tree over
+/// one step, of which there are at most 32.
+void write_cuda_fed_steps(Module& module, Text& text, const Kernel& kernel) {
+  const std::vector<schedule::Store>& stores = kernel.phases.front().stores;
+  std::string before_step, after_run, after_step;
+  for (std::size_t n = 0; n < stores.size(); ++n) {
+    const graph::Node& node = module.problem.graph.nodes[stores[n].node];
+    text.line("{} own{} = {};", name_of(node.dtype), n, literal(graph::identity_of(node.op, node.dtype), node.dtype));
+    if (!graph::is_real(node.dtype)) {
+      after_run += fmt::format("own{0} = combine{0}(own{0}, carry{0});\n", n);
+      continue;
+    }
+    before_step += fmt::format("{} runs{}[feed_rows / 32 / feed_run];\n", name_of(node.dtype), n);
+    after_run += fmt::format("append(runs{0}, carry{0});\n", n);
+    after_step += fmt::format(
+        "carry{0} = reduce_runs(runs{0}, combine{0});\nif (member == natural_t(first) / feed_rows % 32) own{0} = "
+        "carry{0};\n",
+        n);
+  }
+  declare_readers(text, kernel);
+  text.line("#pragma unroll 1");
+  text.open("for (index_t first = begin; first < end; first += feed_rows)");
+  text.append_lines(before_step);
+  write_stretch(module, text, kernel, after_run);
+  text.append_lines(after_step);
+  text.close();
+  for (std::size_t n = 0; n < stores.size(); ++n) text.line("carry{0} = reduce_team(own{0}, 32, combine{0});", n);
+  text.line("if (member != 0) return;");
 }
 
 }  // namespace squall::codegen

@@ -137,6 +137,9 @@ std::optional<Kernel> shape_fold(const Problem& problem, const Target& target, c
   if (choices.fold_steps) steps = power_of_two_below(std::max(*choices.fold_steps, 2));
   const std::int64_t most = target.is_gpu ? max_gpu_steps : max_steps;
   steps = std::min(steps, most);
+  // There each lane of a warp keeps one step, so the steps are one subtree.
+  const bool is_subtree = target.is_gpu && !kernel.fed.empty();
+  if (is_subtree) steps = std::min<std::int64_t>(power_of_two_below(static_cast<double>(2 * steps - 1)), warp_size);
   // One more than a binary counter has digits, for steps that start before a boundary of the tree.
   fold.depth = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(plan.is_generic ? most : steps))) + 1;
   if (!target.is_gpu) {
@@ -146,7 +149,8 @@ std::optional<Kernel> shape_fold(const Problem& problem, const Target& target, c
   }
   const Interval range = kernel.box[fold.axis];
   const std::int64_t all_steps = step_count(range, fold.step);
-  const bool is_last = steps >= all_steps;
+  const bool is_last =
+      steps >= all_steps && (!is_subtree || step_count(range, std::int64_t{warp_size} * fold.step) == 1);
   fold.span = (is_last ? all_steps : steps) * fold.step;
   const std::int64_t origin = kernel.origin[fold.axis] = core::round_down(range.begin, is_last ? fold.step : fold.span);
   if (is_last) return std::nullopt;

@@ -13,6 +13,12 @@ inline void append(T (&values)[N], T value) {
   values[N - 1] = value;
 }
 
+// The compiler would turn a filter such as where(x > 0, x, 0) into a maximum, which takes twice the instructions.
+inline f64 choose(bool condition, f64 a, f64 b) {
+  asm("{ .reg .pred p; setp.ne.u32 p, %2, 0; selp.f64 %0, %0, %1, p; }" : "+d"(a) : "d"(b), "r"(u32{condition}));
+  return a;
+}
+
 // All reductions with items of one size use the same.
 template <int ItemBytes>
 inline void* items_of_warp() {
@@ -20,7 +26,7 @@ inline void* items_of_warp() {
   return items[threadIdx.x / 32];
 }
 
-// Leaves the tree over a warp's runs with its first thread. The lanes' runs take turns, so they go through shared
+// The tree over a warp's runs, for all its threads. The lanes' runs take turns, so they go through shared
 // memory, from which each lane takes N neighbours. The warp waits before it writes there, and before it reads.
 template <class T, int N, class Combine>
 inline T reduce_runs(const T (&runs)[N], Combine combine) {
@@ -40,5 +46,5 @@ inline T reduce_runs(const T (&runs)[N], Combine combine) {
 #pragma unroll
     for (int n = 0; n < N; n += 2 * apart) own.at[n] = combine(own.at[n], own.at[n + apart]);
   }
-  return reduce_team(own.at[0], 32, combine);
+  return __shfl_sync(~0u, reduce_team(own.at[0], 32, combine), 0);
 }

@@ -160,11 +160,14 @@ int Shape::threads() const {
 std::string Shape::source() const {
   const std::string shared = fmt::format("{}{}{}", text::lanes, text::operands, text::common);
   if (cascade.empty()) return shared + std::string(text::general);
-  return fmt::format(
-      "{}using Out = {};\nconstexpr int per_thread = {}, vector = {}, decode_warps = {}, blocks_ahead = 0;\n"
-      "{}{}using Cascade = {};\n{}",
-      shared, name_of(unsigned_of(width)), tile_rows() / 32, 16 / width, threads() / 32, text::tile, text::steps,
-      cascade, text::decode);
+  return fmt::format("{}using Out = {};\n{}using Cascade = {};\n{}", shared, name_of(unsigned_of(width)),
+                     source_of_steps(fmt::format("per_thread = {}, vector = {}, decode_warps = {}, reads_ahead = false",
+                                                 tile_rows() / 32, 16 / width, threads() / 32)),
+                     cascade, text::decode);
+}
+
+std::string source_of_steps(std::string_view constants) {
+  return fmt::format("constexpr int {};\n{}{}{}{}", constants, text::tile, text::steps, text::packing, text::places);
 }
 
 Sides::Sides(const Outputs& outputs) {

@@ -21,6 +21,9 @@ struct Shape {
   auto operator<=>(const Shape&) const = default;
 };
 
+/// The types of all steps, after the constants that tile.cuh asks for.
+std::string source_of_steps(std::string_view constants);
+
 struct Launch {
   Shape shape;
   /// Where its jobs start among the records, and the size of one.

@@ -19,10 +19,9 @@ static_assert(FeedReader::least_rows == index_rows);
 std::string_view library() {
   return core::made_once([] {
     return fmt::format(
-        "{}{}namespace decoders {{\nconstexpr int per_thread = feed_rows / 32, vector = feed_run, decode_warps = "
-        "feed_warps;\n"
-        "constexpr int blocks_ahead = {};\n{}{}{}{}}}\n",
-        text::lanes, text::operands, getenv("AHEAD") ? getenv("AHEAD") : "1", text::common, text::tile, text::steps,
+        "{}{}namespace decoders {{\n{}{}{}}}\n", text::lanes, text::operands, text::common,
+        source_of_steps(
+            "per_thread = feed_rows / 32, vector = feed_run, decode_warps = feed_warps, reads_ahead = true"),
         text::reader);
   });
 }
@@ -34,14 +33,14 @@ Record record_at(const Plan& plan, std::int64_t offset) {
   return record;
 }
 
-/// Patches that no chunk has would cost a program's kernel registers and shared memory.
+/// Code for what no chunk has, such as patches, would cost a program's kernel registers and shared memory.
 std::string cascade_for_reader(const Plan& plan, const Launch& launch) {
-  const auto has_places = [&](std::size_t step) {
+  const auto greatest = [&](std::size_t step, auto Operands::*member) {
     const auto offset = static_cast<std::int64_t>(launch.offset + sizeof(JobHeader) + step * sizeof(Operands));
-    for (std::int64_t n = 0; n < launch.jobs; ++n) {
-      if (record_at<Operands>(plan, offset + n * launch.job_bytes).place_count > 0) return true;
-    }
-    return false;
+    std::uint64_t most = 0;
+    for (std::int64_t n = 0; n < launch.jobs; ++n)
+      most = std::max<std::uint64_t>(most, record_at<Operands>(plan, offset + n * launch.job_bytes).*member);
+    return most;
   };
   std::string cascade;
   std::size_t step = 0;
@@ -50,7 +49,9 @@ std::string cascade_for_reader(const Plan& plan, const Launch& launch) {
     std::string_view word = rest.substr(0, std::min(rest.find_first_of("<> "), rest.size() - 1) + 1);
     rest.remove_prefix(word.size());
     if (word.front() >= 'A' && word.front() <= 'Z') {
-      if (word == "Patch<" && !has_places(step)) word = "Idle<";
+      if (word == "Patch<" && greatest(step, &Operands::place_count) == 0) word = "Idle<";
+      const std::uint64_t half = rest.starts_with("u64") ? 32 : rest.starts_with("u32") ? 16 : 0;
+      if (word == "Unpack<" && greatest(step, &Operands::first) <= half) word = "NarrowUnpack<";
       cascade += "decoders::";
       ++step;
     }

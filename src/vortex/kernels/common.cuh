@@ -20,6 +20,9 @@ T read(Address table, i64 n) {
 
 inline Address advanced(Address start, u32 count, u32 bytes) { return start + u64{count} * bytes; }
 
+/// Into L2. It cannot fault.
+inline void prefetch(Address address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
+
 inline u64 place_at(const Operands& step, i64 n) {
   return step.place_width == 4   ? read<u32>(step.places, n)
          : step.place_width == 2 ? read<u16>(step.places, n)

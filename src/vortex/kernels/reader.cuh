@@ -15,10 +15,20 @@ T* joined_tile() {
   return tiles[threadIdx.x / 32];
 }
 
+template <class T, bool is_aligned>
+using NarrowUnpack = Unpack<T, is_aligned, true>;
+
 /// Stands for a step that does nothing in any chunk of a column.
 template <class T, class A>
 struct Idle : Step<T, A> {
   static void decode(const Operands* step, const Tile& tile, T (&v)[per_thread]) { A::decode(step + 1, tile, v); }
+};
+
+template <class T, class A>
+struct Adjusted<Idle<T, A>> {
+  static void decode(const Operands* step, const Tile& tile, T (&v)[per_thread], const Adjustment<T>& adjustment) {
+    Adjusted<A>::decode(step + 1, tile, v, adjustment);
+  }
 };
 
 /// `is_tiled` says that every stretch starts at a multiple of a tile, both in the column and in its steps.

@@ -1,4 +1,4 @@
-// A type for each Op. Nested, they decode a whole cascade in registers.
+// A type for each Op, here and in packing.cuh and places.cuh. Nested, they decode a whole cascade in registers.
 // Whatever a file says, each read is inside its table. Rows past a step's last give anything.
 
 /// For files that were written without padding.
@@ -68,74 +68,6 @@ struct PackBits : Step<T> {
   }
 };
 
-/// `is_aligned` says that the table is at a multiple of 16 bytes, and that a tile lies in one block.
-template <class T, bool is_aligned>
-struct Unpack : Step<T> {
-  static constexpr int bits = 8 * sizeof(T), lanes = block_rows / bits;
-
-  static T join(T low, T high, int shift) {
-    if constexpr (bits == 64) return low >> shift | high << 1 << (63 - shift);
-    if constexpr (bits == 32) return __funnelshift_r(low, high, shift);
-    return static_cast<T>((low | u32{high} << bits % 32) >> shift);
-  }
-
-  static void decode(const Operands* step, const Tile& tile, T (&v)[per_thread]) {
-    if (tile.first >= step->rows) return;
-    const u32 width = static_cast<u32>(step->first);
-    const T mask = static_cast<T>(~u64{0} >> (64 - width));
-    const i64 first = tile.first + step->offset;
-    const Address start = advanced(step->table, static_cast<u32>(first >> 10), width * lane_row_bytes);
-    if constexpr (is_aligned) {
-      // The bits of a position are those of its row and lane in another order, so the rows of its parts add up.
-      const u32 half = tile_rows < block_rows ? static_cast<u32>(first) / (block_rows / 2) % 2 : 0;
-      const u32 first_bit =
-          (half * row_of_position(block_rows / 2, lanes) + row_of_position(tile.place(0), lanes)) * width;
-      const Address own = advanced(start, tile.place(0) & (lanes - 1), sizeof(T));
-      // A warp that goes on to the next tiles would else wait for memory in each. A prefetch cannot fault.
-      if (blocks_ahead > 0 && tile.lane() < width) {
-        const Address ahead = advanced(start, (2 * blocks_ahead + half) * width + tile.lane(), lane_row_bytes / 2);
-        asm("prefetch.global.L2 [%0];" ::"l"(ahead));
-      }
-      // A known factor would become shifts, in the pipe that unpacking keeps busiest. No width reaches 256.
-      const u32 word_bytes = lane_row_bytes + (width >> 8);
-      const auto each_run = [&](const auto& unpack) {
-        EACH_RUN(k) {
-          const u32 bit = first_bit + row_of_position(32 * k, lanes) * width;
-          unpack(k, bit,
-                 [&](u32 wanted) { return advanced(own, wanted / bits, word_bytes) + 32 * k % lanes * sizeof(T); });
-        }
-      };
-      // Most integers of 64 bits are packed into 32 or fewer, which take half the arithmetic.
-      if (bits == 64 && width <= 32) {
-        return each_run([&](int k, u32 bit, const auto& word_of) {
-          const u32 shift = bit % bits;
-          const Address low = word_of(bit);
-          const Run<T> lows = read_run<T>(low),
-                       highs = shift + width > bits ? read_run<T>(low + lane_row_bytes) : Run<T>{};
-          IN_RUN(n) {
-            const u32 high = static_cast<u32>(highs.values[n]) << -shift % 32;
-            v[k + n] = (static_cast<u32>(lows.values[n] >> shift) | high) & static_cast<u32>(mask);
-          }
-        });
-      }
-      each_run([&](int k, u32 bit, const auto& word_of) {
-        const Run<T> lows = read_run<T>(word_of(bit)), highs = read_run<T>(word_of(bit + width - 1));
-        IN_RUN(n) v[k + n] = join(lows.values[n], highs.values[n], bit % bits) & mask;
-      });
-    } else {
-      __syncwarp();
-      for (int row = tile.lane(), rows = tile.rows_of(step); row < rows; row += 32) {
-        const int position = static_cast<int>(first & 1023) + row;
-        const int bit = row_of_position(position & 1023, lanes) * width, shift = bit % bits;
-        const int low = ((position >> 10) * width + bit / bits) * lanes + position % lanes;
-        const int high = shift + width > bits ? low + lanes : low;
-        SharedTile<T>::rows()[row] = join(read_bytes<T>(start, low), read_bytes<T>(start, high), shift) & mask;
-      }
-      SharedTile<T>::read(v);
-    }
-  }
-};
-
 template <class T>
 struct Sequence : Step<T> {
   static void decode(const Operands* step, const Tile& tile, T (&v)[per_thread]) {
@@ -173,27 +105,6 @@ i64 with_sign(T value) {
   if constexpr (sizeof(T) == 4) return static_cast<int>(value);
   return static_cast<i64>(value);
 }
-
-template <class T, class A>
-struct Adjust : Step<T, A> {
-  static void decode(const Operands* step, const Tile& tile, T (&v)[per_thread]) {
-    A::decode(step + 1, tile, v);
-    const T reference = static_cast<T>(step->first);
-    if constexpr (sizeof(T) == 1) {
-      // One byte at a time, the arithmetic would take longer than the memory.
-      u32 words[per_thread / 4];
-      memcpy(words, v, per_thread);
-      for (u32& word : words) {
-        if (step->second != 0) word = (word >> 1 & 0x7f7f7f7f) ^ (word & 0x01010101) * 0xff;
-        word = __vadd4(word, reference * 0x01010101U);
-      }
-      memcpy(v, words, per_thread);
-    } else {
-      if (step->second != 0) EACH(k) v[k] = static_cast<T>(v[k] >> 1 ^ -(v[k] & 1));
-      EACH(k) v[k] += reference;
-    }
-  }
-};
 
 template <class T, class A>
 struct Convert : Step<T, A> {
@@ -307,123 +218,6 @@ struct CheckCodes : Step<T, A, B> {
     bool is_faulty = false;
     EACH(k) is_faulty |= v[k] != 0 && codes[k] >= limit && tile.place(k) < rows;
     if (is_faulty) report(tile.fault, tile.origin, Fault::code);
-  }
-};
-
-/// The places that lie in a tile: numbers `begin` up to `end`.
-struct Places {
-  Places(const Operands* step, const Tile& tile) {
-    if (step->place_count == 0) return;
-    const u32* entry = tile.indices + step->index + static_cast<u64>(tile.first) / index_rows;
-    begin = __ldg(entry), end = __ldg(entry + tile_rows / index_rows);
-  }
-
-  /// Calls `work` with a function that gives a place's row in the tile, which the low half of a wide place tells.
-  template <class Work>
-  static void with_rows(const Operands* step, const Tile& tile, const Work& work) {
-    const u32 start = static_cast<u32>(tile.first + step->offset);
-    const Address places = step->places;
-    const int width = step->place_width;
-    if (width >= 4) return work([=](u32 k) { return read<u32>(places + u64{k} * width, 0) - start; });
-    work([=](u32 k) { return (width == 2 ? read<u16>(places, k) : read<u8>(places, k)) - start; });
-  }
-
-  u32 begin = 0, end = 0;
-};
-
-/// A lane's share of the patches in a tile. It asks for the first at once, or that would queue behind the stores.
-template <class T>
-struct Patches {
-  Patches(const Operands* step, const Tile& tile, const Places& places)
-      : step(step), start(static_cast<u32>(tile.first + step->offset)), k(places.begin + tile.lane()), end(places.end) {
-    fetch();
-  }
-
-  /// The warp must have put the unpatched values in `rows`.
-  void write_over(T* rows) {
-    __syncwarp();
-    _Pragma("unroll 1") for (; k < end; k += 32, fetch()) {
-      if (place - start < tile_rows) rows[place - start] = value;
-    }
-  }
-
-  void fetch() {
-    if (k >= end) return;
-    const u32 width = step->place_width;
-    const Address own = step->places + u64{k} * width;
-    place = width >= 4 ? read<u32>(own, 0) : width == 2 ? read<u16>(own, 0) : read<u8>(own, 0);
-    value = read<T>(step->table, k);
-  }
-
-  const Operands* step;
-  u32 start, k, end, place = 0;
-  T value = 0;
-};
-
-template <class T, class A>
-struct Patch : Step<T, A> {
-  static void decode(const Operands* step, const Tile& tile, T (&v)[per_thread]) {
-    const Places places(step, tile);
-    A::decode(step + 1, tile, v);
-    if (places.begin >= places.end) return;
-    Patches<T> patches(step, tile, places);
-    SharedTile<T>::write(v);
-    patches.write_over(SharedTile<T>::rows());
-    SharedTile<T>::read(v);
-  }
-};
-
-/// Each end sets a bit, and a row's run is the number of bits up to it. The warp waits for the bits to be cleared, to
-/// be set, and to be read before they are cleared again.
-template <class T>
-struct Runs : Step<T> {
-  static void decode(const Operands* step, const Tile& tile, T (&v)[per_thread]) {
-    const Places places(step, tile);
-    const Address table = step->table;
-    const u32 last = static_cast<u32>(step->table_count) - 1;
-    if (places.begin >= places.end) {
-      const T value = read<T>(table, min(places.begin, last));
-      EACH(k) v[k] = value;
-      return;
-    }
-    const u32 word = mark_ends(step, tile, places);
-    u32 sum = __popc(word);
-    _Pragma("unroll") for (int distance = 1; distance < tile_rows / 32; distance *= 2) {
-      const u32 other = __shfl_up_sync(all_lanes, sum, distance);
-      if (tile.lane() >= distance) sum += other;
-    }
-    const u32 before = places.begin + sum - __popc(word);
-    EACH_RUN(k) {
-      const int row = tile.place(k);
-      const u32 bits = __shfl_sync(all_lanes, word, row / 32);
-      u32 run = __shfl_sync(all_lanes, before, row / 32) + __popc(bits & ~(~0U << row % 32));
-      IN_RUN(n) v[k + n] = read<T>(table, min(run += bits >> (row % 32 + n) & 1, last));
-    }
-  }
-
-  /// Lane w gets the bits of rows 32 w and up.
-  static u32 mark_ends(const Operands* step, const Tile& tile, const Places& places) {
-    constexpr int in_flight = 4;
-    __shared__ u32 words[decode_warps][32];
-    u32* own = words[threadIdx.x / 32];
-    own[tile.lane()] = 0;
-    __syncwarp();
-    Places::with_rows(step, tile, [&](const auto& row_of) {
-      _Pragma("unroll 1") for (u32 first = places.begin + tile.lane(); first < places.end; first += 32 * in_flight) {
-        u32 rows[in_flight];
-        _Pragma("unroll") for (int n = 0; n < in_flight; ++n) {
-          const u32 k = first + 32 * n;
-          rows[n] = k < places.end ? row_of(k) : tile_rows;
-        }
-        _Pragma("unroll") for (int n = 0; n < in_flight; ++n) {
-          if (rows[n] < tile_rows) atomicOr(own + rows[n] / 32, 1U << rows[n] % 32);
-        }
-      }
-    });
-    __syncwarp();
-    const u32 word = own[tile.lane()];
-    __syncwarp();
-    return word;
   }
 };
 

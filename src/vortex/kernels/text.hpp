@@ -5,6 +5,6 @@
 
 namespace squall::vortex::text {
 
-extern const std::string_view lanes, operands, common, general, tile, steps, decode, reader;
+extern const std::string_view lanes, operands, common, general, tile, steps, packing, places, decode, reader;
 
 }  // namespace squall::vortex::text

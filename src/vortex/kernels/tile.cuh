@@ -1,5 +1,6 @@
 // A warp has a tile of rows, and a thread `per_thread` of them in runs of `vector`, which are up to 16 bytes of output.
 // In a FastLanes block such a run has one row of neighbouring lanes, so it is unpacked from two vector loads.
+// A block has `decode_warps`. With `reads_ahead`, a warp asks L2 for the packed bits of the next block too.
 
 constexpr int tile_rows = 32 * per_thread;
 
