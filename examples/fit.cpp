@@ -20,11 +20,18 @@ std::pair<Field, Field> angles(Field latitude, Field longitude) {
   return {cast(latitude, DType::f64) * (1.6 * radians), cast(longitude, DType::f64) * radians};
 }
 
-/// A null has no weight. Without their mean, the values need no help from the penalty to stay level in gaps.
-std::tuple<Field, Field, Field> weigh(Field value, Field valid) {
-  const Field counted = cast(valid, DType::f64);
-  const Field weight = counted / sum(counted), mean = sum(counted * value) / sum(counted);
-  return {weight, cast(weight * (value - mean), DType::c128), mean};
+/// Where the samples lie, and how many of those places are not on the sphere.
+std::tuple<Field, Field, Field> locate(Field latitude, Field longitude) {
+  const auto [x, y] = angles(latitude, longitude);
+  return {x, y, sum(!((abs(cast(latitude, DType::f64)) <= 90) & isfinite(y)))};
+}
+
+/// A missing value has no weight. Without their mean, the others need no help from the penalty to stay level in gaps.
+std::tuple<Field, Field, Field, Field> weigh(Field given, Field valid) {
+  const Field real_value = cast(given, DType::f64), is_known = valid & isfinite(real_value);
+  const Field value = where(is_known, real_value, 0), count = sum(is_known);
+  const Field weight = cast(is_known, DType::f64) / count, mean = sum(value) / count;
+  return {weight, cast(weight * (value - mean), DType::c128), mean, count};
 }
 
 /// The squared gradient, which decides where samples do not.
@@ -58,9 +65,25 @@ struct Settings {
 void fit(const Settings& settings) {
   const Device device = settings.device;
   const vortex::File file = vortex::open(settings.path);
-  const vortex::Compressed values = file.load(settings.column, device);
-  const auto [x, y] = jit(angles)(file.load("latitude", device), file.load("longitude", device));
-  const auto [weights, strengths, mean] = jit(weigh)(values.fill_null(0), values.valid());
+  const auto load = [&](const std::string& name) {
+    vortex::Compressed column = file.load(name, device);
+    if (column.type().kind != vortex::Kind::number)
+      throw ArgumentError(
+          fmt::format("column '{}' is {}, but must be integers or reals", name, column.type().describe()));
+    if (name != settings.column && column.null_count() > 0)
+      throw ArgumentError(fmt::format("{} rows have no {}", column.null_count(), name));
+    return column;
+  };
+  if (settings.column == "latitude" || settings.column == "longitude")
+    throw ArgumentError("the values must be another column than latitude and longitude");
+  const vortex::Compressed values = load(settings.column);
+  const auto [x, y, astray] = jit(locate)(load("latitude"), load("longitude"));
+  const auto [weights, strengths, mean, known] = jit(weigh)(values.fill_null(0), values.valid());
+  if (const auto count = astray.item<std::int64_t>(); count > 0)
+    throw ArgumentError(
+        fmt::format("{} rows have a latitude outside -90 to 90, or a longitude that is not finite", count));
+  const auto samples = known.item<std::int64_t>();
+  if (samples == 0) throw ArgumentError(fmt::format("column '{}' has no values", settings.column));
 
   const std::vector<std::int64_t> modes{settings.modes * 5 / 8, settings.modes};
   nufft::Plan plan(2, modes);
@@ -87,9 +110,8 @@ void fit(const Settings& settings) {
                                        {"longitude", longitudes, {{"units", "degrees_east"}}}};
   io::write_netcdf(settings.output + ".nc", {{settings.column, map, {}, axes}});
   io::write_png(settings.output + ".png", map, {.title = settings.column, .coordinates = {latitudes, longitudes}});
-  fmt::print("{0} samples on {1}, {2} iterations, residual {3:.1e}: {4}.nc and {4}.png\n",
-             values.size() - values.null_count(), device.name(), solution.iterations, solution.residual,
-             settings.output);
+  fmt::print("{0} samples on {1}, {2} iterations, residual {3:.1e}: {4}.nc and {4}.png\n", samples, device.name(),
+             solution.iterations, solution.residual, settings.output);
 }
 
 }  // namespace

@@ -17,16 +17,25 @@ X, Y, NODE, LATITUDE, LONGITUDE = sq.dims("x y node latitude longitude")
 
 @sq.jit
 def angles(latitude: Field, longitude: Field) -> tuple[Field, Field]:
-    """The transform is periodic, so a fifth of its period is left free, for the way from one pole round to the other."""
+    """The transform is periodic, so a fifth of its period is left free, for the way round from pole to pole."""
     return sq.cast(latitude, sq.f64) * math.radians(1.6), sq.cast(longitude, sq.f64) * math.radians(1)
 
 
 @sq.jit
-def weigh(value: Field, valid: Field) -> tuple[Field, Field, Field]:
-    """A null has no weight. Without their mean, the values need no help from the penalty to stay level in gaps."""
-    counted = sq.cast(valid, sq.f64)
-    weight, mean = counted / sq.sum(counted), sq.sum(counted * value) / sq.sum(counted)
-    return weight, sq.cast(weight * (value - mean), sq.c128), mean
+def locate(latitude: Field, longitude: Field) -> tuple[Field, Field, Field]:
+    """Where the samples lie, and how many of those places are not on the sphere."""
+    x, y = angles(latitude, longitude)
+    return x, y, sq.sum(~((abs(sq.cast(latitude, sq.f64)) <= 90) & sq.isfinite(y)))
+
+
+@sq.jit
+def weigh(given: Field, valid: Field) -> tuple[Field, Field, Field, Field]:
+    """A missing value has no weight. Without their mean, the others need no penalty to stay level in gaps."""
+    real_value = sq.cast(given, sq.f64)
+    is_known = valid & sq.isfinite(real_value)
+    value, count = sq.where(is_known, real_value, 0), sq.sum(is_known)
+    weight, mean = sq.cast(is_known, sq.f64) / count, sq.sum(value) / count
+    return weight, sq.cast(weight * (value - mean), sq.c128), mean, count
 
 
 @sq.jit
@@ -52,11 +61,28 @@ def smooth_map(nodes: Field, level: Field, rows: Range, columns: Range) -> Field
     return (along(LATITUDE - 1) + 2 * along + along(LATITUDE + 1)) / 4 + level
 
 
+def load(file: sq.vortex.File, name: str, device: str, may_be_null: bool = False) -> sq.vortex.Compressed:
+    column = file.load(name, device)
+    if column.type.kind != "number":
+        raise sq.ArgumentError(f"column '{name}' is {column.type}, but must be integers or reals")
+    if column.null_count > 0 and not may_be_null:
+        raise sq.ArgumentError(f"{column.null_count} rows have no {name}")
+    return column
+
+
 def fit(path: str, column: str, modes: int, longitudes: int, penalty: float, device: str, output: str) -> None:
+    if column in ("latitude", "longitude"):
+        raise sq.ArgumentError("the values must be another column than latitude and longitude")
+    if min(modes, longitudes) < 2:
+        raise sq.ArgumentError("--modes and --longitudes must be at least 2")
     with sq.vortex.open(path) as file:
-        values = file.load(column, device)
-        x, y = angles(file.load("latitude", device), file.load("longitude", device))
-    weights, strengths, mean = weigh(values.fill_null(0), values.valid)
+        values = load(file, column, device, may_be_null=True)
+        x, y, astray = locate(load(file, "latitude", device), load(file, "longitude", device))
+    weights, strengths, mean, known = weigh(values.fill_null(0), values.valid)
+    if count := astray.item():
+        raise sq.ArgumentError(f"{count} rows have a latitude outside -90 to 90, or a longitude that is not finite")
+    if not (samples := known.item()):
+        raise sq.ArgumentError(f"column '{column}' has no values")
 
     shape = (modes * 5 // 8, modes)
     plan = nufft.Plan(2, shape)
@@ -84,7 +110,7 @@ def fit(path: str, column: str, modes: int, longitudes: int, penalty: float, dev
     result.plot.imshow(size=4, aspect=2)
     plt.savefig(f"{output}.png")
     print(
-        f"{len(values) - values.null_count} samples on {values.device}, {solution.iterations} iterations, "
+        f"{samples} samples on {values.device}, {solution.iterations} iterations, "
         f"residual {solution.residual:.1e}: {output}.nc and {output}.png"
     )
 

@@ -24,7 +24,7 @@ struct FeedReader {
   int variants = 1;
   /// Either `least_rows` or twice that.
   int most_rows = least_rows;
-  /// If a block's warps took more rows together, its readers could need over 31 KiB of shared memory.
+  /// If a block's warps took more rows together, its readers could need over 32 KiB of shared memory.
   int most_block_rows = 2048;
 };
 

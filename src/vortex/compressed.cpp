@@ -77,7 +77,9 @@ struct Compressed::State final : core::Memory, core::Feed {
 
   void finish() {
     if (null_count == 0 && words_of(*type) == 1) opening = decoder->open(values_output);
-    opening_hash = static_cast<std::int64_t>(std::hash<std::string>()(opening.reader.type));
+    const auto& [library, reader_type, variants, most_rows, most_block_rows] = opening.reader;
+    opening_hash = static_cast<std::int64_t>(
+        std::hash<std::string>()(fmt::format("{} {} {} {}", reader_type, variants, most_rows, most_block_rows)));
     held_bytes += decoder->bytes();
   }
 

@@ -62,6 +62,21 @@ TEST(Fit, RecoversEraInterimFromScatteredSamplesOnTheBestDevice) {
   EXPECT_LT(worst, 300);
 }
 
+TEST(Fit, RefusesWhatWouldGiveAWrongMap) {
+  const runtime::TemporaryFolder folder;
+  const auto refusal = [&](const std::vector<double>& latitudes, double value) {
+    const Array two = line<double>({value, value});
+    vortex::write(folder.path() / "samples.vortex",
+                  {{"latitude", line(latitudes)}, {"longitude", line<int>({3, 4})}, {"value", two}});
+    const auto [succeeded, text] =
+        run_tool("fit", {folder.path() / "samples.vortex", "--output", folder.path() / "map"});
+    EXPECT_FALSE(succeeded || fs::exists(folder.path() / "map.nc"));
+    return text;
+  };
+  EXPECT_THAT(refusal({10, 120}, 1), HasSubstr("1 rows have a latitude outside -90 to 90"));
+  EXPECT_THAT(refusal({10, 20}, std::nan("")), HasSubstr("column 'value' has no values"));
+}
+
 class Smooth : public testing::Test {
  protected:
   Array smoothed(const fs::path& file, const std::string& variable, const std::string& device = "cpu") {

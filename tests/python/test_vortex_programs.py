@@ -96,6 +96,7 @@ def test_the_example_fits_samples_of_era_interim(tmp_path, device):
     values = field.interp(latitude=xr.DataArray(latitude), longitude=xr.DataArray(longitude)).values.round(1)
     lost = rng.random(count) < 0.1
     z = np.ma.masked_array(np.where(lost, 1e9, values), lost)
+    z[::1000] = np.nan
     sq.vortex.write(tmp_path / "samples.vortex", {"latitude": latitude, "longitude": longitude, "z": z})
     options = ["z", "--device", device, "--output", tmp_path / "map"]
     subprocess.run([sys.executable, ROOT / "examples" / "fit.py", tmp_path / "samples.vortex", *options], check=True)
@@ -106,3 +107,22 @@ def test_the_example_fits_samples_of_era_interim(tmp_path, device):
     assert np.sqrt(np.mean(error**2)) < 0.003 * field.std()
     assert abs(error).max() < 0.1 * field.std()
     assert (tmp_path / "map.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"latitude": [10.0, 120.0]}, "1 rows have a latitude outside -90 to 90"),
+        ({"longitude": [1.0, None]}, "1 rows have no longitude"),
+        ({"value": [None, math.nan]}, "column 'value' has no values"),
+        ({"value": [decimal.Decimal("1.25")] * 2}, "must be integers or reals"),
+    ],
+)
+def test_the_example_refuses_what_would_give_a_wrong_map(tmp_path, columns, message):
+    table = pa.table({"latitude": [1, 2], "longitude": [3, 4], "value": [5, 6]} | columns)
+    written_by_vortex_data(table, tmp_path / "samples.vortex")
+    command = [sys.executable, ROOT / "examples" / "fit.py", "samples.vortex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert done.returncode == 1
+    assert message in done.stderr
+    assert not (tmp_path / "fitted.nc").exists()

@@ -87,10 +87,10 @@ TEST(VortexKernels, LeaveProgramsSharedMemoryBesideStepsOfEveryWidth) {
   if (!has_nvrtc()) GTEST_SKIP() << "needs NVRTC";
   static std::array<std::byte, 32> memory;
   for (const auto& [has_delta, begin] : {std::pair(false, 0), {false, 1}, {true, 1}}) {
-    Step all{
-        Op::runs, 8, 2, {}, 1, 0, 0, side_of({nullptr, memory.data(), 1, 8}), side_of({nullptr, memory.data(), 1, 8})};
+    Step all = steps::constant(0, 8, 2);
     for (const int width : {1, 2, 4, 8}) {
-      Step own = steps::plain({nullptr, memory.data(), 2, width});
+      const SidePointer side = side_of({nullptr, memory.data(), 2, width});
+      Step own = steps::multiply_add(steps::plain(side), 1, {Op::runs, width, 2, {}, 1, 0, 0, side, side});
       if (has_delta) own = steps::unary(Op::delta, width, own);
       all = steps::multiply_add(all, 1, steps::convert(own, 8, false));
     }

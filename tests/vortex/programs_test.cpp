@@ -110,6 +110,15 @@ TEST_P(VortexPrograms, KeepTheirBitsInLongStretchesOnAGpu) {
   }
 }
 
+TEST_P(VortexPrograms, SlideOverWindowsOfOneLength) {
+  const auto total = jit([](Field x) { return sum(x * index(Row)); });
+  for (const Int begin : {0, 512, 1024, 700, 1536}) {
+    Int wanted = 0;
+    for (Int row = 0; row < 8192; ++row) wanted += row * count_at(begin + row);
+    EXPECT_EQ(total(load(counts(), Rows{begin, begin + 8192})).item<Int>(), wanted) << begin;
+  }
+}
+
 TEST_P(VortexPrograms, TakeEveryWidthOfNumber) {
   const auto function = [](Field x) { return std::vector{x, sum(x), max(x), sum(cast(x, DType::f32) / 3)}; };
   for (const DType dtype : {DType::boolean, DType::u8, DType::i16, DType::f16, DType::f32, DType::u64}) {
