@@ -90,7 +90,7 @@ class Compressed:
         return Compressed(self._native.valid())
 
     def fill_null(self, filler: Value) -> Compressed:
-        """The column with `filler` for each null. It stays compressed. Each call prepares kernels, so keep the result."""
+        """The column with `filler` for each null, still compressed. Each call prepares kernels, so keep it."""
         return Compressed(self._native.fill_null(literal_of(filler)))
 
     def decode(self) -> Column:
