@@ -77,9 +77,9 @@ struct Compressed::State final : core::Memory, core::Feed {
 
   void finish() {
     if (null_count == 0 && words_of(*type) == 1) opening = decoder->open(values_output);
-    const auto& [library, reader_type, variants, most_rows, most_block_rows] = opening.reader;
-    opening_hash = static_cast<std::int64_t>(
-        std::hash<std::string>()(fmt::format("{} {} {} {}", reader_type, variants, most_rows, most_block_rows)));
+    const core::FeedReader& own = opening.reader;
+    opening_hash = static_cast<std::int64_t>(std::hash<std::string>()(
+        fmt::format("{} {} {} {}", own.type, own.variants, own.most_rows, own.most_block_rows)));
     held_bytes += decoder->bytes();
   }
 
