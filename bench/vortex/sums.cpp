@@ -33,7 +33,7 @@ struct SumColumn {
 
   template <class T>
   Array tabulate() const {
-    const Array values = empty(dtype, {Dim("row").range(0, rows)});
+    Array values = empty(dtype, {Dim("row").range(0, rows)});
     vortex::in_parallel(rows / part_rows, [&, data = values.data<T>()](Int n) {
       for (Int row = n * part_rows; row < (n + 1) * part_rows; ++row) data[row] = static_cast<T>(at(row));
     });

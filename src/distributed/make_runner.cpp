@@ -95,8 +95,9 @@ class RunnerMaker {
     storage.layout.box = box;
     if (runner_.device.is_gpu())
       storage.layout.misalignment = static_cast<int>(storage.start.offset % Layout::widest_access);
-    std::vector<Range> ranges;
     const std::vector<int> order = memory_order(graph_, model, dims);
+    std::vector<Range> ranges;
+    ranges.reserve(order.size());
     for (const int dim : order) ranges.push_back({graph_.dims[dim], box[dim].begin, box[dim].end});
     used_ = storage.start.offset + core::check_ranges(ranges) * size_of(dtype);
     const std::vector<std::int64_t> strides = core::dense_strides(ranges);

@@ -66,6 +66,10 @@ def test_nulls_are_refused_until_they_are_filled(tmp_path, device):
     assert filtered_sum(a.fill_null(0), b).item() == wanted
     assert filtered_sum(a.fill_null(1), b).item() == wanted + table["b"].to_numpy()[is_null].sum()
     same(sq.jit(lambda valid: valid)(a.valid), ~is_null)
+    decoded = file.read(device=device)
+    assert filtered_sum(decoded["a"].fill_null(0), decoded["b"]).item() == wanted
+    with pytest.raises(sq.ArgumentError, match="argument 'a': the column has nulls"):
+        filtered_sum(decoded["a"], decoded["b"])
 
 
 def test_columns_stand_in_structures_but_not_in_the_place_of_other_things(tmp_path, device):

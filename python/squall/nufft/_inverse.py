@@ -40,7 +40,10 @@ class Normal:
     ) -> None:
         self._n_modes, self._n_trans = _plan.sizes_of(n_modes), n_trans
         if len(points) != len(self._n_modes) or len(points) == 0:
-            raise ArgumentError(f"Normal: n_modes has {len(self._n_modes)} sizes, but points has {len(points)} arrays")
+            raise ArgumentError(
+                f"Normal: n_modes has {len(self._n_modes)} sizes, but points has {len(points)} arrays. "
+                "Pass a tuple with an array for each axis, such as (x,)."
+            )
         arrays = [_kinds.borrow(axis) for axis in points]
         self._dtype = np.dtype(np.complex64 if arrays[0].dtype == np.float32 else np.complex128)
         options = _plan.options_of(n_trans, eps, isign, self._dtype, modeord, nthreads=nthreads)
@@ -89,7 +92,10 @@ def solve(
     """
     given = _kinds.borrow(rhs)
     if isinstance(op, Normal) and given.dtype != op._dtype:
-        raise ArgumentError(f"solve: rhs holds {given.dtype}, but the operator gives {op._dtype}")
+        raise ArgumentError(
+            f"solve: rhs holds {given.dtype}, but the operator gives {op._dtype}. It must be modes, such as those "
+            "that execute_adjoint makes of the weighted samples."
+        )
 
     def writing(name: str, function: Callable[[Any], Any]) -> Callable[[Array, Array], object]:
         def run(x: Array, out: Array) -> None:

@@ -151,6 +151,9 @@ class Column:
         """The same rows on `device`."""
         return column_of(self._native.to(device))
 
+    def _as_argument(self) -> object:
+        return self._native.plain()
+
     def __repr__(self) -> str:
         return f"<squall.vortex.Column of {self.type} on {self.device}, {len(self)} rows, {self.null_count} null>"
 
