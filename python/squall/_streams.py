@@ -131,9 +131,13 @@ def _cupy_queue(device: int) -> Queue | None:
 def followed_queue(device: int) -> Queue | None:
     """The stream that PyTorch or CuPy has made current, unless that is the default one."""
     modules = sys.modules
-    return (_torch_queue(device) if "torch" in modules else None) or (
-        _cupy_queue(device) if "cupy" in modules else None
-    )
+    try:
+        return (_torch_queue(device) if "torch" in modules else None) or (
+            _cupy_queue(device) if "cupy" in modules else None
+        )
+    except (IndexError, RuntimeError):
+        borrowed_queue(0, device)  # If the GPU is not there, this raises the error that says why.
+        raise
 
 
 def choose(device: int, libraries: int) -> list[Queue]:

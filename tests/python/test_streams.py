@@ -243,3 +243,12 @@ def test_scopes_nest_and_streams_wait_for_each_other(device):
         outer.wait_for(inner)
         holds(result, 1000)
     assert sq.current_stream(device).handle == 0
+
+
+@pytest.mark.parametrize("library", ["cupy", "torch"])
+def test_a_missing_gpu_is_a_device_error_whichever_library_is_in_use(request, gpu, library):
+    module = request.getfixturevalue(library)
+    module.zeros(1, **({"device": "cuda"} if library == "torch" else {}))
+    for use in (lambda: sq.empty(sq.f32, I.range(0, 1), "gpu:99"), lambda: sq.current_stream("gpu:99")):
+        with pytest.raises(sq.DeviceError, match="cannot use gpu:99"):
+            use()
