@@ -127,23 +127,21 @@ def test_a_result_is_not_reused_while_its_consumer_reads_it(library, convert):
     holds(others[0], 9)
 
 
-def test_borrowed_memory_outlives_its_kernels_without_stopping_the_host(library):
+def test_borrowed_memory_outlives_its_kernels_without_stopping_the_host(library, torch):
     x = library.zeros()
     ours = sq.asarray(x, I)
     with sq.Stream() as stream:
+        # PyTorch takes longer to start than the kernels run.
+        is_idle = torch.cuda.ExternalStream(stream.handle).query
+        assert is_idle()
         result = slowly(place(np.zeros(N, np.float32), "gpu"), STEPS)
         increment(ours, out=result)
         del x, ours
-        assert not is_idle(stream)
+        assert not is_idle()
     overwriters = [library.zeros() for _ in range(8)]
     for overwriter in overwriters:
         overwriter += 9
     holds(result, 1)
-
-
-def is_idle(stream):
-    torch = pytest.importorskip("torch")
-    return torch.cuda.ExternalStream(stream.handle).query()
 
 
 class Interface:
