@@ -1,9 +1,7 @@
 """Checks and times Squall beside torch.compile and jax.jit on a GPU, or beside NumPy and Numba on the CPU."""
 
-import argparse
 import dataclasses
 import functools
-import json
 import os
 import statistics
 import sys
@@ -13,11 +11,10 @@ from typing import Any
 
 import numpy as np
 from cases import CASES, Case
+from harness import make_parser, print_json
 from slices import FORMS
 
 import squall as sq
-
-FORMAT_VERSION = 1
 
 
 @dataclasses.dataclass
@@ -100,10 +97,8 @@ def compare(case: Case, dtype: np.dtype[Any], is_on_gpu: bool) -> Iterator[dict[
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = make_parser(__doc__)
     parser.add_argument("filter", nargs="?", default="", help="run only the cases with this text in their names")
-    parser.add_argument("--device", choices=["cpu", "gpu"], default="gpu" if sq.gpu_count() else "cpu")
-    parser.add_argument("--json", action="store_true", help="report as JSON, with the table on standard error")
     options = parser.parse_args()
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     show = functools.partial(print, file=sys.stderr if options.json else sys.stdout, flush=True)
@@ -123,7 +118,7 @@ def main() -> int:
     except ModuleNotFoundError as error:
         parser.exit(1, f"{error}. A GPU needs PyTorch and JAX with CUDA, and the CPU needs Numba.\n")
     if options.json:
-        print(json.dumps({"format_version": FORMAT_VERSION, "device": options.device, "cases": results}, indent=2))
+        print_json(device=options.device, cases=results)
     return 0 if all(run["verified"] for runs in results.values() for run in runs) else 1
 
 

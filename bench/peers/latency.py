@@ -1,9 +1,7 @@
 """Times what Squall costs on the host: repeated calls from Python, and the compilation of a C++ user's file."""
 
-import argparse
 import dataclasses
 import importlib.util
-import json
 import pathlib
 import shutil
 import statistics
@@ -13,11 +11,11 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 from cases import CASES
+from harness import make_parser, print_json
 from slices import hdiff_in_stages
 
 import squall as sq
 
-FORMAT_VERSION = 1
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 
 
@@ -68,13 +66,11 @@ def time_compilers() -> Iterator[tuple[str, float]]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--device", choices=["cpu", "gpu"], default="gpu" if sq.gpu_count() else "cpu")
-    parser.add_argument("--json", action="store_true", help="report as JSON")
+    parser = make_parser(__doc__)
     options = parser.parse_args()
     times = dict([*time_calls(options.device), *time_compilers()])
     if options.json:
-        print(json.dumps({"format_version": FORMAT_VERSION, "device": options.device, "median_us": times}, indent=2))
+        print_json(device=options.device, median_us=times)
     else:
         for name, us in times.items():
             print(f"{name:45}" + (f"{us:8.2f} us" if us < 1e4 else f"{us / 1e6:8.2f} s"))

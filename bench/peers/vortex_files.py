@@ -1,7 +1,5 @@
 """Times Squall beside vortex-data on files that vortex-data's default writer makes, and compares their sizes."""
 
-import argparse
-import json
 import pathlib
 import statistics
 import tempfile
@@ -12,10 +10,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import vortex
+from harness import make_parser, print_json
 
 import squall as sq
 
-FORMAT_VERSION = 1
 SAMPLES = 7
 
 
@@ -63,16 +61,15 @@ def measure(name: str, table: Any, folder: pathlib.Path) -> dict[str, Any]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = make_parser(__doc__, has_device=False)
     parser.add_argument("--rows", type=int, default=42_000_000, help="of each column")
-    parser.add_argument("--json", action="store_true", help="report as JSON")
     options = parser.parse_args()
     whole = pa.table(dict(columns(options.rows)))
     tables = {name: whole.select([name]) for name in whole.column_names} | {"all": whole}
     with tempfile.TemporaryDirectory() as folder:
         results = [measure(name, table, pathlib.Path(folder)) for name, table in tables.items()]
     if options.json:
-        print(json.dumps({"format_version": FORMAT_VERSION, "peer": vortex.__version__, "cases": results}, indent=2))
+        print_json(peer=vortex.__version__, cases=results)
     else:
         print(f"{'column':14}{'ratio':>7}{'peer ms':>9}{'cpu ms':>9}{'faster':>8}{'gpu ms':>9}{'our size':>10}")
         for own in results:

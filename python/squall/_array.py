@@ -13,7 +13,8 @@ import numpy.typing as npt
 from squall import _core, _exporting, _xarray
 from squall._core import Dim, Range
 from squall._errors import ArgumentError, ExportError
-from squall._importing import DLPACK_CPU, DLPACK_CUDA, asarray
+from squall._importing import asarray
+from squall._memory import DLPACK_CPU, DLPACK_CUDA
 from squall._structures import as_builtin_number
 from squall.typing import DimLike, Number
 

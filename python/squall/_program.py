@@ -91,6 +91,7 @@ class _Method:
         return functools.partial(found, self.__self__) if name in ("explain", "source", "compile", "tune") else found
 
     def __reduce__(self) -> tuple[Any, ...]:
+        # Pickles name this class, so it must stay here.
         return _Method, (self.__func__, self.__self__)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from squall import _core, _streams
 from squall._errors import ArgumentError, MemoryError
 from squall._importing import asarray
-from squall._streams import Stream
+from squall._streams import Stream, gpu_index
 
 Allocator = Callable[[int, Stream], Any]
 
@@ -25,7 +25,7 @@ def _from_torch(torch: Any, size: int, stream: Stream) -> object:
 
 
 def _from_cupy(cupy: Any, size: int, stream: Stream) -> object:
-    with cupy.cuda.Device(int(stream.device.removeprefix("gpu:"))):
+    with cupy.cuda.Device(gpu_index(stream.device)):
         if not stream.handle:
             queue = cupy.cuda.Stream.null
         elif hasattr(cupy.cuda.Stream, "from_external"):

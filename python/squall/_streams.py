@@ -13,7 +13,7 @@ from squall._core import Queue
 TORCH, CUPY, JAX = 1, 2, 4
 
 # CUDA's other spellings of the default stream. The per-thread one is ordered with it by CUDA.
-_DEFAULT_HANDLES = (0, 1, 2)
+DEFAULT_HANDLES = (0, 1, 2)
 
 
 class Stream:
@@ -95,7 +95,7 @@ _thread = _Thread()
 
 @functools.lru_cache(maxsize=256)
 def borrowed_queue(handle: int, device: int) -> Queue:
-    return Queue.borrow(0 if handle in _DEFAULT_HANDLES else handle, f"gpu:{device}", None)
+    return Queue.borrow(0 if handle in DEFAULT_HANDLES else handle, f"gpu:{device}", None)
 
 
 _torch_handle_on: Callable[[int], int] | None = None
@@ -116,7 +116,7 @@ def _torch_queue(device: int) -> Queue | None:
             lambda index: torch.cuda.current_stream(index).cuda_stream
         )
     handle = _torch_handle_on(device)
-    return None if handle in _DEFAULT_HANDLES else borrowed_queue(handle, device)
+    return None if handle in DEFAULT_HANDLES else borrowed_queue(handle, device)
 
 
 def _cupy_queue(device: int) -> Queue | None:
@@ -125,7 +125,7 @@ def _cupy_queue(device: int) -> Queue | None:
         stream = sys.modules["cupy"].cuda.get_current_stream(device)
     except (KeyError, AttributeError):
         return None
-    return None if stream.ptr in _DEFAULT_HANDLES else Queue.borrow(stream.ptr, f"gpu:{device}", stream)
+    return None if stream.ptr in DEFAULT_HANDLES else Queue.borrow(stream.ptr, f"gpu:{device}", stream)
 
 
 def followed_queue(device: int) -> Queue | None:
@@ -161,10 +161,15 @@ def current_queue(device: int, libraries: int = 0) -> Queue:
     return (choose(device, libraries) or [borrowed_queue(0, device)])[0]
 
 
+def gpu_index(device: str) -> int:
+    """CUDA's number for 'gpu:N'."""
+    return int(device.removeprefix("gpu:"))
+
+
 def current_stream(device: str = "gpu") -> Stream:
     """The stream that this thread's calls on `device` run on.
 
     It is that of the innermost `with stream:`, or else the current one of PyTorch or CuPy, or else CUDA's default.
     """
     name = _core.device_name(device)
-    return Stream(name) if name == "cpu" else wrap(current_queue(int(name.removeprefix("gpu:"))))
+    return Stream(name) if name == "cpu" else wrap(current_queue(gpu_index(name)))

@@ -68,6 +68,7 @@ class Labels:
         return Labels({name: Coordinate(variable, begins) for name, variable in data.coords.variables.items()})
 
     def __reduce__(self) -> tuple[Any, ...]:
+        # Pickles name this class, so it must stay here.
         return Labels, (self.coordinates,)
 
 

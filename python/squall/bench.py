@@ -20,11 +20,10 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from squall import _core
+from squall import _core, _importing
 from squall._array import Array
 from squall._core import Comparison, Dim, Result
 from squall._errors import ArgumentError, Error
-from squall._importing import asarray, by_position, own_names
 
 __all__ = ["Comparison", "Result", "Skip", "Suite", "Work", "compare", "measure"]
 
@@ -64,7 +63,7 @@ class Work:
     is_warm: bool = False
 
 
-Prepare = Callable[[str], Work | Callable[[], object]]
+_Prepare = Callable[[str], Work | Callable[[], object]]
 
 
 def _arrays_in(value: Any) -> Iterator[Array]:
@@ -75,16 +74,16 @@ def _arrays_in(value: Any) -> Iterator[Array]:
     if isinstance(value, tuple | list):
         for part in value:
             yield from _arrays_in(part)
-    elif isinstance(value, Array) or own_names(value) is not None:
-        yield asarray(value)
+    elif isinstance(value, Array) or _importing.own_names(value) is not None:
+        yield _importing.asarray(value)
     elif value is not None and not isinstance(value, str):
-        yield by_position(value, _AXES[-len(getattr(value, "shape", ())) :])
+        yield _importing.by_position(value, _AXES[-len(getattr(value, "shape", ())) :])
 
 
 def _named_like(array: Array, model: Array) -> Array:
     """Lets another library's output be compared with one that has names."""
     is_nameless = all(dim in _AXES for dim in array.dims)
-    return by_position(array, model.ranges) if is_nameless and array.shape == model.shape else array
+    return _importing.by_position(array, model.ranges) if is_nameless and array.shape == model.shape else array
 
 
 def _is_true_throughout(answer: Any) -> bool:
@@ -121,7 +120,7 @@ def _refuse_foreign_modules() -> None:
             )
 
 
-def _prepared(prepare: Prepare, device: str) -> Work:
+def _prepared(prepare: _Prepare, device: str) -> Work:
     work = _native(prepare(device))
     _refuse_foreign_modules()
     return work
@@ -198,13 +197,13 @@ class Suite:
     """Named cases, which make a script with the options and reports of `squall bench`."""
 
     def __init__(self) -> None:
-        self._entries: dict[tuple[str, str | None], Prepare] = {}
+        self._entries: dict[tuple[str, str | None], _Prepare] = {}
 
-    def add(self, name: str, prepare: Prepare) -> "Suite":
+    def add(self, name: str, prepare: _Prepare) -> "Suite":
         """Add a case. `prepare(device)` makes its data, with the same values in every process, and returns its Work."""
         return self._add(name, None, prepare)
 
-    def add_peer(self, name: str, peer: str, prepare: Prepare) -> "Suite":
+    def add_peer(self, name: str, peer: str, prepare: _Prepare) -> "Suite":
         """Add another way to do the case `name`, which reports show beside it."""
         if (name, None) not in self._entries:
             raise ArgumentError(f"there is no case {name!r} for the peer {peer!r}")
@@ -221,7 +220,7 @@ class Suite:
         with contextlib.redirect_stdout(sys.stderr if "--json" in words else sys.stdout):
             sys.exit(_core.run_suite(entries, [os.fsencode(word) for word in words]))
 
-    def _add(self, name: str, peer: str | None, prepare: Prepare) -> "Suite":
+    def _add(self, name: str, peer: str | None, prepare: _Prepare) -> "Suite":
         own = name if peer is None else peer
         if not isinstance(own, str) or not own or not callable(prepare):
             raise ArgumentError("a case needs a name and a function")

@@ -1,5 +1,6 @@
 """The command, the search for NVIDIA's libraries, and what editors see."""
 
+import importlib
 import inspect
 import json
 import pathlib
@@ -87,6 +88,18 @@ def test_everything_public_has_a_docstring():
     # The docstring of a native function starts with its signature.
     texts = {name: re.sub(r"(?m)^\w+\(.*->.*$", "", inspect.getdoc(value) or "") for name, value in public.items()}
     assert [name for name, text in texts.items() if not text.strip()] == []
+
+
+@pytest.mark.parametrize(
+    "name", ["", ".bench", ".column", ".compat", ".compat.cufinufft", ".distributed", ".mesh", ".nufft", ".vortex"]
+)
+def test_modules_offer_only_what_they_list_and_pickles_name_no_private_one(name):
+    module = importlib.import_module("squall" + name)
+    own = {key: value for key, value in vars(module).items() if getattr(value, "__module__", "").startswith("squall")}
+    strays = {key for key in own if key[0] != "_" and key not in module.__all__ and key not in sq.__all__}
+    assert strays <= {"get_array_ptr"}  # cufinufft has it
+    classes = [own[key] for key in module.__all__ if isinstance(own.get(key), type)]
+    assert [kind for kind in classes if "._" in kind.__module__ and kind.__module__ != "squall._core"] == []
 
 
 def test_python_has_every_function_of_the_language():

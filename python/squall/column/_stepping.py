@@ -179,3 +179,6 @@ def imex_step(
         options,
         None if after_solve is None else _checks.function("after_solve", after_solve),
     )
+
+
+Converged.__module__ = "squall.column"

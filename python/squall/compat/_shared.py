@@ -80,10 +80,27 @@ class CompatiblePlan:
     def n_trans(self) -> int:
         return self._squall.n_trans
 
+    def execute(self, data: Any, out: Any = None) -> Any:
+        """Transform `data` into `out` or a new array."""
+        return self._apply(data, out, False)
+
+    def execute_adjoint(self, data: Any, out: Any = None) -> Any:
+        """Apply the conjugate transpose."""
+        return self._apply(data, out, True)
+
+    def _apply(self, data: Any, out: Any, is_adjoint: bool) -> Any:
+        self._check_dtypes(False, data=data, out=out)
+        with failing_as(RuntimeError):
+            return self._squall._apply(data, out, is_adjoint)
+
+    @classmethod
+    def _check_one_shot(cls, x: Any) -> None:
+        """Refuses the first coordinate of a call without a plan, if its package would."""
+
     def _check_dtypes(self, is_real: bool, **arrays: Any) -> None:
         wanted = np.finfo(self.dtype).dtype if is_real else self.dtype
         for name, array in arrays.items():
-            if array is not None and (given := _dtype_of(array)) != wanted:
+            if array is not None and (given := dtype_of(array)) != wanted:
                 raise TypeError(
                     f"Argument `{name}` does not have the correct dtype: it holds {given}, but the plan takes {wanted}"
                 )
@@ -97,7 +114,7 @@ class CompatiblePlan:
             self._squall.setpts(*arrays)
 
 
-def _dtype_of(array: Any) -> np.dtype[Any]:
+def dtype_of(array: Any) -> np.dtype[Any]:
     dtype = getattr(array, "dtype", None)
     return dtype if isinstance(dtype, np.dtype) else _kinds.borrow(array).dtype
 
@@ -122,8 +139,7 @@ def one_shot(plan: type[CompatiblePlan], dim: int, nufft_type: int, data_name: s
         bound = signature.bind(*args, **kwargs)
         bound.apply_defaults()
         given = bound.arguments
-        if data_name != "data" and _dtype_of(given["x"]) not in (np.float32, np.float64):
-            raise RuntimeError(f"x must hold float32 or float64, but holds {_dtype_of(given['x'])}")
+        plan._check_one_shot(given["x"])
         with failing_as(RuntimeError):
             return _once.transform(
                 plan,

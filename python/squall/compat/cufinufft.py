@@ -2,7 +2,6 @@
 
 import contextlib
 import math
-import sys
 import types
 from collections.abc import Iterator
 from typing import Any
@@ -27,8 +26,6 @@ __all__ = [
 ]
 __version__ = _shared.VERSION
 
-SUBMODULES: dict[str, Any] = dict.fromkeys(("_plan", "_simple", "_compat"), sys.modules[__name__])
-
 _HINTS = {
     "gpu_method",
     "gpu_sort",
@@ -47,7 +44,7 @@ _HINTS = {
 
 
 def get_array_ptr(array: Any) -> int:
-    """The address of a GPU array's first element."""
+    """The address of a GPU array's first element. mri-nufft calls it."""
     return int(array.__cuda_array_interface__["data"][0])
 
 
@@ -82,12 +79,12 @@ class Plan(_shared.CompatiblePlan):
         self._handle = getattr(gpu_stream, "value", gpu_stream)  # of a ctypes pointer
         self._device = f"gpu:{gpu_device_id}"
         self._own_stream: _streams.Stream | None = None
-        self._plan = None
+        self._plan = None  # mri-nufft passes it to `_setpts`
 
     @contextlib.contextmanager
     def _ordered(self) -> Iterator[None]:
         """Orders work with `gpu_stream`. No memory may remember that, since nothing keeps a bare handle alive."""
-        if self._handle in (None, 0, 1, 2):
+        if self._handle in (None, *_streams.DEFAULT_HANDLES):
             yield
             return
         given = _streams.Stream.borrow(self._handle, self._device)
@@ -126,15 +123,8 @@ class Plan(_shared.CompatiblePlan):
             self._set_points(*arrays(count, rest[:3]), *arrays(rest[3], rest[4:]))
         return 0
 
-    def execute(self, data: Any, out: Any = None) -> Any:
-        """Transform `data`, which may have any shape of the right size, into `out` or a new array of its kind."""
-        return self._apply(data, out, False)
-
-    def execute_adjoint(self, data: Any, out: Any = None) -> Any:
-        """Apply the conjugate transpose."""
-        return self._apply(data, out, True)
-
     def _apply(self, data: Any, out: Any, is_adjoint: bool) -> Any:
+        """`data` and `out` may have any shape of the right size."""
         self._check_dtypes(False, data=data, out=out)
         shapes = self._squall._shapes
         if shapes is None:

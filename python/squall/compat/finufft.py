@@ -1,6 +1,5 @@
 """The interface of the package `finufft`, with its defaults, keywords and kinds of error."""
 
-import sys
 import warnings
 from typing import Any
 
@@ -21,8 +20,6 @@ __all__ = [
     "nufft3d3",
 ]
 __version__ = _shared.VERSION
-
-SUBMODULES: dict[str, Any] = {"_interfaces": sys.modules[__name__]}
 
 _HINTS = {
     "debug",
@@ -88,18 +85,10 @@ class Plan(_shared.CompatiblePlan):
         """Sort the points, and for type 3 the frequencies."""
         self._set_points(x, y, z, s, t, u)
 
-    def execute(self, data: Any, out: Any = None) -> Any:
-        """Transform `data` into `out` or a new array."""
-        return self._apply(data, out, False)
-
-    def execute_adjoint(self, data: Any, out: Any = None) -> Any:
-        """Apply the conjugate transpose."""
-        return self._apply(data, out, True)
-
-    def _apply(self, data: Any, out: Any, is_adjoint: bool) -> Any:
-        self._check_dtypes(False, data=data, out=out)
-        with _shared.failing_as(RuntimeError):
-            return self._squall._apply(data, out, is_adjoint)
+    @classmethod
+    def _check_one_shot(cls, x: Any) -> None:
+        if (dtype := _shared.dtype_of(x)) not in (np.float32, np.float64):
+            raise RuntimeError(f"x must hold float32 or float64, but holds {dtype}")
 
 
 nufft1d1 = _shared.one_shot(Plan, 1, 1, "c")

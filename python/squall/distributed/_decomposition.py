@@ -87,3 +87,6 @@ def partition(communicator: Any, mesh: Mesh) -> Partition:
     ranks = from_mpi(communicator)
     native, spread = _core.partition(ranks._native, mesh)
     return Partition(Decomposition._of(ranks, native), cast(Mesh, spread))
+
+
+Partition.__module__ = "squall.distributed"

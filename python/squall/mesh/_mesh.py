@@ -80,3 +80,6 @@ class Mesh:
 def make_mesh(parts: dict[str, Any], surface: tuple[float, float, float], warnings: list[bytes]) -> Mesh:
     """For the native module."""
     return Mesh(**parts, surface=Surface(*surface), warnings=tuple(text.decode(errors="replace") for text in warnings))
+
+
+Surface.__module__ = Mesh.__module__ = "squall.mesh"

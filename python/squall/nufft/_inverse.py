@@ -123,3 +123,6 @@ def solve(
         guess,
     )
     return Solution(_kinds.view_like(rhs, cast(Array, x)), iterations, residual, converged)
+
+
+Solution.__module__ = "squall.nufft"

@@ -216,3 +216,6 @@ class Plan:
     def __repr__(self) -> str:
         modes = "" if self._n_modes is None else f" with modes {self._n_modes}"
         return f"<squall.nufft.Plan of type {self._type}{modes}, for {self._n_trans} of {self._dtype}>"
+
+
+Details.__module__ = "squall.nufft"

@@ -5,9 +5,10 @@ table = file.read(["depth", "salinity"], filter=squall.vortex.col("depth") > 200
 salinity = table["salinity"].fill_null(float("nan"))
 """
 
-from squall.vortex._column import Column, Table, Type, write
-from squall.vortex._file import Batches, Compressed, File, Source, open
+from squall.vortex._column import Column, Compressed, Type
+from squall.vortex._file import Batches, File, Source, open
 from squall.vortex._filter import ColumnName, Filter, col
+from squall.vortex._table import Table, write
 
 __all__ = [
     "Batches",

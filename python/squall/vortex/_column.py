@@ -1,24 +1,24 @@
-"""Decoded columns and tables, and writing them."""
+"""Columns, decoded and compressed."""
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterator, Mapping
+import functools
+from collections.abc import Mapping
 from typing import Any, cast
 
 import numpy as np
 import numpy.typing as npt
 
-from squall import _core
 from squall._array import Array
-from squall._core import Dim, VortexColumn, VortexType
+from squall._core import Dim, VortexColumn, VortexCompressed, VortexType
 from squall._errors import ArgumentError, ExportError
-from squall._importing import DLPACK_CPU, DLPACK_CUDA, by_position
-from squall.vortex._filter import Value, decoded, encoded, literal_of
-from squall.vortex._foreign import named_columns, split_nulls
+from squall._importing import by_position
+from squall._memory import DLPACK_CPU, DLPACK_CUDA
+from squall._streams import gpu_index
+from squall.vortex._foreign import split_nulls
+from squall.vortex._values import Value, decoded, encoded, literal_of
 
 _AXES = [Dim("row"), *(Dim(f"item{n}" if n > 1 else "item") for n in range(1, 8))]
-_Named = list[tuple[bytes, VortexColumn]]
 
 
 class Type:
@@ -66,31 +66,15 @@ def as_rows(data: Any) -> Array:
     return data if isinstance(data, Array) else by_position(data, _AXES)
 
 
-def _refuse_other_options(options: Mapping[str, object]) -> None:
+def refuse_other_options(options: Mapping[str, object]) -> None:
     if unknown := [name for name, value in options.items() if value is not None]:
         raise NotImplementedError(f"unknown options for Arrow: {unknown}")
 
 
-class Column:
-    """Decoded rows of one type on one device. Its arrays run along the dimension 'row'.
+class _Rows:
+    """What both kinds of column tell of themselves."""
 
-    Without nulls it passes for its values, in `numpy.asarray` and each library's `from_dlpack`. With them it refuses.
-    `pyarrow.array(column)` takes any.
-    """
-
-    __module__ = "squall.vortex"
-
-    def __init__(self, values: Any, valid: Any = None) -> None:
-        """Make one of numbers or booleans, to be written. A dense array is not copied.
-
-        Args:
-            values: A vector of any library, or a matrix whose rows become fixed-size lists. A masked array, or a
-                column of Arrow, pandas or Polars, brings its own nulls.
-            valid: A boolean for each row, which is false for a null.
-        """
-        if valid is None:
-            values, valid = split_nulls(values)
-        self._native = VortexColumn(as_rows(values), None if valid is None else as_rows(valid))
+    _native: VortexColumn | VortexCompressed
 
     def __len__(self) -> int:
         return self._native.size
@@ -109,6 +93,29 @@ class Column:
     def null_count(self) -> int:
         """How many rows are null."""
         return self._native.null_count
+
+
+class Column(_Rows):
+    """Decoded rows of one type on one device. Its arrays run along the dimension 'row'.
+
+    Without nulls it passes for its values, in `numpy.asarray` and each library's `from_dlpack`. With them it refuses.
+    `pyarrow.array(column)` takes any.
+    """
+
+    __module__ = "squall.vortex"
+    _native: VortexColumn
+
+    def __init__(self, values: Any, valid: Any = None) -> None:
+        """Make one of numbers or booleans, to be written. A dense array is not copied.
+
+        Args:
+            values: A vector of any library, or a matrix whose rows become fixed-size lists. A masked array, or a
+                column of Arrow, pandas or Polars, brings its own nulls.
+            valid: A boolean for each row, which is false for a null.
+        """
+        if valid is None:
+            values, valid = split_nulls(values)
+        self._native = VortexColumn(as_rows(values), None if valid is None else as_rows(valid))
 
     @property
     def has_nulls(self) -> bool:
@@ -167,7 +174,7 @@ class Column:
         return self._plain().__array__(dtype, copy)
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        return (DLPACK_CPU, 0) if self.device == "cpu" else (DLPACK_CUDA, int(self.device.removeprefix("gpu:")))
+        return (DLPACK_CPU, 0) if self.device == "cpu" else (DLPACK_CUDA, gpu_index(self.device))
 
     def __dlpack__(self, **options: Any) -> Any:
         return self._plain().__dlpack__(**options)
@@ -179,7 +186,7 @@ class Column:
         return self._native.to_arrow(False)
 
     def __arrow_c_device_array__(self, requested_schema: object = None, **options: object) -> tuple[object, ...]:
-        _refuse_other_options(options)
+        refuse_other_options(options)
         return self._native.to_arrow(True)
 
 
@@ -189,83 +196,42 @@ def column_of(native: VortexColumn) -> Column:
     return column
 
 
-class Table:
-    """Named columns of one length. `table[name]` is a Column, and `pyarrow.table(table)` takes them all."""
+class Compressed(_Rows):
+    """A column that stays compressed on a device. Make one with `File.load`.
+
+    Without nulls it can be an argument of a program, whose function gets a Field along Dim("row").
+    """
 
     __module__ = "squall.vortex"
+    _native: VortexCompressed
 
-    def __init__(self, columns: Mapping[str, Any]) -> None:
-        """Make one of Columns, or of anything that makes one. A table of pyarrow, pandas or Polars will do too."""
-        self._named: _Named = []
-        for name, values in named_columns(columns):
-            try:
-                self._named.append((encoded(name), (values if isinstance(values, Column) else Column(values))._native))
-            except (TypeError, ArgumentError) as error:
-                raise type(error)(f"column {name!r}: {error}") from None
-        _core.vortex_check_table(self._named)
+    def __init__(self, native: VortexCompressed) -> None:
+        self._native = native
 
     @property
-    def num_rows(self) -> int:
-        """The length of each column."""
-        return self._named[0][1].size if self._named else 0
+    def bytes(self) -> int:
+        """The memory that it holds."""
+        return self._native.bytes
 
-    @property
-    def names(self) -> tuple[str, ...]:
-        """Those of the columns."""
-        return tuple(decoded(name) for name, _ in self._named)
+    @functools.cached_property
+    def valid(self) -> Compressed:
+        """A boolean for each row, which is false for a null. It stays compressed."""
+        return Compressed(self._native.valid())
 
-    @property
-    def columns(self) -> tuple[Column, ...]:
-        """In the order of `names`."""
-        return tuple(column_of(native) for _, native in self._named)
+    def fill_null(self, filler: Value) -> Compressed:
+        """The column with `filler` for each null, still compressed. Each call prepares kernels, so keep it."""
+        return Compressed(self._native.fill_null(literal_of(filler)))
 
-    def __getitem__(self, name: str) -> Column:
-        wanted = encoded(name)
-        for own, native in self._named:
-            if own == wanted:
-                return column_of(native)
-        raise KeyError(f"there is no column {name!r} among {self.names}")
+    def decode(self) -> Column:
+        """A new column. On a GPU this only queues kernels."""
+        return column_of(self._native.decode())
 
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.names)
+    def decode_into(self, values: Any, valid: Any = None) -> None:
+        """Fill dense arrays of any library, and allocate nothing. `valid` is needed if there are nulls."""
+        self._native.decode_into(as_rows(values), None if valid is None else as_rows(valid))
 
-    def keys(self) -> tuple[str, ...]:
-        """The names, so that `dict(table)` works."""
-        return self.names
-
-    def items(self) -> Iterator[tuple[str, Column]]:
-        """Each name with its column."""
-        return zip(self.names, self.columns, strict=True)
-
-    def to(self, device: str) -> Table:
-        """The same columns on `device`."""
-        return table_of([(name, native.to(device)) for name, native in self._named])
+    def _as_argument(self) -> object:
+        return self._native.as_argument()
 
     def __repr__(self) -> str:
-        columns = ", ".join(f"{name!r}: {column.type}" for name, column in self.items())
-        return f"<squall.vortex.Table of {self.num_rows} rows, {{{columns}}}>"
-
-    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return _core.vortex_to_arrow_stream(self._named)
-
-    def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, ...]:
-        return _core.vortex_to_arrow(self._named, False)
-
-    def __arrow_c_device_array__(self, requested_schema: object = None, **options: object) -> tuple[object, ...]:
-        _refuse_other_options(options)
-        return _core.vortex_to_arrow(self._named, True)
-
-
-def table_of(named: _Named) -> Table:
-    table = Table.__new__(Table)
-    table._named = named
-    return table
-
-
-def write(path: str | os.PathLike[str], table: Table | Mapping[str, Any]) -> None:
-    """Store a Table, or a mapping that makes one. Readers of `path` find the old file or the whole new one.
-
-    Columns hold booleans, numbers, or fixed-size lists of them. Those read from a file may also hold times, and
-    decimals of up to 18 digits.
-    """
-    _core.vortex_write(os.fsencode(path), (table if isinstance(table, Table) else Table(table))._named)
+        return f"<squall.vortex.Compressed of {self.type} on {self.device}, {len(self)} rows in {self.bytes} bytes>"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import mmap
 import operator
 import os
@@ -13,11 +12,13 @@ from typing import Any, BinaryIO, Protocol
 import numpy as np
 
 from squall import _core
-from squall._core import VortexBatches, VortexCompressed, VortexFile, VortexLimits, VortexReadOptions
+from squall._core import VortexBatches, VortexFile, VortexLimits, VortexReadOptions
 from squall._errors import ArgumentError
-from squall.vortex._column import Column, Table, Type, as_rows, column_of, table_of
-from squall.vortex._filter import Filter, Value, encoded, literal_of
+from squall.vortex._column import Compressed, Type
+from squall.vortex._filter import Filter
 from squall.vortex._foreign import pyarrow_for
+from squall.vortex._table import Table, table_of
+from squall.vortex._values import encoded
 
 _Rows = range | slice | tuple[int, int]
 
@@ -48,64 +49,6 @@ class _Seeking:
                 parts.append(part)
                 length -= len(part)
         return b"".join(parts)
-
-
-class Compressed:
-    """A column that stays compressed on a device. Make one with `File.load`.
-
-    Without nulls it can be an argument of a program, whose function gets a Field along Dim("row").
-    """
-
-    __module__ = "squall.vortex"
-
-    def __init__(self, native: VortexCompressed) -> None:
-        self._native = native
-
-    def __len__(self) -> int:
-        return self._native.size
-
-    @property
-    def type(self) -> Type:
-        """Its logical type."""
-        return Type(self._native.type)
-
-    @property
-    def device(self) -> str:
-        """'cpu' or 'gpu:N'."""
-        return self._native.device
-
-    @property
-    def null_count(self) -> int:
-        """How many rows are null."""
-        return self._native.null_count
-
-    @property
-    def bytes(self) -> int:
-        """The memory that it holds."""
-        return self._native.bytes
-
-    @functools.cached_property
-    def valid(self) -> Compressed:
-        """A boolean for each row, which is false for a null. It stays compressed."""
-        return Compressed(self._native.valid())
-
-    def fill_null(self, filler: Value) -> Compressed:
-        """The column with `filler` for each null, still compressed. Each call prepares kernels, so keep it."""
-        return Compressed(self._native.fill_null(literal_of(filler)))
-
-    def decode(self) -> Column:
-        """A new column. On a GPU this only queues kernels."""
-        return column_of(self._native.decode())
-
-    def decode_into(self, values: Any, valid: Any = None) -> None:
-        """Fill dense arrays of any library, and allocate nothing. `valid` is needed if there are nulls."""
-        self._native.decode_into(as_rows(values), None if valid is None else as_rows(valid))
-
-    def _as_argument(self) -> object:
-        return self._native.as_argument()
-
-    def __repr__(self) -> str:
-        return f"<squall.vortex.Compressed of {self.type} on {self.device}, {len(self)} rows in {self.bytes} bytes>"
 
 
 class Batches:
@@ -265,3 +208,6 @@ def open(
         raise TypeError(f"expected a path, bytes, a file object or a Source, but got a {type(given).__name__}")
     name = encoded(str(getattr(given, "name", "the source")))
     return File(_core.vortex_open_source(given.size, lambda *place: bytes(given.read_at(*place)), name, limits))
+
+
+Source.__module__ = "squall.vortex"

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from squall._errors import ArgumentError
-from squall._importing import is_instance
+from squall._memory import is_instance
 
 
 def pyarrow_for(purpose: str) -> Any:
