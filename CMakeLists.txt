@@ -35,6 +35,7 @@ if(SQUALL_SANITIZE)
 endif()
 
 include(cmake/dependencies.cmake)
+include(cmake/unity.cmake)
 add_subdirectory(src)
 if(SQUALL_FINUFFT)
   add_subdirectory(compat)

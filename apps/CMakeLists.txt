@@ -1,3 +1,8 @@
+# The benchmark times the physics that `squall run` uses.
+add_library(squall_physics STATIC atmosphere/physics.cpp)
+target_include_directories(squall_physics PUBLIC .)
+target_link_libraries(squall_physics PUBLIC squall)
+
 add_library(squall_mesh_report STATIC mesh_report.cpp)
 target_include_directories(squall_mesh_report INTERFACE .)
 target_link_libraries(squall_mesh_report PRIVATE squall squall_internals nlohmann_json::nlohmann_json)
@@ -19,7 +24,7 @@ target_include_directories(squall_atmosphere SYSTEM PRIVATE "${XXHASH_INCLUDE_DI
 target_link_libraries(squall_atmosphere PRIVATE squall_physics squall_launch squall_internals CLI11::CLI11
                       nlohmann_json::nlohmann_json)
 
-add_executable(squall_command inspect_vortex.cpp main.cpp reports.cpp)
+add_executable(squall_command inspect_vortex.cpp main.cpp info.cpp)
 set_target_properties(squall_command PROPERTIES OUTPUT_NAME squall)
 target_link_libraries(squall_command PRIVATE squall_atmosphere squall_catalogue)
 if(SQUALL_HAS_IO)
@@ -31,3 +36,4 @@ else()
   target_sources(squall_atmosphere PRIVATE atmosphere/files_without_io.cpp)
   target_sources(squall_command PRIVATE inspect_without_io.cpp)
 endif()
+squall_compile_by_folder(squall_atmosphere squall_command)

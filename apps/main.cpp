@@ -2,8 +2,8 @@
 
 #include "atmosphere/command.hpp"
 #include "catalogue.hpp"
+#include "info.hpp"
 #include "inspect.hpp"
-#include "reports.hpp"
 #include "squall/runtime/system.hpp"
 #include "vortex/summary.hpp"
 

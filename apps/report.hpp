@@ -1,19 +1,15 @@
 #pragma once
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <string>
+
+#include "core/printable.hpp"
 
 namespace squall::apps {
 
 using Json = nlohmann::ordered_json;
 
-/// Names come from files, and must not steer a terminal.
-inline std::string printable(std::string text) {
-  std::ranges::replace_if(
-      text, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, '?');
-  return text;
-}
+using core::printable;
 
 struct Report {
   Json json = Json::object();

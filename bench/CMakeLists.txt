@@ -1,9 +1,4 @@
-# The benchmark times the physics that `squall run` uses.
-add_library(squall_physics STATIC ../apps/atmosphere/physics.cpp)
-target_include_directories(squall_physics PUBLIC ../apps)
-target_link_libraries(squall_physics PUBLIC squall)
-
-add_library(squall_workloads STATIC column/cases.cpp column/dense.cpp column/lapack.cpp column/reference.cpp
+add_library(squall_workloads STATIC cases.cpp column/cases.cpp column/dense.cpp column/lapack.cpp column/reference.cpp
             column/stand_ins.cpp data.cpp large.cpp mesh/cases.cpp mesh/references.cpp programs.cpp references.cpp
             vortex/cases.cpp)
 target_include_directories(squall_workloads PUBLIC .)
@@ -31,11 +26,14 @@ add_dependencies(squall_catalogue squall_commit)
 target_link_libraries(squall_catalogue PUBLIC squall_bench squall_workloads squall_internals CLI11::CLI11
                       nlohmann_json::nlohmann_json)
 
+squall_compile_by_folder(squall_workloads squall_catalogue)
+
 if(SQUALL_TOOLS)
   add_executable(squall-sweep sweep.cpp)
   target_link_libraries(squall-sweep PRIVATE squall_catalogue)
   if(MPI_FOUND)
     add_executable(squall-ranks ranks/exchanges.cpp ranks/main.cpp ranks/programs.cpp ranks/stopwatch.cpp)
+    squall_compile_by_folder(squall-ranks)
     target_include_directories(squall-ranks PRIVATE .)
     target_link_libraries(squall-ranks PRIVATE squall_distributed squall_internals MPI::MPI_CXX CLI11::CLI11
                           nlohmann_json::nlohmann_json)

@@ -31,7 +31,8 @@ void add_command(CLI::App& app, const std::optional<Peers>& peers) {
   };
 
   CLI::App* command = app.add_subcommand("bench", "Check, time and compare the benchmark cases");
-  add_benchmark_options(*command, {cases, app.get_name(), peers ? app.get_name() : "squall_command", commit, run_part});
+  add_benchmark_options(*command,
+                        {cases, app.get_name(), peers ? app.get_name() : "squall_command", built_commit, run_part});
   command->add_option("--finufft", nufft->peer, "Time this libcufinufft or libfinufft beside each NUFFT case")
       ->check(CLI::ExistingFile);
   command->add_option("--upsampfac", nufft->upsampling, "Make NUFFT cases use this upsampling");

@@ -4,7 +4,6 @@
 
 #include "fresh_process.hpp"
 #include "measure.hpp"
-#include "runtime/build.hpp"
 #include "runtime/files.hpp"
 #include "runtime/gpu.hpp"
 #include "timing.hpp"
@@ -75,18 +74,6 @@ bool run_latency_part(const std::string& name, Device device) {
   if (!agrees(outputs, compute_reference(test, host))) throw Error("the first call's result is wrong");
   print_answer({{"ms", ms}});
   return true;
-}
-
-std::function<void()> empty_launch(Device device) {
-  namespace gpu = runtime::gpu;
-  const std::string source = "extern \"C\" __global__ void nothing(void*, void*, void*) {}";
-  const gpu::Module module(device, runtime::build_for_gpu(source, gpu::properties(device).architecture).value_or(""),
-                           {{"nothing"}});
-  return [module, queue = gpu::current_queue(device)] {
-    void* null = nullptr;
-    std::array<void*, 3> parameters{&null, &null, &null};
-    module.launch(0, {}, parameters.data(), *queue);
-  };
 }
 
 }  // namespace squall::bench

@@ -10,7 +10,4 @@ std::vector<Benchmark> latency_benchmarks();
 /// Times this process's first call, and prints it. It is false for other names.
 bool run_latency_part(const std::string& name, Device device);
 
-/// Launches a kernel that does nothing, on the stream that is current now.
-std::function<void()> empty_launch(Device device);
-
 }  // namespace squall::bench

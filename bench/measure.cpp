@@ -36,7 +36,7 @@ struct GridWork {
   Arrays reference_;
 };
 
-Job job_of(const std::shared_ptr<GridWork>& work) {
+Job checked_job(const std::shared_ptr<GridWork>& work) {
   Job job{{.run = [=] { work->runner.run(work->placed.outputs, work->placed.inputs); },
            .inputs = work->placed.inputs,
            .outputs = work->placed.outputs,
@@ -47,7 +47,7 @@ Job job_of(const std::shared_ptr<GridWork>& work) {
   return job;
 }
 
-Job job_of(const MeshCase& test, const std::shared_ptr<const MeshWork>& work, const Runner& runner) {
+Job checked_job(const MeshCase& test, const std::shared_ptr<const MeshWork>& work, const Runner& runner) {
   const Arrays outputs{work->output};
   compile(runner, outputs, work->placed, test.choices);
   return {{.run = [=] { runner.run(outputs, work->placed); },
@@ -58,7 +58,7 @@ Job job_of(const MeshCase& test, const std::shared_ptr<const MeshWork>& work, co
            .least_bytes = work->least_bytes()}};
 }
 
-Job job_of(const PeerRun& peer, std::int64_t least_bytes, const std::function<bool(const Array&)>& is_right) {
+Job checked_job(const PeerRun& peer, std::int64_t least_bytes, const std::function<bool(const Array&)>& is_right) {
   const auto result = std::make_shared<Array>();
   Job job{
       {.run = peer.run, .check = [=] { return is_right(*result); }, .reset = peer.restore, .least_bytes = least_bytes}};
@@ -71,7 +71,7 @@ Record measure_on_grid(const Case& test, const Meter& meter, const std::vector<P
   if (!arithmetic_rates.contains(test.dtype))
     arithmetic_rates[test.dtype] = measure_arithmetic_rate(meter.device, test.dtype);
   const auto work = std::make_shared<GridWork>(test, meter.device);
-  Record record = meter.measure(job_of(work));
+  Record record = meter.measure(checked_job(work));
   const auto points = static_cast<double>(test.grid.points());
   record.arithmetic_floor_ms = test.workload->operations * points / arithmetic_rates[test.dtype] * 1e3;
   record.details =
@@ -79,8 +79,8 @@ Record measure_on_grid(const Case& test, const Meter& meter, const std::vector<P
                {"scratch_bytes", work->runner.explain(work->placed.outputs, work->placed.inputs).scratch_bytes}});
   for (const Peer& peer : peers) {
     meter.add_peer(record, peer.name, [&] {
-      return job_of(peer.prepare(test, work->inputs), test.least_bytes(),
-                    [&](const Array& got) { return agrees({got}, work->reference()); });
+      return checked_job(peer.prepare(test, work->inputs), test.least_bytes(),
+                         [&](const Array& got) { return agrees({got}, work->reference()); });
     });
   }
   return record;
@@ -89,11 +89,11 @@ Record measure_on_grid(const Case& test, const Meter& meter, const std::vector<P
 Record measure_on_mesh(const MeshCase& test, const Meter& meter, const std::vector<MeshPeer>& peers) {
   const auto work = std::make_shared<const MeshWork>(test, meter.device);
   const Runner runner = work->make_runner();
-  Record record = meter.measure(job_of(test, work, runner));
+  Record record = meter.measure(checked_job(test, work, runner));
   record.details = text_of({{"scratch_bytes", runner.explain({work->output}, work->placed).scratch_bytes}});
   for (const MeshPeer& peer : peers) {
     meter.add_peer(record, peer.name, [&] {
-      return job_of(peer.prepare(*work), work->least_bytes(), [&](const Array& got) { return work->agrees(got); });
+      return checked_job(peer.prepare(*work), work->least_bytes(), [&](const Array& got) { return work->agrees(got); });
     });
   }
   return record;
@@ -101,7 +101,7 @@ Record measure_on_mesh(const MeshCase& test, const Meter& meter, const std::vect
 
 }  // namespace
 
-Job job_of(const Case& test, Device device) { return job_of(std::make_shared<GridWork>(test, device)); }
+Job job_of(const Case& test, Device device) { return checked_job(std::make_shared<GridWork>(test, device)); }
 
 std::vector<Benchmark> program_benchmarks(Device device, const std::optional<Peers>& peers) {
   std::vector<Benchmark> all;
@@ -116,7 +116,7 @@ std::vector<Benchmark> program_benchmarks(Device device, const std::optional<Pee
     if (peers && (own.empty() || !test.choices.empty())) continue;
     const auto prepare = [=](Device where) {
       const auto work = std::make_shared<const MeshWork>(test, where);
-      return job_of(test, work, work->make_runner());
+      return checked_job(test, work, work->make_runner());
     };
     all.push_back({test.name, prepare, [=](const Meter& meter) { return measure_on_mesh(test, meter, own); }});
   }

@@ -1,20 +1,9 @@
 // The benchmark's programs, written on the public interface as a user would.
+#include "diffusion.hpp"
 #include "references.hpp"
 
 namespace squall::bench {
 namespace {
-
-Field laplacian(Field u) { return 4 * u - (u(I + 1) + u(I - 1) + u(J + 1) + u(J - 1)); }
-
-Field limited_flux(Field u, Dim d) {
-  const Field lap = laplacian(u), flux = lap(d + 1) - lap;
-  return where(flux * (u(d + 1) - u) > 0, 0, flux);
-}
-
-Field hdiff(Field u, Field c) {
-  const Field fx = limited_flux(u, I), fy = limited_flux(u, J);
-  return u - c * (fx - fx(I - 1) + fy - fy(J - 1));
-}
 
 Field vadv(Field us, Field up, Field t, Field s, Field w, Field r) {
   const Field face = (w + w(I + 1)) / 8;

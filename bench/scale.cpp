@@ -164,7 +164,7 @@ struct Process {
   Array values{};
 };
 
-Job job_of(const std::shared_ptr<Process>& process) {
+Job process_job(const std::shared_ptr<Process>& process) {
   return {{.run = [=] { process->run(); }, .check = [=] { return process->answer.at("is_right").get<bool>(); }},
           [=] { return process->run(), process->answer.at("ms").get<double>(); },
           [=] { return Arrays{process->values}; }};
@@ -173,7 +173,7 @@ Job job_of(const std::shared_ptr<Process>& process) {
 /// They take long, so the process that is checked gives the one sample.
 Record measure_once(const std::string& name, const Meter& meter) {
   const auto process = std::make_shared<Process>(Process{name, meter.device});
-  Record record = examine(job_of(process), meter.device);
+  Record record = examine(process_job(process), meter.device);
   Json& answer = process->answer;
   if (is_usable(record.status)) record.samples_ms = {answer.at("ms").get<double>()};
   summarise(record, meter.options.confidence);
@@ -194,7 +194,7 @@ std::vector<Benchmark> scale_benchmarks() {
   for (const std::string& name : scale_cases()) {
     all.push_back({name,
                    [=](Device device) {
-                     return job_of(std::make_shared<Process>(Process{name, device}));
+                     return process_job(std::make_shared<Process>(Process{name, device}));
                    },
                    [=](const Meter& meter) { return measure_once(name, meter); }});
   }

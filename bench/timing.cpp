@@ -1,5 +1,7 @@
 #include "timing.hpp"
 
+#include "runtime/build.hpp"
+#include "runtime/gpu.hpp"
 #include "workload.hpp"
 
 namespace squall::bench {
@@ -17,6 +19,17 @@ double median_ms(Device device, const std::function<void()>& work, const std::fu
 double finished_ms(Device device, const std::function<void()>& work) {
   current_stream(device).synchronize();
   return elapsed_ms([&] { work(), current_stream(device).synchronize(); });
+}
+
+std::function<void()> empty_launch(Device device) {
+  namespace gpu = runtime::gpu;
+  const std::string source = "extern \"C\" __global__ void nothing(void*, void*, void*) {}";
+  const gpu::Module module(device, runtime::build_for_gpu(source, device), {{"nothing"}});
+  return [module, queue = gpu::current_queue(device)] {
+    void* null = nullptr;
+    std::array<void*, 3> parameters{&null, &null, &null};
+    module.launch(0, {}, parameters.data(), *queue);
+  };
 }
 
 double measure_arithmetic_rate(Device device, DType dtype) {

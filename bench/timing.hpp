@@ -12,6 +12,9 @@ double median_ms(Device device, const std::function<void()>& work, const std::fu
 /// On the host's clock, from an idle device to the end of what `work` queued.
 double finished_ms(Device device, const std::function<void()>& work);
 
+/// Launches a kernel that does nothing, on the stream that is current now.
+std::function<void()> empty_launch(Device device);
+
 /// Additions and multiplications per second, none of them fused, in a program that has little else to do.
 double measure_arithmetic_rate(Device device, DType dtype);
 

@@ -147,7 +147,7 @@ void run_trial(const Settings& settings, Device device) {
       tally.false_beside_planted);
   if (settings.json) {
     fmt::print("{}\n", text_of({{"trial_version", 1},
-                                {"commit", commit},
+                                {"commit", built_commit},
                                 {"device", machine.device},
                                 {"runs", settings.runs},
                                 {"slowdown", 1.0 / settings.calls()},
@@ -182,7 +182,7 @@ void add_trial(CLI::App& bench) {
     if (settings->slowdown == 0) settings->slowdown = device.is_gpu() ? 0.03 : 0.1;
     if (settings->is_neighbour) return be_busy(device);
     if (!settings->serves) return run_trial(*settings, device);
-    OwnSide side(trial_cases(*settings), device, commit);
+    OwnSide side(trial_cases(*settings), device, built_commit);
     serve(side, device);
   });
 }

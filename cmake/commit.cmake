@@ -4,4 +4,4 @@ execute_process(COMMAND git describe --always --dirty --abbrev=12 WORKING_DIRECT
 if(NOT commit)
   set(commit unknown)
 endif()
-file(CONFIGURE OUTPUT "${OUTPUT}" CONTENT "#include \"commit.hpp\"\nconst char* const squall::bench::commit = \"${commit}\";\n")
+file(CONFIGURE OUTPUT "${OUTPUT}" CONTENT "#include \"commit.hpp\"\nconst char* const squall::bench::built_commit = \"${commit}\";\n")

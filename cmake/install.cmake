@@ -20,6 +20,8 @@ install(TARGETS ${libraries} EXPORT SquallTargets INCLUDES DESTINATION "${CMAKE_
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/squall" TYPE INCLUDE ${left_out})
 if(SQUALL_TOOLS)
   install(TARGETS squall_command)
+  install(DIRECTORY "${PROJECT_SOURCE_DIR}/examples" DESTINATION "${CMAKE_INSTALL_DATADIR}/squall"
+          PATTERN CMakeLists.txt EXCLUDE PATTERN __pycache__ EXCLUDE)
 endif()
 
 set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/Squall")

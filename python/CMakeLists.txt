@@ -17,6 +17,7 @@ endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN squall ${sources})
+squall_compile_by_folder(_core)
 target_link_libraries(_core PRIVATE squall squall_bench squall_distributed squall_internals squall_mesh_report)
 # PyTorch, JAX and CuPy bring CUDA runtimes and versions of fmt of their own, so no symbol of ours may meet theirs.
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)

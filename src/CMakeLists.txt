@@ -58,6 +58,11 @@ function(squall_add_library name exported_name)
   target_include_directories(${name}_objects PRIVATE "${PROJECT_SOURCE_DIR}/include")
   target_include_directories(${name}_objects SYSTEM PRIVATE ${arg_INCLUDES})
   target_link_libraries(${name}_objects PRIVATE squall_internals ${arg_LIBRARIES})
+  squall_compile_by_folder(${name}_objects)
+  if(SQUALL_SANITIZE)
+    # It takes less time than the tests would lose without it.
+    target_compile_options(${name}_objects PRIVATE -O1)
+  endif()
 
   set(suffixes "")
   add_library(${name} STATIC $<TARGET_OBJECTS:${name}_objects>)

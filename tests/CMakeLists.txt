@@ -22,6 +22,7 @@ endif()
 include(docs/extract.cmake)
 
 add_executable(squall_tests ${sources})
+squall_compile_by_folder(squall_tests)
 target_include_directories(squall_tests PRIVATE .)
 target_include_directories(squall_tests SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/snippets")
 # Optimising the tests takes longer than it saves.

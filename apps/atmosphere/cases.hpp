@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 
+#include "atmosphere/stretching.hpp"
 #include "squall/squall.hpp"
 
 namespace squall::atmosphere {
@@ -15,13 +16,6 @@ struct Sounding {
   Field pressure, temperature;
   /// Of the air's mass: none, or "water" and all condensates.
   column::State shares{};
-};
-
-/// Levels that grow upward, as tanh does.
-struct Stretching {
-  static constexpr int levels = 63;
-  /// The lowest level's thickness, and the rate that gives it under a top at 60 km.
-  static constexpr double lowest = 30, rate = 2.99419969;
 };
 
 /// What a case reports besides the extrema.

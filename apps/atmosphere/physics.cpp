@@ -173,10 +173,6 @@ Field face_density(const Field& rho, const Grid& grid) {
   return grid.to_faces(rho * grid.thickness) * (1 / grid.face_thickness);
 }
 
-Field sponge_profile(const Field& face_heights, const Field& start, const Field& top, const Field& rate) {
-  return rate * square(sin(std::numbers::pi / 2 * max(face_heights - start, 0) / (top - start)));
-}
-
 Field harmonic_mean(const Field& diffusivity, const Grid& grid) {
   constexpr double least_diffusivity = 1e-12;
   return 1 / grid.to_faces(1 / max(diffusivity, least_diffusivity));

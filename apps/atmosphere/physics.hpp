@@ -74,8 +74,6 @@ Field internal_energy(const Field& temperature, const Humidity& humidity);
 /// The density on faces that carries fluxes: the mean of the two cells, weighted by their thickness.
 Field face_density(const Field& rho, const column::Grid& grid);
 
-/// The rate of a sponge on faces, which grows from 0 at the height `start` to `rate` at `top`.
-Field sponge_profile(const Field& face_heights, const Field& start, const Field& top, const Field& rate);
 /// Takes a diffusivity from centres to faces.
 Field harmonic_mean(const Field& diffusivity, const column::Grid& grid);
 

@@ -11,8 +11,7 @@ Array face_heights(const Setup& setup) {
   std::vector<double> heights;
   for (std::int64_t face = 0; face <= setup.levels; ++face) {
     const double even = static_cast<double>(face) / static_cast<double>(setup.levels);
-    const double stretched = 1 - std::tanh(Stretching::rate * (1 - even)) / std::tanh(Stretching::rate);
-    heights.push_back(setup.problem.height * (setup.problem.is_stretched ? stretched : even));
+    heights.push_back(setup.problem.height * (setup.problem.is_stretched ? Stretching::height(even) : even));
   }
   return asarray(std::move(heights), {Z.range(0, setup.levels + 1)}).to(setup.device);
 }

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "atmosphere/stretching.hpp"
+
 namespace squall::bench {
 namespace {
 
@@ -23,11 +25,10 @@ State implicit_solve(const State& state, const State& residual, const State& giv
 
 /// With 63 levels the lowest is 30 m thick, and the highest 2864 m.
 Profile face_heights(Int levels) {
-  constexpr double stretch = 2.99419969;
   Profile heights;
   for (Int face = 0; face <= levels; ++face) {
     const double share = static_cast<double>(face) / static_cast<double>(levels);
-    heights.push_back(top * (1 - std::tanh(stretch * (1 - share)) / std::tanh(stretch)));
+    heights.push_back(top * atmosphere::Stretching::height(share));
   }
   return heights;
 }

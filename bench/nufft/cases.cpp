@@ -13,7 +13,7 @@ using Int = std::int64_t;
 
 constexpr double pi = std::numbers::pi;
 constexpr Int checked_results = 128, samples_per_spoke = 640;
-const Dim batch{"batch"}, term{"term"}, sample{"sample"};
+const Dim batch{"batch"}, term{"term"}, sampled{"sample"};
 
 /// In (0, 1), by SplitMix64.
 double uniform(Int index, int seed) {
@@ -72,7 +72,7 @@ Field direct_sum(const std::vector<Field>& positions, const std::vector<Field>& 
 
 Array picked(const Array& array, const std::vector<Int>& samples) {
   static const auto pick = jit("pick", [](Field all, Field where) { return take(all, term, where); });
-  return pick(array, asarray(std::vector(samples), {sample.range(0, std::ssize(samples))}).to(array.device()));
+  return pick(array, asarray(std::vector(samples), {sampled.range(0, std::ssize(samples))}).to(array.device()));
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "nufft/contenders.hpp"
 #include "nufft/hooks.hpp"
 #include "runtime/gpu.hpp"
+#include "runtime/profiling.hpp"
 #include "timing.hpp"
 
 namespace squall::bench {

@@ -6,13 +6,13 @@
 
 #include "ranks/cases.hpp"
 #include "runtime/staging.hpp"
+#include "workload.hpp"
 
 namespace squall::bench {
 namespace {
 
 namespace gpu = runtime::gpu;
 
-const Dim I{"i"}, J{"j"}, K{"k"};
 constexpr std::int64_t halo = 2;
 
 struct Shape {

@@ -2,26 +2,17 @@
 // size, on all ranks at once, so it shares the memory's bandwidth as much, but sends nothing.
 #include <cmath>
 
+#include "diffusion.hpp"
 #include "ranks/cases.hpp"
 #include "runtime/cpu.hpp"
 
 namespace squall::bench {
 namespace {
 
-const Dim I{"i"}, J{"j"}, K{"k"};
 constexpr std::int64_t levels = 80;
 constexpr const char* alone = "the same size alone";
 
-Field limited_flux(const Field& u, Dim dim) {
-  const Field laplacian = 4 * u - (u(I + 1) + u(I - 1) + u(J + 1) + u(J - 1)), flux = laplacian(dim + 1) - laplacian;
-  return where(flux * (u(dim + 1) - u) > 0, 0, flux);
-}
-
-Field periodic_hdiff(Field u) {
-  u = periodic(periodic(u, I), J);
-  const Field along_i = limited_flux(u, I), along_j = limited_flux(u, J);
-  return u - 0.025 * (along_i - along_i(I - 1) + along_j - along_j(J - 1));
-}
+Field periodic_hdiff(Field u) { return hdiff(periodic(periodic(u, I), J), 0.025); }
 
 void require(bool is_right, const std::string& name) {
   if (!is_right) throw Error(name + " differs between the distributed array and the plain one");

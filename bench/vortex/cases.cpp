@@ -5,6 +5,7 @@
 
 #include "core/memory.hpp"
 #include "core/shape.hpp"
+#include "runtime/parallel.hpp"
 #include "vortex/decode/decoder.hpp"
 #include "vortex/types.hpp"
 #include "vortex/write/container.hpp"
@@ -26,7 +27,7 @@ Values values_from(DType dtype, const RowBits& bits, Int begin, Int end) {
 /// One array of an encoding that has one buffer, made on all threads.
 Encoded in_parts(DType dtype, Int rows, const RowBits& bits, const Compressor& encode_part) {
   std::vector<Encoded> parts(core::divide_up(rows, part_rows));
-  in_parallel(std::ssize(parts), [&](Int n) {
+  runtime::in_parallel(std::ssize(parts), [&](Int n) {
     parts[n] = encode_part(values_from(dtype, bits, n * part_rows, std::min(rows, (n + 1) * part_rows)));
   });
   Encoded all = parts[0];
@@ -74,7 +75,7 @@ EncodedColumn chunked(Int rows) {
   constexpr Int count = 1024;
   std::vector<Encoded> chunks(count);
   const auto start = [&](Int n) { return rows * n / count; };
-  in_parallel(count, [&](Int n) {
+  runtime::in_parallel(count, [&](Int n) {
     chunks[n] = encode::bitpacked(values_from(DType::u32, random_bits(11), start(n), start(n + 1)), 11);
   });
   const auto fill = [&](Container& container) {
@@ -116,7 +117,7 @@ EncodedColumn dictionary(Int rows) {
 EncodedColumn runs(Int rows, std::uint64_t mean) {
   const auto is_last = [=](Int row) { return (mix(1, row) & (mean - 1)) == 0 || row == rows - 1; };
   std::vector<std::vector<std::uint64_t>> parts(core::divide_up(rows, part_rows));
-  in_parallel(std::ssize(parts), [&](Int n) {
+  runtime::in_parallel(std::ssize(parts), [&](Int n) {
     for (Int row = n * part_rows; row < std::min(rows, (n + 1) * part_rows); ++row) {
       if (is_last(row)) parts[n].push_back(row + 1);
     }
@@ -153,7 +154,7 @@ bool has_bits(const Array& values, const RowBits& expected) {
   const Array on_host = values.to(Device::cpu());
   std::atomic<bool> differs{false};
   with_unsigned(size_of(values.dtype()), [&]<class T>(T) {
-    in_parallel(core::divide_up(values.size(), part_rows), [&](Int n) {
+    runtime::in_parallel(core::divide_up(values.size(), part_rows), [&](Int n) {
       for (Int row = n * part_rows; row < std::min(values.size(), (n + 1) * part_rows); ++row) {
         if (load<T>(core::ArrayAccess::data(on_host), row) != static_cast<T>(expected(row))) differs = true;
       }

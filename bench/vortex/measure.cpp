@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "bench/json.hpp"
-#include "latency.hpp"
 #include "runtime/gpu.hpp"
+#include "runtime/profiling.hpp"
 #include "squall/program/copy.hpp"
 #include "squall/runtime/arrays.hpp"
 #include "squall/vortex/file.hpp"

@@ -6,16 +6,18 @@
 
 #include "bench/json.hpp"
 #include "runtime/files.hpp"
+#include "runtime/parallel.hpp"
 #include "squall/squall.hpp"
 #include "vortex/cases.hpp"
 #include "vortex/decode/decoder.hpp"
+#include "workload.hpp"
 
 namespace squall::bench {
 namespace {
 
 using Int = std::int64_t;
 
-constexpr Int rows = Int{1} << 28, part_rows = 1 << 18;
+constexpr Int summed_rows = Int{1} << 28, rows_per_task = 1 << 18;
 
 /// About half of its values are positive.
 struct SumColumn {
@@ -33,9 +35,9 @@ struct SumColumn {
 
   template <class T>
   Array tabulate() const {
-    Array values = empty(dtype, {Dim("row").range(0, rows)});
-    vortex::in_parallel(rows / part_rows, [&, data = values.data<T>()](Int n) {
-      for (Int row = n * part_rows; row < (n + 1) * part_rows; ++row) data[row] = static_cast<T>(at(row));
+    Array values = empty(dtype, {Dim("row").range(0, summed_rows)});
+    runtime::in_parallel(summed_rows / rows_per_task, [&, data = values.data<T>()](Int n) {
+      for (Int row = n * rows_per_task; row < (n + 1) * rows_per_task; ++row) data[row] = static_cast<T>(at(row));
     });
     return values;
   }
@@ -61,11 +63,11 @@ class Sum {
       compressed_.push_back(vortex::open(path).load("values", device));
       raw_.push_back(values.to(device));
       file_bytes_ += static_cast<Int>(std::filesystem::file_size(path));
-      raw_bytes_ += rows * size_of(column.dtype);
+      raw_bytes_ += summed_rows * size_of(column.dtype);
     }
-    std::vector<double> parts(rows / part_rows);
-    vortex::in_parallel(std::ssize(parts), [&](Int n) {
-      for (Int row = n * part_rows; row < (n + 1) * part_rows; ++row)
+    std::vector<double> parts(summed_rows / rows_per_task);
+    runtime::in_parallel(std::ssize(parts), [&](Int n) {
+      for (Int row = n * rows_per_task; row < (n + 1) * rows_per_task; ++row)
         parts[n] += columns.front().at(row) > 0 ? columns.back().at(row) : 0;
     });
     for (const double part : parts) wanted_ += part;
@@ -84,7 +86,7 @@ class Sum {
     fill(total, 0);
     const auto is_right = [total, wanted = wanted_] {
       const double got = jit([](Field x) { return cast(x, DType::f64); })(total.to("cpu")).template item<double>();
-      return std::abs(got - wanted) <= (total.dtype() == DType::f32 ? 1e-5 : 1e-12) * std::abs(wanted);
+      return std::abs(got - wanted) <= tolerance_of(total.dtype()) * std::abs(wanted);
     };
     return {
         {.run = [=] { program.into(total, columns); }, .outputs = {total}, .check = is_right, .least_bytes = bytes}};

@@ -7,6 +7,7 @@
 #include "bench/json.hpp"
 #include "core/shape.hpp"
 #include "runtime/files.hpp"
+#include "runtime/parallel.hpp"
 #include "runtime/pinned.hpp"
 #include "timing.hpp"
 #include "vortex/cases.hpp"
@@ -46,7 +47,7 @@ std::vector<Buffer> read_raw(const std::string& path, const std::vector<TableCol
   Int start = 0;
   for (const TableColumn& column : columns) {
     const Buffer& out = results.emplace_back(Buffer::allocate(rows, size_of(column.dtype), device));
-    vortex::in_parallel(core::divide_up(out.bytes(), part_bytes), [&](Int n) {
+    runtime::in_parallel(core::divide_up(out.bytes(), part_bytes), [&](Int n) {
       const Int offset = n * part_bytes, count = std::min(part_bytes, out.bytes() - offset);
       if (!device.is_gpu())
         return input.source.read(start + offset, {out.data + offset, static_cast<std::size_t>(count)});
@@ -70,7 +71,7 @@ class Files {
     std::vector<std::pair<std::string, vortex::Column>> named;
     for (const TableColumn& column : columns_) {
       const Buffer values = Buffer::allocate(rows, size_of(column.dtype), {});
-      vortex::in_parallel(rows / part_rows, [&](Int n) {
+      runtime::in_parallel(rows / part_rows, [&](Int n) {
         for (Int row = n * part_rows; row < (n + 1) * part_rows; ++row) {
           const std::uint64_t bits = column.bits(row);
           std::memcpy(values.data + row * values.width, &bits, values.width);

@@ -1,4 +1,5 @@
-// Everything but NetCDF and pictures, which are a library of their own: see squall/io/.
+// The library squall::squall. Files, MPI, timing, and calls from C have headers of their own, in io/, distributed/,
+// bench/ and foreign/. What is in a namespace `detail` serves the templates, and may change in any release.
 #pragma once
 
 #include "squall/column/grid.hpp"

@@ -70,4 +70,6 @@ class Helper {
   PyObject* found_ = nullptr;
 };
 
+inline Helper as_builtin_number("squall._structures", "as_builtin_number");
+
 }  // namespace squall::python

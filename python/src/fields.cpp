@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "core/shape.hpp"
 #include "squall/core/error.hpp"
 #include "squall/graph/connectivity.hpp"
 #include "squall/graph/math.hpp"
@@ -51,11 +52,9 @@ Field restricted(Field field, nb::handle ranges) {
   return field;
 }
 
-std::string describe(const Field& field) {
+std::string describe_field(const Field& field) {
   try {
-    std::vector<std::string_view> names;
-    for (const Dim dim : field.dims()) names.push_back(dim.name());
-    return fmt::format("<Field of {} on ({})>", name_of(field.dtype()), fmt::join(names, ", "));
+    return fmt::format("<Field of {} on {}>", name_of(field.dtype()), core::describe(field.dims()));
   } catch (const TraceError&) {
     return "<Field outside its program>";
   }
@@ -140,7 +139,7 @@ void bind_fields(nb::module_& module) {
       .def("__getitem__", restricted, "ranges"_a.none(),
            nb::sig("def __getitem__(self, ranges: Range | FieldRange | tuple[Range | FieldRange, ...], /) -> Field"),
            "This field on part of its range.")
-      .def("__repr__", describe)
+      .def("__repr__", describe_field)
       .def("__array_function__", [](const Field&, nb::handle function, nb::handle, nb::handle args,
                                     nb::handle kwargs) { return apply_function(function, args, kwargs); })
       .def(

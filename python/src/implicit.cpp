@@ -162,8 +162,8 @@ void bind_array_functions(nb::module_& module) {
   });
 }
 
-using Rows = std::vector<std::vector<double>>;
-using TableauParts = std::tuple<Rows, Rows, std::vector<double>, std::vector<double>>;
+using Matrix = std::vector<std::vector<double>>;
+using TableauParts = std::tuple<Matrix, Matrix, std::vector<double>, std::vector<double>>;
 
 TableauParts parts_of(const column::Tableau& tableau) {
   return {tableau.explicit_matrix, tableau.implicit_matrix, tableau.explicit_weights, tableau.implicit_weights};

@@ -2,6 +2,7 @@
 #include <system_error>
 
 #include "gil.hpp"
+#include "runtime/cufft.hpp"
 #include "runtime/gpu.hpp"
 #include "squall/squall.hpp"
 #include "values.hpp"

@@ -22,7 +22,6 @@ Helper layout_of("squall._structures", "layout_of");
 Helper inexact_types("squall._structures", "INEXACT_TYPES");
 Helper container_key("squall._structures", "container_key");
 Helper as_leaf("squall._structures", "as_leaf");
-Helper as_builtin_number("squall._structures", "as_builtin_number");
 
 bool is_builtin_number(const PyTypeObject* type) {
   return type == &PyFloat_Type || type == &PyLong_Type || type == &PyBool_Type || type == &PyComplex_Type;

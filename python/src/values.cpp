@@ -5,7 +5,6 @@
 namespace squall::python {
 namespace {
 
-Helper as_builtin_number("squall._structures", "as_builtin_number");
 Helper dtype_number("squall._dtypes", "number_of");
 Helper all_dtypes("squall._dtypes", "ALL");
 

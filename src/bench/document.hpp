@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "core/printable.hpp"
+
 namespace squall::bench {
 
 enum class Tone { plain, good, bad, muted };
@@ -58,10 +60,9 @@ struct Document {
   std::vector<Chart> charts{};
 };
 
-/// With escapes for control characters, for those that reorder text, and for bytes that are not UTF-8.
-std::string printable(std::string_view text);
-/// The same, but line ends stay.
-std::string printable_lines(std::string_view text);
+using core::printable;
+using core::printable_lines;
+
 /// In characters, once printable.
 std::size_t width_of(std::string_view text);
 

@@ -40,7 +40,7 @@ Device device_of(const Work& work) {
   Device device;
   for (const auto* arrays : {&work.inputs, &work.outputs}) {
     for (const Array& array : *arrays) {
-      if (core::ArrayAccess::memory(array) == nullptr) throw ArgumentError("one of the work's arrays is unassigned");
+      if (!core::is_assigned(array)) throw ArgumentError("one of the work's arrays is unassigned");
       if (!array.device().is_gpu()) continue;
       if (device.is_gpu() && device != array.device())
         throw ArgumentError(fmt::format("the work's arrays are on {} and {}", device.name(), array.device().name()));

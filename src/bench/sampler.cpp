@@ -62,9 +62,8 @@ class Sampler::Aids {
  public:
   explicit Aids(Device device) : device_(device) {
     if (!device.is_gpu()) return;
-    const auto binary = runtime::build_for_gpu(std::string(text::timing), gpu::properties(device).architecture);
-    if (!binary) throw CompileError("timing on a GPU needs NVRTC, or a kernel cache that a benchmark has filled");
-    module_.emplace(device, *binary, std::vector<gpu::KernelName>{{"squall_bench_hold"}, {"squall_bench_flush"}});
+    module_.emplace(device, runtime::build_for_gpu(std::string(text::timing), device),
+                    std::vector<gpu::KernelName>{{"squall_bench_hold"}, {"squall_bench_flush"}});
   }
 
   void hold(double ms) const {

@@ -41,7 +41,7 @@ void write_stretch(Module& module, Text& text, const Kernel& kernel, std::string
   }
   const schedule::Phase& phase = kernel.phases.front();
   const int dim = kernel.order.front(), last_run = module.plan.feed_rows - kernel.tile[dim];
-  const Code interior = unroll(module.problem, module.plan, kernel, phase, interior_tile(kernel, phase));
+  const Code interior = unroll_interior(module.problem, module.plan, kernel, phase);
   const graph::Interval valid = interior.indices.term(dim).values, range = kernel.box[dim];
   if (!module.plan.is_generic && valid.begin <= core::round_down(range.begin, module.plan.feed_rows) &&
       valid.end > core::round_down(range.end - 1, module.plan.feed_rows) + last_run)

@@ -120,4 +120,8 @@ std::int64_t Array::host_offset(std::span<const std::int64_t> indices) const {
   return offset;
 }
 
+void core::require_assigned(std::string_view function, const Array& array) {
+  if (!is_assigned(array)) throw ArgumentError(fmt::format("{}: an Array was never assigned", function));
+}
+
 }  // namespace squall

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <memory>
 #include <span>
+#include <string_view>
 
 #include "squall/core/array.hpp"
 
@@ -71,5 +72,9 @@ struct ArrayAccess {
   /// Null for a default-constructed array.
   static Memory* memory(const Array& array) { return array.memory_.get(); }
 };
+
+inline bool is_assigned(const Array& array) { return ArrayAccess::memory(array) != nullptr; }
+/// Throws ArgumentError, which starts with the name of the caller.
+void require_assigned(std::string_view function, const Array& array);
 
 }  // namespace squall::core

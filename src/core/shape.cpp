@@ -1,6 +1,7 @@
 #include "core/shape.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -53,6 +54,15 @@ std::vector<std::int64_t> dense_strides(std::span<const Range> ranges) {
   return strides;
 }
 
+bool is_dense(const Array& array) {
+  std::int64_t stride = 1;
+  for (int axis = array.rank() - 1; axis >= 0 && array.size() > 0; --axis) {
+    if (array.ranges()[axis].size() > 1 && array.strides()[axis] != stride) return false;
+    stride *= array.ranges()[axis].size();
+  }
+  return true;
+}
+
 std::vector<std::size_t> memory_order(const Array& array) {
   std::vector<std::size_t> order(array.ranges().size());
   std::iota(order.begin(), order.end(), 0);
@@ -84,6 +94,12 @@ std::string describe(std::span<const Range> ranges) {
     text += fmt::format("{}{}: {}", text.empty() ? "" : ", ", range.dim.name(), describe(range.begin, range.end));
   }
   return "(" + text + ")";
+}
+
+std::string describe(std::span<const Dim> dims) {
+  std::vector<std::string_view> names;
+  for (const Dim dim : dims) names.push_back(dim.name());
+  return fmt::format("({})", fmt::join(names, ", "));
 }
 
 std::string describe_bytes(std::int64_t bytes) {

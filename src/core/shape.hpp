@@ -18,6 +18,8 @@ void check_strides(std::span<const Range> ranges, std::span<const std::int64_t> 
 
 /// The strides of dense memory with the last dimension fastest.
 std::vector<std::int64_t> dense_strides(std::span<const Range> ranges);
+/// Whether an array has those, wherever they matter.
+bool is_dense(const Array& array);
 
 /// Positions in `array.ranges()`, from the slowest dimension in memory to the fastest.
 std::vector<std::size_t> memory_order(const Array& array);
@@ -29,7 +31,9 @@ std::vector<Dim> dims_of(std::span<const Range> ranges);
 std::string describe(std::int64_t begin, std::int64_t end);
 /// "(j: [0, 64), i: [-2, 130))"
 std::string describe(std::span<const Range> ranges);
-/// "1.50 GiB"
+/// "(j, i)"
+std::string describe(std::span<const Dim> dims);
+/// "1.5 GiB"
 std::string describe_bytes(std::int64_t bytes);
 
 constexpr std::int64_t divide_up(std::int64_t value, std::int64_t divisor) { return (value + divisor - 1) / divisor; }

@@ -14,11 +14,6 @@ namespace {
 using core::ArrayAccess;
 using core::ranges_in_memory;
 
-void require_assigned(const char* function, const Array& array) {
-  if (ArrayAccess::memory(array) == nullptr)
-    throw ArgumentError(fmt::format("{}: the Array was never assigned", function));
-}
-
 void require_rank(const char* function, int root, const Communicator& communicator) {
   if (root >= 0 && root < communicator.size()) return;
   throw ArgumentError(
@@ -29,7 +24,7 @@ void require_rank(const char* function, int root, const Communicator& communicat
 void transfer(const Communicator& communicator, std::vector<Wish> wishes, const Array& source, const Place& from,
               const Array& destination, const Place& to) {
   const std::vector destinations(wishes.size(), to);
-  Traffic traffic(communicator, Device::cpu(), negotiate(communicator.transport(), std::move(wishes)), {&from, 1},
+  Traffic traffic(communicator, Device::cpu(), negotiate(transport_of(communicator), std::move(wishes)), {&from, 1},
                   destinations, 2);
   // Its messages are too large to keep.
   Channel channel(communicator, false);
@@ -41,11 +36,11 @@ void transfer(const Communicator& communicator, std::vector<Wish> wishes, const 
 }  // namespace
 
 Array empty(DType dtype, const std::vector<Range>& ranges, const Decomposition& decomposition, Device device) {
-  return Share::allocate(decomposition.ownership(), dtype, ranges, device);
+  return Share::allocate(DecompositionAccess::ownership(decomposition), dtype, ranges, device);
 }
 
 Array distribute(const Array& whole, const Decomposition& decomposition) {
-  require_assigned("distribute", whole);
+  core::require_assigned("distribute", whole);
   ArrayAccess::require_address(whole);
   Array spread = empty(whole.dtype(), ranges_in_memory(whole), decomposition, whole.device())
                      .transposed(core::dims_of(whole.ranges()));
@@ -54,19 +49,19 @@ Array distribute(const Array& whole, const Decomposition& decomposition) {
 }
 
 Array scatter(const Array& whole, const Decomposition& decomposition, int root) {
-  const Ownership& ownership = *decomposition.ownership();
+  const Ownership& ownership = *DecompositionAccess::ownership(decomposition);
   const Communicator& communicator = ownership.communicator;
   require_rank("scatter", root, communicator);
   Letter form;
   Array source;
-  if (communicator.rank() == root && ArrayAccess::memory(whole) != nullptr && !is_distributed(whole)) {
+  if (communicator.rank() == root && core::is_assigned(whole) && !is_distributed(whole)) {
     source = whole.to(Device::cpu());
     form.write(static_cast<int>(whole.dtype()));
     const std::vector<Range> in_memory = ranges_in_memory(whole);
     for (std::size_t n = 0; n < in_memory.size(); ++n)
       form.write(in_memory[n]), form.write(whole.ranges()[n].dim.name());
   }
-  form = broadcast(communicator.transport(), form, root);
+  form = broadcast(transport_of(communicator), form, root);
   if (form.is_read())
     throw ArgumentError(fmt::format("scatter: the array of rank {} is not assigned, or is distributed already", root));
   const auto dtype = static_cast<DType>(form.number());
@@ -83,7 +78,7 @@ Array scatter(const Array& whole, const Decomposition& decomposition, int root) 
 }
 
 Array gather(const Array& array, int root) {
-  require_assigned("gather", array);
+  core::require_assigned("gather", array);
   const Share* share = Share::of(array);
   if (share == nullptr) return array.to(Device::cpu());
   const Ownership& ownership = *share->ownership();
@@ -92,7 +87,7 @@ Array gather(const Array& array, int root) {
   Letter form;
   form.write(root), form.write(static_cast<int>(array.dtype()));
   for (const Range& range : array.ranges()) form.write(range);
-  require_agreement(communicator.transport(), form, "array and root to gather");
+  require_agreement(transport_of(communicator), form, "array and root to gather");
 
   Array whole;
   std::vector<Wish> wishes;
@@ -108,9 +103,9 @@ Array gather(const Array& array, int root) {
 Array local(const Array& array) { return ArrayAccess::local(array); }
 
 Array from_local(const Array& part, const std::vector<Range>& ranges, const Decomposition& decomposition) {
-  require_assigned("from_local", part);
+  core::require_assigned("from_local", part);
   if (is_distributed(part)) throw ArgumentError("from_local: the part is a distributed array already");
-  const Ownership& ownership = *decomposition.ownership();
+  const Ownership& ownership = *DecompositionAccess::ownership(decomposition);
   (void)core::check_ranges(ranges);
   const std::vector<Range> own = ownership.local_ranges(ranges);
   const bool is_empty = core::check_ranges(own) == 0;
@@ -129,7 +124,7 @@ Array from_local(const Array& part, const std::vector<Range>& ranges, const Deco
                     "for a whole array.",
                     range.dim.name(), ownership.local_range(range).size()));
   }
-  Array spread = Share::wrap(decomposition.ownership(), ranges, part);
+  Array spread = Share::wrap(DecompositionAccess::ownership(decomposition), ranges, part);
   return ownership.splits(ranges) ? spread : local(spread);
 }
 

@@ -108,7 +108,7 @@ class DistributedCall {
     std::vector<graph::Value>& values = call_.memory->values;
     values.resize(plans_.locals.size());
     for (std::size_t n = 0; n < values.size(); ++n) {
-      if (ArrayAccess::memory(plans_.locals[n]) != nullptr) values[n] = address_of(plans_.locals[n]);
+      if (core::is_assigned(plans_.locals[n])) values[n] = address_of(plans_.locals[n]);
     }
     use_arrays();
     found.run(*ownership_, plans_.scratch(found.device), values);

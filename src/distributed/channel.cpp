@@ -11,7 +11,7 @@ namespace gpu = runtime::gpu;
 
 Channel::Channel(const Communicator& communicator, bool is_reused)
     : communicator_(communicator),
-      shares_(is_reused && communicator.transport().ranks_on_node > 1),
+      shares_(is_reused && transport_of(communicator).ranks_on_node > 1),
       borrower_(communicator.rank()) {}
 
 Channel::~Channel() {
@@ -38,7 +38,7 @@ std::byte* Channel::open(Device device, std::int64_t bytes) {
   if (flight_) throw Error("an earlier call failed while its messages were on their way, so the ranks are out of step");
   if (device.is_gpu() && gpu::is_capturing(*gpu::current_queue(device)))
     throw DeviceError("a call that sends messages cannot be captured in a CUDA graph");
-  if (lender_) lender_->take_back(communicator_.transport());
+  if (lender_) lender_->take_back(transport_of(communicator_));
   if (device != device_ || bytes > bytes_) allocate(device, bytes);
   // The last exchange may have been on another stream, and may not have read its messages yet.
   unpacked_.hold_back(device);
@@ -62,7 +62,7 @@ void Channel::post(std::span<const Parcel> received, std::span<const Parcel> sen
     if (!device_.is_gpu() || !communicator_.is_gpu_aware()) std::memcpy(contents - Label::room, &label, sizeof label);
     add_message(sends_, rank, contents - Label::room, Label::room + (label.offset != 0 ? 0 : bytes));
   }
-  flight_ = communicator_.transport().post(receives_, sends_);
+  flight_ = transport_of(communicator_).post(receives_, sends_);
 }
 
 void Channel::receive(std::span<const Parcel> received, std::vector<std::int64_t>& addresses) {

@@ -1,12 +1,12 @@
 #include "squall/distributed/communicator.hpp"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <cstdio>
 #include <cstdlib>
 
 #include "runtime/environment.hpp"
+#include "runtime/library.hpp"
 #include "squall/core/error.hpp"
 #include "squall/runtime/system.hpp"
 
@@ -39,13 +39,13 @@ void take_launchers_place(detail::Transport& transport) {
 bool detail::mpi_reaches_gpus(const char* path) {
   // Cray's MPI goes by this variable. Open MPI and MPICH have a function.
   if (const auto enabled = runtime::environment("MPICH_GPU_SUPPORT_ENABLED")) return enabled == "1";
-  void* library = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
+  void* library = runtime::open_if_loaded(path);
   if (library == nullptr) return false;
-  const auto query = reinterpret_cast<int (*)()>(dlsym(library, "MPIX_Query_cuda_support"));
+  const auto query = runtime::find_symbol<int()>(library, "MPIX_Query_cuda_support");
   // Open MPI 4 answers by how it was built, even where its users have switched CUDA off, as conda-forge's does.
-  const auto* is_switched_on = static_cast<const bool*>(dlsym(library, "opal_cuda_support"));
+  const auto* is_switched_on = runtime::find_symbol<const bool>(library, "opal_cuda_support");
   const bool reaches = query != nullptr && query() == 1 && (is_switched_on == nullptr || *is_switched_on);
-  dlclose(library);
+  runtime::close_library(library);
   return reaches;
 }
 

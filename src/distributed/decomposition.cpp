@@ -90,7 +90,7 @@ Axis axis_of(const Cuts& cuts) {
 }
 
 Axis axis_of(const Array& given, const Communicator& communicator) {
-  if (core::ArrayAccess::memory(given) == nullptr || given.rank() != 1 || !core::is_integer(given.dtype()))
+  if (!core::is_assigned(given) || given.rank() != 1 || !core::is_integer(given.dtype()))
     throw ArgumentError("the owners of a dimension must be an array of integers on that dimension alone");
   const Array owners = given.to(Device::cpu());
   const Range range = owners.ranges().front();
@@ -125,8 +125,8 @@ Decomposition agreed(const Communicator& communicator, std::vector<Axis> axes, b
     for (const Indices& part : axis.parts) all.write(part);
   }
   check_dims(ranges, is_mesh ? max_rank : most_dims);
-  require_agreement(communicator.transport(), all, "decomposition");
-  return Decomposition(std::make_shared<Ownership>(communicator, std::move(axes), is_mesh));
+  require_agreement(transport_of(communicator), all, "decomposition");
+  return DecompositionAccess::make(std::make_shared<Ownership>(communicator, std::move(axes), is_mesh));
 }
 
 const Axis& find_axis(const Ownership& ownership, Dim dim) {
@@ -162,21 +162,21 @@ Decomposition Decomposition::from_owners(const Communicator& communicator, const
   return agreed(communicator, std::move(axes), true);
 }
 
-const Communicator& Decomposition::communicator() const { return ownership_->communicator; }
+const Communicator& Decomposition::communicator() const { return DecompositionAccess::ownership(*this)->communicator; }
 
 std::vector<Dim> Decomposition::dims() const {
   std::vector<Dim> dims;
-  for (const Axis& axis : ownership_->axes) dims.push_back(axis.range.dim);
+  for (const Axis& axis : DecompositionAccess::ownership(*this)->axes) dims.push_back(axis.range.dim);
   return dims;
 }
 
-int Decomposition::parts(Dim dim) const { return find_axis(*ownership_, dim).part_count(); }
+int Decomposition::parts(Dim dim) const { return find_axis(*DecompositionAccess::ownership(*this), dim).part_count(); }
 
 Array Decomposition::own_indices(Dim dim) const {
-  const Axis& axis = find_axis(*ownership_, dim);
+  const Axis& axis = find_axis(*DecompositionAccess::ownership(*this), dim);
   std::vector<std::int64_t> indices;
   (axis.own() & Interval{axis.range.begin, axis.range.end}).for_each([&](std::int64_t n) { indices.push_back(n); });
-  return asarray(std::move(indices), {ownership_->local_range(axis.range)});
+  return asarray(std::move(indices), {DecompositionAccess::ownership(*this)->local_range(axis.range)});
 }
 
 }  // namespace squall::distributed

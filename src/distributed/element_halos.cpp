@@ -20,7 +20,7 @@ struct Home {
 };
 
 void check_ranges(const std::vector<Array>& arrays, const Array& numbers, const Range& own) {
-  if (core::ArrayAccess::memory(numbers) == nullptr || numbers.rank() != 1 || !numbers.has(own.dim) ||
+  if (!core::is_assigned(numbers) || numbers.rank() != 1 || !numbers.has(own.dim) ||
       !core::is_integer(numbers.dtype())) {
     throw ArgumentError(fmt::format("the numbers must be an array of integers on {} alone", own.dim.name()));
   }

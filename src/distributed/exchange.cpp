@@ -21,7 +21,7 @@ using core::ArrayAccess;
 void check_arrays(const std::vector<Array>& arrays) {
   for (std::size_t n = 0; n < arrays.size(); ++n) {
     const auto refuse = [&](std::string_view fault) { throw ArgumentError(fmt::format("array {} {}", n + 1, fault)); };
-    if (ArrayAccess::memory(arrays[n]) == nullptr) refuse("was never assigned");
+    if (!core::is_assigned(arrays[n])) refuse("was never assigned");
     if (ArrayAccess::spread(arrays[n]) != nullptr)
       refuse("is distributed, so it has no halo: programs fetch what they read");
     if (arrays[n].is_read_only()) refuse("is read-only");
@@ -44,7 +44,7 @@ auto in_context(const auto& action) {
 class Exchange::State {
  public:
   State(const Communicator& communicator, const std::vector<Array>& arrays, const std::function<Halos()>& find_halos)
-      : models(arrays), channel_(communicator), threads_(share_of_threads(communicator.transport())) {
+      : models(arrays), channel_(communicator), threads_(share_of_threads(transport_of(communicator))) {
     if (arrays.empty()) throw ArgumentError("there are no arrays");
     check_arrays(arrays);
     Letter forms;
@@ -52,10 +52,10 @@ class Exchange::State {
       forms.write(static_cast<int>(array.dtype())), forms.write(array.rank());
       for (const Range& range : array.ranges()) forms.write(range.dim.name());
     }
-    require_agreement(communicator.transport(), forms, "number of arrays, with the same dtypes and dimensions");
+    require_agreement(transport_of(communicator), forms, "number of arrays, with the same dtypes and dimensions");
     Halos halos = find_halos();
     translations_ = std::move(halos.translations);
-    routes_ = negotiate(communicator.transport(), std::move(halos.wishes));
+    routes_ = negotiate(transport_of(communicator), std::move(halos.wishes));
     (void)traffic_for(arrays);
   }
 
@@ -154,14 +154,14 @@ Exchange::Exchange(const Communicator& communicator, const std::vector<Array>& a
                    const std::vector<Range>& periodic)
     : Exchange(in_context([&] {
         return std::make_unique<State>(
-            communicator, arrays, [&] { return find_block_halos(communicator.transport(), arrays, own, periodic); });
+            communicator, arrays, [&] { return find_block_halos(transport_of(communicator), arrays, own, periodic); });
       })) {}
 
 Exchange Exchange::of_elements(const Communicator& communicator, const std::vector<Array>& arrays, const Array& numbers,
                                const Range& own) {
   return Exchange(in_context([&] {
-    return std::make_unique<State>(communicator, arrays,
-                                   [&] { return find_element_halos(communicator.transport(), arrays, numbers, own); });
+    return std::make_unique<State>(
+        communicator, arrays, [&] { return find_element_halos(transport_of(communicator), arrays, numbers, own); });
   }));
 }
 

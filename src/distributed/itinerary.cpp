@@ -55,7 +55,7 @@ Selection selection_of(const graph::Graph& graph, std::span<const int> order, co
 }
 
 Itinerary make_itinerary(const graph::Problem& problem, const Ownership& ownership, std::vector<bool> is_spread) {
-  Transport& transport = ownership.communicator.transport();
+  Transport& transport = transport_of(ownership.communicator);
   const Letter description = describe(problem, is_spread);
   Itinerary itinerary{make_whole(problem, ownership, std::move(is_spread)), {}};
   const Whole& whole = itinerary.whole;

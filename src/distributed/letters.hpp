@@ -13,6 +13,12 @@ namespace squall::distributed {
 
 using detail::Transport;
 
+struct CommunicatorAccess {
+  static Transport& transport(const Communicator& communicator) { return *communicator.transport_; }
+};
+
+inline Transport& transport_of(const Communicator& communicator) { return CommunicatorAccess::transport(communicator); }
+
 /// Numbers that are read in the order in which they were written.
 class Letter {
  public:

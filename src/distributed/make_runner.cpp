@@ -159,7 +159,7 @@ class RunnerMaker {
     for (const Piece::Input& input : piece.inputs) {
       const auto number = static_cast<int>(inputs.size());
       const graph::Parameter& parameter = piece.graph.parameters[number];
-      if (core::ArrayAccess::memory(input.fixed) != nullptr) {
+      if (core::is_assigned(input.fixed)) {
         const auto table = piece.graph.tables.find(number);
         const Array& placed = runner_.fixed.emplace_back(
             table != piece.graph.tables.end() ? table->second->on(runner_.device) : input.fixed.to(runner_.device));

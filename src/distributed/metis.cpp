@@ -1,6 +1,5 @@
 #include "distributed/metis.hpp"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,6 +8,7 @@
 #include <numeric>
 
 #include "core/fork.hpp"
+#include "runtime/library.hpp"
 #include "squall/core/error.hpp"
 
 namespace squall::distributed {
@@ -19,13 +19,12 @@ constexpr int option_count = 40, metis_ok = 1;
 
 struct Library {
   Library() {
-    const core::ForkDelay delay;
     void* handle = nullptr;
     for (const char* file : {"libmetis.so.5", "libmetis.so"}) {
-      if (handle == nullptr) handle = dlopen(file, RTLD_NOW | RTLD_LOCAL);
+      if (handle == nullptr) handle = runtime::open_library(file);
     }
-    void* set_defaults = handle != nullptr ? dlsym(handle, "METIS_SetDefaultOptions") : nullptr;
-    partition = handle != nullptr ? dlsym(handle, "METIS_PartGraphKway") : nullptr;
+    const auto set_defaults = runtime::find_symbol<int(void*)>(handle, "METIS_SetDefaultOptions");
+    partition = runtime::find_symbol(handle, "METIS_PartGraphKway");
     if (set_defaults == nullptr || partition == nullptr) {
       throw DeviceError(
           "partitioning a mesh needs METIS 5, but libmetis.so.5 was not found. Install libmetis5 on Debian or Ubuntu, "
@@ -33,7 +32,7 @@ struct Library {
     }
     // The width of its integers is chosen when it is built. It shows in how much of the options it sets to -1.
     std::array<std::int64_t, option_count> options{};
-    reinterpret_cast<int (*)(void*)>(set_defaults)(options.data());
+    set_defaults(options.data());
     is_wide = options.back() != 0;
   }
 

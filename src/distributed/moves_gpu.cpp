@@ -20,10 +20,8 @@ const gpu::Module& mover_on(Device device) {
   auto& modules = core::made_once([] { return std::map<int, gpu::Module>(); });
   const std::lock_guard lock(mutex);
   if (const auto known = modules.find(device.index()); known != modules.end()) return known->second;
-  const auto binary =
-      runtime::build_for_gpu(std::string(text::move).append(text::mover), gpu::properties(device).architecture);
-  if (!binary) throw CompileError("packing on a GPU needs NVRTC, or a kernel cache that an earlier run has filled");
-  return modules.try_emplace(device.index(), device, *binary, std::vector<gpu::KernelName>{{"squall_move"}})
+  const std::string binary = runtime::build_for_gpu(std::string(text::move).append(text::mover), device);
+  return modules.try_emplace(device.index(), device, binary, std::vector<gpu::KernelName>{{"squall_move"}})
       .first->second;
 }
 

@@ -25,7 +25,7 @@ Ownership::Ownership(const Communicator& ranks, std::vector<Axis> split, bool ha
     : communicator(ranks),
       axes(std::move(split)),
       is_mesh(has_elements),
-      threads(share_of_threads(ranks.transport())),
+      threads(share_of_threads(transport_of(ranks))),
       channel(ranks) {}
 
 const Axis* Ownership::axis(Dim dim) const {

@@ -51,4 +51,11 @@ struct Ownership {
   Channel channel;
 };
 
+struct DecompositionAccess {
+  static Decomposition make(std::shared_ptr<Ownership> ownership) { return Decomposition(std::move(ownership)); }
+  static std::shared_ptr<Ownership> ownership(const Decomposition& of) {
+    return std::static_pointer_cast<Ownership>(of.ownership_);
+  }
+};
+
 }  // namespace squall::distributed

@@ -24,7 +24,7 @@ std::vector<std::int32_t> owners_of_cells(const Communicator& communicator, cons
       failure = std::current_exception();
     }
   }
-  letter = broadcast(communicator.transport(), letter, 0);
+  letter = broadcast(transport_of(communicator), letter, 0);
   if (failure) std::rethrow_exception(failure);
   if (const std::string fault = letter.text(); !fault.empty()) throw Error("on rank 0: " + fault);
   return {letter.words.begin() + 1, letter.words.end()};
@@ -56,7 +56,7 @@ Partition partition(const Communicator& communicator, const mesh::Mesh& mesh) {
   Letter tables;
   for (const Connectivity* table : {&mesh.c2v, &mesh.c2e})
     tables.write(static_cast<std::int64_t>(graph::ConnectivityAccess::neighbours(*table)->hash()));
-  require_agreement(communicator.transport(), tables, "mesh to partition");
+  require_agreement(transport_of(communicator), tables, "mesh to partition");
 
   const std::vector<std::int32_t> of_cells = owners_of_cells(communicator, mesh);
   Partition result{Decomposition::from_owners(communicator,

@@ -41,7 +41,7 @@ void Runner::run(Ownership& ownership, runtime::ScratchPool& scratch, std::vecto
     if (stage.traffic) stage.traffic->finish(ownership.channel);
     launch(stage, false, values);
     stage.copies_out.run(values);
-    if (stage.axis != nullptr) finish_reduction(ownership.communicator.transport(), stage, lease.data());
+    if (stage.axis != nullptr) finish_reduction(transport_of(ownership.communicator), stage, lease.data());
   }
 }
 

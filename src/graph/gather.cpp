@@ -73,11 +73,9 @@ Field Field::operator()(const Connectivity& neighbours) const {
   const Dim slot = link.slots.dim;
   tracer.require_outside_loops(*this, "gather");
   if (!has(link.to)) {
-    std::vector<std::string_view> names;
-    for (const Dim dim : dims()) names.push_back(dim.name());
-    throw ArgumentError(fmt::format("argument {} leads from {} to {}, so it needs a field on {}, but got one on ({})",
+    throw ArgumentError(fmt::format("argument {} leads from {} to {}, so it needs a field on {}, but got one on {}",
                                     tracer.graph().parameters[argument].name, link.from.name(), link.to.name(),
-                                    link.to.name(), fmt::join(names, ", ")));
+                                    link.to.name(), core::describe(dims())));
   }
   if (indices.has(slot) && has(slot)) {
     throw ArgumentError(fmt::format(

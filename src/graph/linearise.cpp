@@ -228,7 +228,9 @@ class Lineariser {
 
   void require_within(const Field& begin, const Field& end, const Term& term) {
     if (without(term.rows, reading(begin, end, term.place)).empty()) return;
-    throw RangeError(fmt::format("it reads a restricted field beyond its range along {}", dim_at(axis_).name()));
+    throw RangeError(fmt::format(
+        "it reads a restricted field beyond its range along {}. Does a grid have fewer cells than the variables?",
+        dim_at(axis_).name()));
   }
 
   /// Cuts the rows where a comparison along the axis changes, which leaves a region along the other dimensions.

@@ -10,7 +10,7 @@ namespace squall::graph {
 namespace {
 
 /// A node, and what the slot is called in it.
-using Place = std::pair<NodeId, int>;
+using NodeAlong = std::pair<NodeId, int>;
 
 /// Later kinds overrule earlier ones.
 enum class Evidence : std::uint8_t { none, slot_alone, table_itself, per_slot_field, gather };
@@ -31,10 +31,10 @@ struct Presence {
 /// Carries masks from gathers and per-slot arguments up to the field, through all that moves values on the way.
 class PresenceSearch {
  public:
-  Presence run(Place root) {
+  Presence run(NodeAlong root) {
     // A graph may be deeper than the call stack. Operands have lower numbers, so the map has them first.
-    for (std::vector<Place> open{root}; !open.empty();) {
-      const Place place = open.back();
+    for (std::vector<NodeAlong> open{root}; !open.empty();) {
+      const NodeAlong place = open.back();
       open.pop_back();
       if (!found_.try_emplace(place).second) continue;
       for (const auto& [position, source] : sources_of(place)) open.push_back(source);
@@ -54,11 +54,11 @@ class PresenceSearch {
   }
 
   /// The operands that pass their slot on to a node, with their positions.
-  std::vector<std::pair<std::size_t, Place>> sources_of(Place place) const {
+  std::vector<std::pair<std::size_t, NodeAlong>> sources_of(NodeAlong place) const {
     const auto [id, slot] = place;
     const Node node = node_at(id);
     if (node.kind == Kind::rename && node.dim == slot) return {{0, {node.operands[0], node.taken[0]}}};
-    std::vector<std::pair<std::size_t, Place>> sources;
+    std::vector<std::pair<std::size_t, NodeAlong>> sources;
     for (std::size_t n = 0; n < node.operands.size(); ++n) {
       const bool is_taken = n == 0 && node.kind != Kind::take && std::ranges::count(node.taken, slot) > 0;
       if (!is_taken && tracer_.graph().nodes[node.operands[n]].dims.has(slot))
@@ -67,7 +67,7 @@ class PresenceSearch {
     return sources;
   }
 
-  Presence presence_at(Place place) {
+  Presence presence_at(NodeAlong place) {
     const Node node = node_at(place.first);
     if (node.kind == Kind::argument) {
       const Graph& graph = tracer_.graph();
@@ -117,7 +117,7 @@ class PresenceSearch {
     return {evidence, {tracer_.id_of(tracer_.argument(argument) >= 0)}};
   }
 
-  Presence from_tables(Place place) {
+  Presence from_tables(NodeAlong place) {
     const Graph& graph = tracer_.graph();
     Presence presence;
     for (Value argument = 0; argument < std::ssize(graph.parameters); ++argument) {
@@ -176,7 +176,7 @@ class PresenceSearch {
   }
 
   Tracer& tracer_ = Tracer::current();
-  std::map<Place, Presence> found_;
+  std::map<NodeAlong, Presence> found_;
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <limits>
 #include <utility>
 
+#include "core/shape.hpp"
 #include "squall/core/array.hpp"
 #include "squall/core/error.hpp"
 #include "squall/graph/math.hpp"
@@ -17,12 +18,6 @@ namespace {
 thread_local Tracer* innermost = nullptr;
 
 constexpr int max_nodes = 1'000'000;
-
-std::string list_names(std::span<const Dim> dims) {
-  std::vector<std::string_view> names;
-  for (const Dim dim : dims) names.push_back(dim.name());
-  return fmt::format("({})", fmt::join(names, ", "));
-}
 
 }  // namespace
 
@@ -88,7 +83,8 @@ NodeId Tracer::id_of(const Field& field) {
     };
     return (is_complex(dtype) ? pair(constant(bits), constant(imaginary_bits)) : constant(bits)).node_;
   }
-  if (field.trace_ == Field::unset) throw TraceError("a Field was used before it was given a value");
+  if (field.trace_ == Field::unset)
+    throw TraceError("a Field was used before it was given a value, as one is that a map makes for a missing key");
   if (field.trace_ != serial_) {
     throw TraceError(
         "a Field was used outside its program: it was made while another call was traced. Compute it "
@@ -161,7 +157,7 @@ Field Tracer::intern(const Node& node) {
     std::vector<Dim> dims;
     for (const int dim : node.dims) dims.push_back(graph_.dims[dim]);
     throw ArgumentError(
-        fmt::format("a field has at most {} dimensions, but this one would have {}", max_rank, list_names(dims)));
+        fmt::format("a field has at most {} dimensions, but this one would have {}", max_rank, core::describe(dims)));
   }
   const auto [entry, is_new] = known_.try_emplace(node, graph_.node_count());
   if (is_new) {
@@ -273,7 +269,9 @@ int Tracer::find(const Field& field, Dim dim, std::string_view action) {
   std::string arguments;
   for (const Parameter& parameter : graph_.parameters) {
     if (std::ranges::count(parameter.dims, dim) > 0) return -1;
-    if (!parameter.is_number) arguments += fmt::format("; {} has {}", parameter.name, list_names(parameter.dims));
+    // A complex argument is two parameters.
+    const std::string entry = fmt::format("; {} has {}", parameter.name, core::describe(parameter.dims));
+    if (!parameter.is_number && !arguments.ends_with(entry)) arguments += entry;
   }
   throw ArgumentError(
       fmt::format("cannot {} along {}: no argument has that dimension{}", action, dim.name(), arguments));

@@ -7,7 +7,7 @@
 
 namespace squall::io {
 
-inline constexpr double degree = std::numbers::pi / 180;
+using mesh::degree;
 
 /// From positions on any device.
 inline std::vector<mesh::Point> points_of(const Array& positions, Dim element) {

@@ -25,6 +25,12 @@ struct Table {
   std::int32_t at(std::int64_t row, int slot) const { return entries[row * width + slot]; }
 };
 
+inline std::span<const std::int32_t> row_of(const Table& table, std::int64_t row) {
+  return std::span(table.entries).subspan(row * table.width, table.width);
+}
+
+inline bool is_boundary(const Table& e2c, std::int64_t edge) { return e2c.at(edge, 0) < 0 || e2c.at(edge, 1) < 0; }
+
 /// Only `vertices` and `c2v` are needed. What else is left empty is derived.
 struct Description {
   Surface surface{};

@@ -168,7 +168,7 @@ class MeshReader {
     const Table e2v = table_of(mesh.e2v), e2c = table_of(mesh.e2c);
     std::vector<bool> is_outer(mesh.num_vertices);
     for (std::int64_t edge = 0; edge < e2v.rows; ++edge) {
-      if (e2c.at(edge, 0) < 0 || e2c.at(edge, 1) < 0) is_outer[e2v.at(edge, 0)] = is_outer[e2v.at(edge, 1)] = true;
+      if (is_boundary(e2c, edge)) is_outer[e2v.at(edge, 0)] = is_outer[e2v.at(edge, 1)] = true;
     }
     const Surface& surface = mesh.surface;
     if (surface.radius + surface.period_x + surface.period_y == 0 && std::ranges::count(is_outer, true) == 0) {

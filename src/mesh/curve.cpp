@@ -15,7 +15,7 @@ constexpr unsigned step_mask = (1U << step) - 1;
 
 /// From a square's orientation and `step` bits of x and y, to the place in it and the orientation there.
 /// Bit 0 of an orientation exchanges the axes, and bit 1 reverses both.
-constexpr auto steps = [] {
+constexpr auto curve_steps = [] {
   std::array<std::uint16_t, (4 << (2 * step))> table{};
   for (unsigned entry = 0; entry < table.size(); ++entry) {
     unsigned orientation = entry >> (2 * step), place = 0;
@@ -40,7 +40,7 @@ std::uint64_t key_in_square(double x, double y) {
   unsigned orientation = 0;
   for (int shift = depth - step; shift >= 0; shift -= step) {
     const unsigned found =
-        steps[orientation << (2 * step) | ((column >> shift) & step_mask) << step | ((row >> shift) & step_mask)];
+        curve_steps[orientation << (2 * step) | ((column >> shift) & step_mask) << step | ((row >> shift) & step_mask)];
     key = key << (2 * step) | found >> 2;
     orientation = found & 3;
   }

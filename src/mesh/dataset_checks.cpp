@@ -12,10 +12,6 @@ using Pair = std::pair<std::int32_t, std::int32_t>;
 
 Pair ends_of(const Table& e2v, std::int64_t edge) { return std::minmax({e2v.at(edge, 0), e2v.at(edge, 1)}); }
 
-std::span<const std::int32_t> row_of(const Table& table, std::int64_t row) {
-  return std::span(table.entries).subspan(row * table.width, table.width);
-}
-
 /// With each cell's edge n starting at its vertex n + `shift`.
 Table edges_with_shift(const Table& c2v, const Table& c2e, int shift) {
   Table e2v = absent_table(std::ranges::max(c2e.entries) + 1, 2);

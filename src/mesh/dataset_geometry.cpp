@@ -9,7 +9,6 @@
 namespace squall::mesh {
 namespace {
 
-constexpr double degree = std::numbers::pi / 180;
 /// Covers the rounding of single precision.
 constexpr double slack = 1e-6;
 

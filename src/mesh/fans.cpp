@@ -11,6 +11,7 @@
 #include "mesh/cells.hpp"
 #include "mesh/parallel.hpp"
 #include "mesh/surface.hpp"
+#include "runtime/cpu.hpp"
 #include "runtime/huge_pages.hpp"
 #include "squall/core/error.hpp"
 
@@ -96,7 +97,7 @@ std::optional<int> count_slots(const Table& c2v, const Corners& corners, std::in
   std::atomic<bool> disagree = false;
   for_each_index(vertices, [&](std::int64_t vertex) {
     const std::span<const Corner> all = corners.at(vertex);
-    int degree = static_cast<int>(all.size());
+    int edges_at_vertex = static_cast<int>(all.size());
     for (const Corner& corner : all) {
       int same = 0, before = 0, after = 0;
       for (const Corner& other : all) {
@@ -104,15 +105,15 @@ std::optional<int> count_slots(const Table& c2v, const Corners& corners, std::in
         before += other.previous == corner.next;
         after += other.next == corner.previous;
       }
-      degree += after == 0;
+      edges_at_vertex += after == 0;
       if (same == 2 && before <= 1 && after <= 1) continue;
       disagree = true;
       for (const std::int32_t end : {corner.next, corner.previous})
         if (std::count_if(all.begin(), all.end(), [&](const Corner& other) { return other.touches(end); }) > 2)
           refuse_shared(c2v, vertex, end, all);
     }
-    if (degree > max_slots) refuse_crowded(c2v, vertex);
-    degrees[vertex] = degree;
+    if (edges_at_vertex > max_slots) refuse_crowded(c2v, vertex);
+    degrees[vertex] = edges_at_vertex;
   });
   if (disagree) return std::nullopt;
   return *std::max_element(degrees.begin(), degrees.end());

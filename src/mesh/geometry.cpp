@@ -19,8 +19,6 @@ constexpr double skew_tolerance = 1e-4;
 /// Given measures that are further than this from the coordinates' have other units or another meaning.
 constexpr double measure_tolerance = 0.01;
 
-bool is_boundary(const Table& e2c, std::int64_t edge) { return e2c.at(edge, 0) < 0 || e2c.at(edge, 1) < 0; }
-
 class Geometer {
  public:
   Geometer(Description& description, const Topology& tables, Mesh& mesh)

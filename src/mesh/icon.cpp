@@ -10,7 +10,7 @@ namespace squall::mesh {
 namespace {
 
 /// The values of the attribute grid_geometry.
-constexpr double sphere = 1, torus = 2, channel = 3, plane = 4;
+constexpr double sphere_code = 1, torus_code = 2, channel_code = 3, plane_code = 4;
 
 double period(const Attributes& attributes, const char* name) {
   const double length = attributes.number(name).value_or(0);
@@ -71,11 +71,11 @@ std::optional<Layout> find_icon(const Dataset& dataset) {
                 .dual_edge_length = "dual_edge_length"};
   const Attributes& attributes = dataset.attributes;
   // Planes have a radius and angles too, which mean nothing.
-  const double geometry = attributes.number("grid_geometry").value_or(sphere);
+  const double geometry = attributes.number("grid_geometry").value_or(sphere_code);
   Coordinates vertices{{"cartesian_x_vertices", "cartesian_y_vertices"}};
-  if (geometry == torus || geometry == channel || geometry == plane) {
-    if (geometry != plane) layout.surface.period_x = period(attributes, "domain_length");
-    if (geometry == torus) layout.surface.period_y = period(attributes, "domain_height");
+  if (geometry == torus_code || geometry == channel_code || geometry == plane_code) {
+    if (geometry != plane_code) layout.surface.period_x = period(attributes, "domain_length");
+    if (geometry == torus_code) layout.surface.period_y = period(attributes, "domain_height");
     layout.vertices = vertices;
     layout.centres = first_present(dataset, {{{"cell_circumcenter_cartesian_x", "cell_circumcenter_cartesian_y"}}});
     return layout;

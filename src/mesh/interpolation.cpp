@@ -80,10 +80,6 @@ bool contains(std::span<const std::int32_t> row, std::int32_t entry) {
   return std::find(row.begin(), row.end(), entry) != row.end();
 }
 
-std::span<const std::int32_t> row_of(const Table& table, std::int64_t row) {
-  return {table.entries.data() + row * table.width, static_cast<std::size_t>(table.width)};
-}
-
 /// Fills the absent slots of `vertex`, nearest first, from around the other vertices that all its cells share.
 void add_cells(const Description& description, const Table& v2c, std::int64_t vertex, Table& stencil) {
   const std::span<const std::int32_t> own = row_of(v2c, vertex);

@@ -43,7 +43,7 @@ Field as_vector(const char* function, const Field& field, Dim place) {
 
 constexpr const char* take_normal = "Take the normal component: sum(u * mesh.edge_normal, Xyz).";
 
-Field inverse(const Field& measure) { return where(measure == 0, 0, 1 / measure); }
+Field reciprocal(const Field& measure) { return where(measure == 0, 0, 1 / measure); }
 
 Field as_inexact(const Field& field) {
   if (field.dtype() == DType::f16) return cast(field, DType::f32);
@@ -71,7 +71,8 @@ class Stages {
 
   /// Of a field on vertices, along the tangent, times `factor`.
   Field slope(const Field& field, const Field& factor) const {
-    return weight(factor * internal_.turn * inverse(mesh_.edge_length)) * (field(mesh_.e2v[1]) - field(mesh_.e2v[0]));
+    return weight(factor * internal_.turn * reciprocal(mesh_.edge_length)) *
+           (field(mesh_.e2v[1]) - field(mesh_.e2v[0]));
   }
 
   /// The integral around each cell of an outward component.
@@ -94,11 +95,11 @@ class Stages {
     const Field along = shortest(at_neighbours(position) - position);
     const Field third = sum(shortest(position(mesh_.c2v)(mesh_.e2c)(mesh_.v2e) - position), mesh_.c2v.slot) - along;
     const Field base = sum(third * third, Xyz);
-    const Field rise = along - third * (sum(along * third, Xyz) * inverse(base));
+    const Field rise = along - third * (sum(along * third, Xyz) * reciprocal(base));
     // Half the base over the height is the slope times the area.
-    const Field pull = sum(rise * sqrt(base * inverse(sum(rise * rise, Xyz))), side);
+    const Field pull = sum(rise * sqrt(base * reciprocal(sum(rise * rise, Xyz))), side);
     const Field area = sum(mesh_.cell_area(mesh_.v2c), mesh_.v2c.slot);
-    const Field weights = store(recompute(weight(tangential(pull * inverse(2 * area), position))));
+    const Field weights = store(recompute(weight(tangential(pull * reciprocal(2 * area), position))));
     return sum(weights * (at_neighbours(field) - field), slot);
   }
 
@@ -111,13 +112,13 @@ class Stages {
 
   /// From integrals over cells to means over the elements of `place`.
   Field mean_on(Dim place, const Field& integral) const {
-    if (place == Cell) return integral * weight(inverse(mesh_.cell_area));
-    return sum(weight(internal_.share * inverse(mesh_.vertex_area)) * integral(mesh_.v2c), mesh_.v2c.slot);
+    if (place == Cell) return integral * weight(reciprocal(mesh_.cell_area));
+    return sum(weight(internal_.share * reciprocal(mesh_.vertex_area)) * integral(mesh_.v2c), mesh_.v2c.slot);
   }
 
   /// From the integrals over cells of a vector to its component along `direction` on edges, times `factor`.
   Field component_on_edges(const Field& integral, const Field& direction, const Field& factor) const {
-    const Field scale = factor * inverse(sum(mesh_.cell_area(mesh_.e2c), mesh_.e2c.slot));
+    const Field scale = factor * reciprocal(sum(mesh_.cell_area(mesh_.e2c), mesh_.e2c.slot));
     return sum(weight(scale * direction) * sum(integral(mesh_.e2c), mesh_.e2c.slot), Xyz);
   }
 
@@ -137,7 +138,7 @@ class Stages {
   }
 
  private:
-  Field shortest(const Field& way) const { return way - internal_.period * round(way * inverse(internal_.period)); }
+  Field shortest(const Field& way) const { return way - internal_.period * round(way * reciprocal(internal_.period)); }
 
   const Fields& mesh_;
   const detail::MeshWeights<Field>& internal_;
@@ -188,7 +189,7 @@ Field curl(const Field& flow, const Fields& mesh) {
     circulation =
         circulation + stages.component_on_edges(stages.flow_integral(field), internal.tangent, internal.along);
   const Field is_inner = all(internal.inverse_across(mesh.v2e) != 0, mesh.v2e.slot);
-  return stages.around_vertices(circulation, where(is_inner, inverse(mesh.vertex_area), 0));
+  return stages.around_vertices(circulation, where(is_inner, reciprocal(mesh.vertex_area), 0));
 }
 
 Field laplacian(const Field& scalar, const Fields& mesh) {
@@ -204,7 +205,7 @@ Field laplacian(const Field& scalar, const Fields& mesh) {
   Field flux = stages.slope(field, mesh.internal.across);
   if (!mesh.is_orthogonal)
     flux = flux - stages.component_on_edges(stages.gradient_integral(field), mesh.edge_normal, mesh.internal.along);
-  return stages.around_vertices(flux, -inverse(mesh.vertex_area));
+  return stages.around_vertices(flux, -reciprocal(mesh.vertex_area));
 }
 
 }  // namespace squall::mesh

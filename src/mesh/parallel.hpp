@@ -2,12 +2,12 @@
 #pragma once
 
 #include <algorithm>
+#include <climits>
 #include <cstdint>
-#include <exception>
-#include <vector>
 
+#include "core/shape.hpp"
 #include "mesh/assemble.hpp"
-#include "runtime/cpu.hpp"
+#include "runtime/parallel.hpp"
 
 namespace squall::mesh {
 
@@ -20,23 +20,13 @@ inline constexpr std::int64_t steps_ahead = 12;
 /// the first task's error is passed on, so that messages do not depend on timing.
 template <class Work>
 void for_each_task(std::int64_t count, std::int64_t elements, const Work& work) {
-  std::vector<std::exception_ptr> errors(count);
-  const std::int64_t threads = elements > stretch ? std::min<std::int64_t>(count, runtime::cpu::thread_count()) : 1;
-  runtime::cpu::share_out(count, static_cast<int>(threads), [&](std::int64_t task, int) {
-    try {
-      work(task);
-    } catch (...) {
-      errors[task] = std::current_exception();
-    }
-  });
-  for (const std::exception_ptr& error : errors)
-    if (error) std::rethrow_exception(error);
+  runtime::in_parallel(count, work, elements > stretch ? static_cast<int>(std::min<std::int64_t>(count, INT_MAX)) : 1);
 }
 
 /// Calls `work(begin, end)` for stretches that cover [0, count).
 template <class Work>
 void for_stretches(std::int64_t count, const Work& work) {
-  for_each_task((count + stretch - 1) / stretch, count,
+  for_each_task(core::divide_up(count, stretch), count,
                 [&](std::int64_t task) { work(task * stretch, std::min(count, (task + 1) * stretch)); });
 }
 

@@ -17,9 +17,10 @@ Coordinates::Coordinates(const Request& request, std::vector<Array> arrays, std:
     const auto refuse = [&](const std::string& problem) {
       throw ArgumentError(fmt::format("{} {}", names[axis], problem));
     };
-    if (is_given(array) != (axis < request.dims))
-      refuse(fmt::format("{}, but the transform is {}-D", is_given(array) ? "was given" : "is missing", request.dims));
-    if (!is_given(array)) continue;
+    if (core::is_assigned(array) != (axis < request.dims))
+      refuse(fmt::format("{}, but the transform is {}-D", core::is_assigned(array) ? "was given" : "is missing",
+                         request.dims));
+    if (!core::is_assigned(array)) continue;
     if (array.rank() != 1) refuse(fmt::format("has {} dimensions, but must have one", array.rank()));
     if (array.dtype() != request.real()) {
       refuse(fmt::format("holds {}, but a plan for {} takes {}", name_of(array.dtype()), name_of(request.complex()),

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "core/overlap.hpp"
+#include "core/shape.hpp"
 #include "runtime/cpu.hpp"
 #include "squall/program/copy.hpp"
 #include "squall/runtime/arrays.hpp"
@@ -30,11 +31,8 @@ std::string shape_of(std::span<const Range> ranges, std::int64_t batch = 1) {
 
 /// Whether kernels can take the array as it is.
 bool is_ready(const Array& array, DType complex) {
-  std::int64_t stride = 1;
-  for (int axis = array.rank() - 1; axis >= 0; stride *= array.ranges()[axis--].size()) {
-    if (array.ranges()[axis].size() > 1 && array.strides()[axis] != stride) return false;
-  }
-  return array.dtype() == complex && reinterpret_cast<std::uintptr_t>(ArrayAccess::data(array)) % size_of(complex) == 0;
+  return core::is_dense(array) && array.dtype() == complex &&
+         reinterpret_cast<std::uintptr_t>(ArrayAccess::data(array)) % size_of(complex) == 0;
 }
 
 Repack repacking(const Array& array, bool is_real, std::byte* dense, bool is_to_dense) {
@@ -60,7 +58,7 @@ LinearMap::LinearMap(const Request& request, Device device)
 
 void LinearMap::check(std::string_view name, std::string_view role, const Array& array,
                       const std::vector<Range>& ranges) const {
-  if (!is_given(array)) throw ArgumentError(fmt::format("{}: {} was never assigned", name, role));
+  if (!core::is_assigned(array)) throw ArgumentError(fmt::format("{}: {} was never assigned", name, role));
   if (array.device() != engine_.device) {
     throw ArgumentError(fmt::format("{}: {} is on {}, but the points are on {}", name, role, array.device().name(),
                                     engine_.device.name()));

@@ -42,6 +42,4 @@ class LinearMap {
 /// The ranges of a request's modes, on dimensions called x, y and z.
 std::vector<Range> mode_ranges(const Request& request);
 
-inline bool is_given(const Array& array) { return core::ArrayAccess::memory(array) != nullptr; }
-
 }  // namespace squall::nufft

@@ -18,7 +18,7 @@ struct Normal::State final : LinearMap {
     layout_ = layout_for_fft(request, machine, {2 * request.modes[0], 2 * request.modes[1], 2 * request.modes[2]});
     domain_ = image_ = mode_ranges(request);
     in_flight_ = vectors_in_flight(request, machine, layout_.grid_bytes());
-    if (!is_given(weights)) fill(weights = empty(request.real(), {coordinates.range()}, engine_.device), 1);
+    if (!core::is_assigned(weights)) fill(weights = empty(request.real(), {coordinates.range()}, engine_.device), 1);
     if (weights.dtype() != request.real() || weights.rank() != 1 || weights.size() != coordinates.count() ||
         weights.device() != engine_.device) {
       throw ArgumentError(fmt::format("weights must be {} values of {} on {}, like the points", coordinates.count(),

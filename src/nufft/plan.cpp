@@ -59,12 +59,12 @@ void Plan::setpts(const Array& x, const Array& y, const Array& z, const Array& s
   Request request = state().request;
   const runtime::cpu::ThreadLimit limit(request.threads);
   try {
-    if (request.type == 3) request.dims = is_given(z) ? 3 : is_given(y) ? 2 : 1;
+    if (request.type == 3) request.dims = core::is_assigned(z) ? 3 : core::is_assigned(y) ? 2 : 1;
     const Coordinates points(request, {x, y, z}, "xyz", x.device());
     std::optional<Coordinates> frequencies;
     if (request.type == 3) {
       frequencies.emplace(request, std::vector{s, t, u}, "stu", x.device());
-    } else if (is_given(s) || is_given(t) || is_given(u)) {
+    } else if (core::is_assigned(s) || core::is_assigned(t) || core::is_assigned(u)) {
       throw ArgumentError(fmt::format("s, t and u are for type 3, but the plan is of type {}", request.type));
     }
     const Machine machine = machine_of(x.device());

@@ -36,7 +36,8 @@ void combine(const Array& out, const Array& a, double factor, const Array& b) {
 
 void check(const Operator& op, const Array& rhs, const SolveOptions& options) {
   if (!op) throw ArgumentError("solve: the operator is empty");
-  if (!is_given(rhs) || rhs.dtype() < DType::f32) throw ArgumentError("solve: rhs must hold f32, f64, c64 or c128");
+  if (!core::is_assigned(rhs) || rhs.dtype() < DType::f32)
+    throw ArgumentError("solve: rhs must hold f32, f64, c64 or c128");
   if (!(options.regularisation >= 0) || !(options.tolerance >= 0) || options.max_iterations < 0)
     throw ArgumentError("solve: regularisation, tolerance and max_iterations must be numbers that are not negative");
 }
@@ -50,8 +51,9 @@ Solution solve(const Operator& op, const Array& rhs, const SolveOptions& options
   const Array penalty = options.regulariser && options.regularisation > 0 ? fresh() : Array();
   const auto apply = [&](const Array& vector) {
     op(vector, image);
-    if (is_given(penalty)) options.regulariser(vector, penalty);
-    if (options.regularisation > 0) combine(image, image, options.regularisation, is_given(penalty) ? penalty : vector);
+    if (core::is_assigned(penalty)) options.regulariser(vector, penalty);
+    if (options.regularisation > 0)
+      combine(image, image, options.regularisation, core::is_assigned(penalty) ? penalty : vector);
   };
   const auto recompute_residual = [&] {
     apply(x);
@@ -65,8 +67,8 @@ Solution solve(const Operator& op, const Array& rhs, const SolveOptions& options
   copy(residual, rhs);
   fill(x, 0);
   if (whole == 0) return {x, 0, 0, true};
-  if (is_given(options.start)) copy(x, options.start);
-  double square = is_given(options.start) ? recompute_residual() : whole;
+  if (core::is_assigned(options.start)) copy(x, options.start);
+  double square = core::is_assigned(options.start) ? recompute_residual() : whole;
   if (!std::isfinite(square)) throw ArgumentError("solve: start, or the operator's result for it, is not finite");
   int iterations = 0;
   const auto descend = [&] {

@@ -119,7 +119,7 @@ const Key& Call::trace_key() {
     key.insert(key.end(), listing->words.begin(), listing->words.end());
     key.push_back(std::ssize(listing->leaves));
     for (const auto& [array, number] : listing->leaves) {
-      if (array == nullptr || ArrayAccess::memory(*array) == nullptr) {
+      if (array == nullptr || !core::is_assigned(*array)) {
         key.push_back(array == nullptr ? -2 - static_cast<int>(number.dtype) : -1);
         continue;
       }

@@ -13,8 +13,7 @@ Connectivity::Connectivity(const Array& table, Dim from_dim, Dim to_dim)
 
 Connectivity::Connectivity(const Array& table, Dim from_dim, const Range& to_range) : from(from_dim), to(to_range.dim) {
   try {
-    if (core::ArrayAccess::memory(table) == nullptr)
-      throw ArgumentError("the table is an Array that was never assigned");
+    if (!core::is_assigned(table)) throw ArgumentError("the table is an Array that was never assigned");
     neighbours_ = std::make_shared<graph::Neighbours>(table.to(Device::cpu()), from, to_range);
   } catch (Error& error) {
     error.add_context("Connectivity");

@@ -26,12 +26,8 @@ const auto& identity() {
   return core::made_once([] { return jit("copy", {"source"}, [](Field source) { return source; }); });
 }
 
-void require_assigned(const Array& array, const std::string& action = "copy") {
-  if (ArrayAccess::memory(array) == nullptr) throw ArgumentError(action + ": an Array was never assigned");
-}
-
 void require_writable(const Array& array, const std::string& action) {
-  require_assigned(array, action);
+  core::require_assigned(action, array);
   if (array.is_read_only()) throw ArgumentError(action + ": the destination is read-only");
   if (core::overlaps_itself(array))
     throw ArgumentError(action + ": several indices of the destination are one element");
@@ -39,7 +35,7 @@ void require_writable(const Array& array, const std::string& action) {
 
 /// The part of `source` that a copy reads.
 Array matching_view(const Array& destination, Array source) {
-  require_assigned(source);
+  core::require_assigned("copy", source);
   if (destination.dtype() != source.dtype()) {
     throw ArgumentError(
         fmt::format("copy: the destination holds {}, but the source {}. Convert with cast in a program.",
@@ -144,7 +140,7 @@ void detail::fill(const Array& destination, Number value) {
 }
 
 Array Array::to(Device device) const {
-  require_assigned(*this);
+  core::require_assigned("copy", *this);
   if (device == device_) return *this;
   Array result = empty_like(*this, device);
   copy(result, *this);

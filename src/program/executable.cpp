@@ -41,9 +41,7 @@ std::vector<Executable::Launch> Executable::describe_launches(const Binding& bin
   const Device device = binding.device;
   std::vector<Launch> launches;
   for (const codegen::Entry& entry : draft.source.entries) {
-    if (device.is_gpu() && entry.work > runtime::gpu::max_blocks) {
-      throw RangeError(fmt::format("a kernel would need {} blocks, but CUDA launches at most 2^31 - 1", entry.work));
-    }
+    if (device.is_gpu()) runtime::gpu::check_blocks(entry.work);
     const schedule::Kernel& kernel = draft.plan.kernels[launches.size()];
     launches.push_back({{},
                         entry.numbers,

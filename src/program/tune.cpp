@@ -8,6 +8,7 @@
 #include "core/interrupt.hpp"
 #include "program/executable.hpp"
 #include "runtime/disk_cache.hpp"
+#include "runtime/profiling.hpp"
 #include "schedule/choices.hpp"
 #include "squall/core/error.hpp"
 #include "squall/program/copy.hpp"

@@ -59,7 +59,7 @@ Array runtime::allocate_dense(DType dtype, std::span<const Range> ranges, std::s
 Array empty_like(const Array& model) { return empty_like(model, model.device()); }
 
 Array empty_like(const Array& model, Device device) {
-  if (core::ArrayAccess::memory(model) == nullptr) throw ArgumentError("empty_like: the Array was never assigned");
+  core::require_assigned("empty_like", model);
   const std::vector<Range> ranges = core::ranges_in_memory(model);
   const core::Spread* spread = core::ArrayAccess::spread(model);
   return (spread != nullptr ? spread->make(model.dtype(), ranges, device) : empty(model.dtype(), ranges, device))

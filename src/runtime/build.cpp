@@ -40,6 +40,12 @@ std::optional<std::string> build_for_gpu(const std::string& source, int architec
   return binary;
 }
 
+std::string build_for_gpu(const std::string& source, Device device, bool fuses) {
+  std::optional<std::string> binary = build_for_gpu(source, gpu::properties(device).architecture, fuses);
+  // Without NVRTC, compiling only throws.
+  return binary ? std::move(*binary) : gpu::compile(source, {});
+}
+
 std::optional<std::string> build_for_cpu(const std::string& source) {
   // Buffers of one slot or one overlap are read as different types, and integers wrap. Clang would evaluate library
   // functions of constants in its own way, if it knew them.

@@ -1,12 +1,13 @@
 // FFTW is loaded at its first use, so that programs without a NUFFT on the CPU neither need it nor link it.
 #include "runtime/fftw.hpp"
 
-#include <dlfcn.h>
 #include <fftw3.h>
 #include <fmt/format.h>
 
 #include "core/fork.hpp"
 #include "runtime/allocate.hpp"
+#include "runtime/cufft.hpp"
+#include "runtime/library.hpp"
 #include "squall/core/error.hpp"
 
 namespace squall::runtime::cpu {
@@ -15,12 +16,12 @@ namespace {
 /// The functions of one precision. Those of both take the same arguments, but for the types pointed to.
 struct Library {
   explicit Library(const char* suffix) {
-    const core::ForkDelay delay;
+    const core::ForkDelay delay;  // until the planner is safe
     const std::string file = fmt::format("libfftw3{}.so.3", suffix);
-    void* handle = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
+    void* handle = open_library(file.c_str());
     const auto find = [&]<class Function>(Function*& function, void* library, const char* name) {
-      void* symbol = library != nullptr ? dlsym(library, fmt::format("fftw{}_{}", suffix, name).c_str()) : nullptr;
-      return (function = reinterpret_cast<Function*>(symbol)) != nullptr;
+      function = find_symbol<Function>(library, fmt::format("fftw{}_{}", suffix, name).c_str());
+      return function != nullptr;
     };
     if (!find(plan, handle, "plan_guru64_dft") || !find(execute, handle, "execute_dft") ||
         !find(destroy, handle, "destroy_plan")) {
@@ -31,7 +32,7 @@ struct Library {
     }
     // The application may plan transforms of its own, which no lock of ours would hold back.
     void (*make_safe)() = nullptr;
-    void* threads = dlopen(fmt::format("libfftw3{}_threads.so.3", suffix).c_str(), RTLD_NOW | RTLD_LOCAL);
+    void* threads = open_library(fmt::format("libfftw3{}_threads.so.3", suffix).c_str());
     if (find(make_safe, threads, "make_planner_thread_safe")) make_safe();
   }
 

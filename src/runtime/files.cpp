@@ -77,4 +77,8 @@ bool write_atomically(const std::filesystem::path& path, std::string_view bytes)
   return false;
 }
 
+void check_path(const std::string& path) {
+  if (path.find('\0') != std::string::npos) throw ArgumentError("a path cannot contain a null character");
+}
+
 }  // namespace squall::runtime

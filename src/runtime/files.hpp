@@ -46,4 +46,7 @@ std::optional<std::string> read_file(const std::filesystem::path& path);
 /// Readers see the old file or the whole new one, which only its owner can read. On failure, errno says why.
 bool write_atomically(const std::filesystem::path& path, std::string_view bytes);
 
+/// Throws ArgumentError if it has a null character, at which the system would cut it off.
+void check_path(const std::string& path);
+
 }  // namespace squall::runtime

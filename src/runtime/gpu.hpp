@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/memory.hpp"
+#include "squall/core/error.hpp"
 
 namespace squall::runtime::gpu {
 
@@ -68,7 +69,7 @@ void order(const Queue& earlier, const Queue& later);
 bool is_capturing(const Queue& queue);
 
 /// Captures what `work` puts on the current queue, which must not be the default stream, in CUDA's global mode.
-/// The result launches the graph on the queue that is current then. For tests and benchmarks.
+/// The result launches the graph on the queue that is current then. For tests.
 std::function<void()> capture(Device device, const std::function<void()>& work);
 
 /// Runs `work` with `device` current, and with the calls allowed that captures forbid as unsafe, such as cudaMalloc.
@@ -90,37 +91,10 @@ std::optional<Device> owner_of(const void* data);
 /// Copies on the current queue of `device`.
 void copy_bytes(Device device, void* destination, const void* source, std::int64_t bytes, bool wait);
 
-/// The milliseconds that the work queued by each of `samples` calls of `work` takes on the device.
-/// `prepare` is queued before each, untimed.
-std::vector<double> time_on_device(Device device, int samples, const std::function<void()>& prepare,
-                                   const std::function<void()>& work);
-
-/// For benchmarks: the most device memory that `work` has taken, if all that it frees goes to CUDA's default pool or to
-/// Squall's. From then on the default pool keeps what it is given back.
-std::int64_t peak_growth(Device device, const std::function<void()>& work);
-
 /// That of the toolkit that the library was built with, or 0.
 int cuda_major_version();
 /// NVRTC and cuFFT are looked for there before the loader's path.
 void add_library_folder(const std::string& folder);
-/// "cuFFT 12.0". Throws DeviceError, with the reason, if it cannot be loaded.
-std::string fft_version();
-
-/// cuFFT's transform with a positive exponent, in place, of `batch` complex arrays that follow each other.
-/// Threads may share it.
-class Fft {
- public:
-  /// `sizes` start with the slowest axis. Rows are `pitch` elements apart.
-  Fft(Device device, DType dtype, std::vector<std::int64_t> sizes, std::int64_t pitch, std::int64_t batch);
-
-  std::int64_t work_bytes() const { return work_bytes_; }
-  void run(void* data, void* work, const Queue& queue) const;
-
- private:
-  struct Handle;
-  std::shared_ptr<Handle> handle_;
-  std::int64_t work_bytes_ = 0;
-};
 
 /// Whether NVRTC can be loaded.
 bool has_compiler();
@@ -131,6 +105,11 @@ std::string compile(const std::string& source, const std::vector<std::string>& o
 
 /// The most blocks that one launch can have.
 inline constexpr std::int64_t max_blocks = (std::int64_t{1} << 31) - 1;
+
+inline void check_blocks(std::int64_t blocks) {
+  if (blocks > max_blocks)
+    throw RangeError("a kernel would need " + std::to_string(blocks) + " blocks, but CUDA launches at most 2^31 - 1");
+}
 
 struct KernelName {
   std::string name;

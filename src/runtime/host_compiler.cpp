@@ -15,6 +15,7 @@
 #include "core/fork.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/files.hpp"
+#include "runtime/library.hpp"
 #include "runtime/process.hpp"
 #include "runtime/warn.hpp"
 #include "squall/core/error.hpp"
@@ -44,17 +45,6 @@ std::string fresh_path(int descriptor) {
   std::string path = "/proc/self/fd/";
   for (std::uint64_t bits = ++loads; bits != 0; bits /= 2) path += bits % 2 != 0 ? "./" : "/";
   return path + std::to_string(descriptor);
-}
-
-// A child that was forked while the loader changed its lists could load nothing more.
-void* open_library(const std::string& path) {
-  const core::ForkDelay delay;
-  return dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-}
-
-void close_library(void* library) {
-  const core::ForkDelay delay;
-  dlclose(library);
 }
 
 /// How the names of libmvec's functions begin.
@@ -143,7 +133,7 @@ Module::Module(const std::string& binary) {
   // An anonymous file works where the cache and the temporary folder are mounted noexec.
   const Descriptor file(memfd_create("squall-kernel", MFD_CLOEXEC));
   if (!file.write_all(binary)) throw CompileError(fmt::format("cannot load a kernel: {}", std::strerror(errno)));
-  void* library = open_library(fresh_path(file.number()));
+  void* library = open_library(fresh_path(file.number()).c_str());
   if (library == nullptr) throw CompileError(fmt::format("cannot load a kernel: {}", dlerror()));
   library_ = {library, close_library};
 }

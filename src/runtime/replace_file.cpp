@@ -15,6 +15,7 @@ namespace squall::runtime {
 namespace fs = std::filesystem;
 
 void replace_file(const fs::path& path, const std::function<void(const fs::path&)>& write) {
+  check_path(path.native());
   // Processes on other machines, or in other containers, may have this one's number.
   std::random_device random;
   std::error_code error;

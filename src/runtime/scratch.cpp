@@ -14,14 +14,15 @@
 
 namespace squall {
 namespace runtime {
-namespace {
 
-struct Block {
+struct ScratchBlock {
   std::shared_ptr<void> owner;
   std::byte* data = nullptr;
   std::int64_t bytes = 0;
   bool is_captured = false;
 };
+
+namespace {
 
 constinit core::Mutex allocator_mutex;
 
@@ -35,7 +36,7 @@ std::shared_ptr<const ScratchAllocator> users_allocator() {
   return installed;
 }
 
-Block allocate_from(const ScratchAllocator& allocator, Device device, std::int64_t bytes, bool is_capturing) {
+ScratchBlock allocate_from(const ScratchAllocator& allocator, Device device, std::int64_t bytes, bool is_capturing) {
   struct Loan {
     Stream stream;  // outlives the memory, whose deleter may use it
     std::shared_ptr<void> memory;
@@ -64,7 +65,7 @@ Block allocate_from(const ScratchAllocator& allocator, Device device, std::int64
   return {loan, aligned, bytes};
 }
 
-Block allocate_block(Device device, std::int64_t bytes, bool is_capturing) {
+ScratchBlock allocate_block(Device device, std::int64_t bytes, bool is_capturing) {
   if (const auto allocator = users_allocator()) return allocate_from(*allocator, device, bytes, is_capturing);
   const core::Allocation allocation = is_capturing ? gpu::allocate_for_graph(device, bytes) : allocate(device, bytes);
   return {allocation.memory, allocation.data, bytes};
@@ -79,9 +80,9 @@ struct ScratchPool::Slot {
   std::atomic<bool> is_leased{false};  // on a CPU
   std::atomic<bool> has_captured{false};
   std::atomic<std::int64_t> bytes{0};
-  Block block;
+  ScratchBlock block;
   /// Outgrown, but graphs still point into them.
-  std::vector<Block> captured;
+  std::vector<ScratchBlock> captured;
 };
 
 void ScratchPool::Lease::give_back() {

@@ -31,7 +31,6 @@ void for_each_choice(auto& choices, auto visit) {
   visit("sweeps_abreast", choices.sweeps_abreast);
   visit("reload_cost", choices.reload_cost);
   visit("map_chunk", choices.map_chunk);
-  visit("l1_bytes", choices.l1_bytes);
   visit("lanes", choices.lanes);
   visit("fold_steps", choices.fold_steps);
   visit("max_work", choices.max_work);

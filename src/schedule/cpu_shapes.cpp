@@ -8,7 +8,7 @@ namespace squall::schedule {
 namespace {
 
 // Chosen by sweeps over the benchmark's stencils on an EPYC of the Zen 4 family.
-constexpr TileLimits tile_limits{
+constexpr TileLimits cpu_tile_limits{
     .max_loaded_words = 160, .max_written_words = 8, .max_cost = 600, .word_cost = 0, .min_saving = 0.08};
 constexpr std::int64_t max_row_bytes = 16 << 10;
 constexpr std::int64_t max_column_row_bytes = 8 << 10;
@@ -58,7 +58,7 @@ void shape_points(const Problem& problem, const Target& target, const Choices& c
   for (const int dim : std::span(kernel.order).subspan(1)) {
     if (halo_along(plan, kernel, dim) > 0) shared.push_back(dim);
   }
-  if (choices.tile.empty()) grow_tile(problem, plan, kernel, shared, tile_limits);
+  if (choices.tile.empty()) grow_tile(problem, plan, kernel, shared, cpu_tile_limits);
   force_sizes(kernel, choices.tile, kernel.tile);
   kernel.tile[fastest] = 1;
 

@@ -26,8 +26,8 @@ constexpr std::int64_t steps_worth_no_launch = 16;
 
 /// On a CPU, a step's values and the tree's rows stay in L1.
 constexpr int cpu_segment = 2048, cpu_row = 512, cpu_rows_per_step = 4;
-constexpr double wanted_tasks = 256;
-constexpr std::int64_t least_points_per_task = 32 << 10;
+constexpr double wanted_fold_tasks = 256;
+constexpr std::int64_t least_points_per_fold = 32 << 10;
 
 /// These bound the stack, which a GPU keeps in registers.
 constexpr std::int64_t max_gpu_steps = 128, max_steps = 1 << 20;
@@ -46,7 +46,7 @@ std::int64_t shape_gpu_fold(const Problem& problem, const Choices& choices, cons
   const int axis = fold.axis;
   const Interval range = kernel.box[axis];
   const Phase& phase = kernel.phases.front();
-  const Code point = unroll(problem, plan, kernel, phase, interior_tile(kernel, phase));
+  const Code point = unroll_interior(problem, plan, kernel, phase);
   const std::int64_t length = plan.planned_size(range);
   if (!plan.is_generic && length > warp_size && volume(kernel.box, kernel.dims) <= few_points) {
     std::iter_swap(kernel.order.begin(), std::ranges::find(kernel.order, axis));
@@ -98,7 +98,7 @@ std::int64_t shape_cpu_fold(const Problem& problem, const Target& target, const 
   // A row has room for the vectors that reach past its end.
   fold.pitch = static_cast<int>(core::round_up(fastest == axis ? fold.step : points, 64) + 192);
 
-  const double per_task = std::max<double>(volume(kernel.box, kernel.dims) / wanted_tasks, least_points_per_task);
+  const double per_task = std::max<double>(volume(kernel.box, kernel.dims) / wanted_fold_tasks, least_points_per_fold);
   const double per_column = static_cast<double>(points * kernel.box[axis].size());
   if (2 * per_task < per_column)
     return std::max<std::int64_t>(power_of_two_below(per_task / static_cast<double>(points * fold.step)), 16);

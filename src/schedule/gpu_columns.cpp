@@ -14,7 +14,7 @@ constexpr std::int64_t reserved_shared_bytes = 1024;
 
 // Chosen by sweeps over the benchmark's column solves on an H100.
 /// Staged blocks on a multiprocessor.
-constexpr std::int64_t max_blocks = 8;
+constexpr std::int64_t max_staged_blocks = 8;
 /// A staged kernel gets as many threads as can each have this many registers.
 constexpr int registers_per_staged_thread = 56;
 /// Of a thread's registers, those for indices and arithmetic. The rest hold loads.
@@ -155,7 +155,7 @@ void shape_gpu_columns(const Problem& problem, const Target& target, const Choic
     phase.levels_fastest = !phase.is_sweep() && columns.staged && has_levels_fastest(plan, phase, columns.axis);
     is_transposed = is_transposed || phase.levels_fastest;
   }
-  std::int64_t shared_bytes = target.shared_bytes_per_multiprocessor - choices.l1_bytes.value_or(bytes_left_to_l1);
+  std::int64_t shared_bytes = target.shared_bytes_per_multiprocessor - bytes_left_to_l1;
   const double column_count = plan.planned_volume(kernel.box, kernel.dims.without(columns.axis));
   const auto resident_at = [&, given = columns](int width) {
     while (width >= 2 * column_count) width /= 2;
@@ -167,7 +167,7 @@ void shape_gpu_columns(const Problem& problem, const Target& target, const Choic
   while (!choices.columns && columns.per_block > min_block_columns && resident < (columns.staged ? 3 : 2))
     resident = resident_at(columns.per_block / 2);
   if (is_narrow(columns) && resident < 3) {
-    shared_bytes = target.shared_bytes_per_multiprocessor - choices.l1_bytes.value_or(0);
+    shared_bytes = target.shared_bytes_per_multiprocessor;
     resident = resident_at(columns.per_block);
     while (!choices.columns && columns.per_block > min_heavy_block_columns && resident < 2)
       resident = resident_at(columns.per_block / 2);
@@ -181,13 +181,13 @@ void shape_gpu_columns(const Problem& problem, const Target& target, const Choic
     const std::int64_t all = target.shared_bytes_per_multiprocessor;
     // Each load in flight holds a line of L1, of which a narrow block uses only a sector. So L1 gets all that is left.
     kernel.shared_percent = static_cast<int>(
-        is_narrow(columns) ? divide_up(100 * std::min(resident, max_blocks) * planned_block_bytes(columns), all)
+        is_narrow(columns) ? divide_up(100 * std::min(resident, max_staged_blocks) * planned_block_bytes(columns), all)
                            : 100 * shared_bytes / all);
   }
   int words = 2 * words_per_prefetch;
   kernel.threads = columns.per_block;
   if (columns.staged) {
-    const int blocks = static_cast<int>(std::min(resident, max_blocks));
+    const int blocks = static_cast<int>(std::min(resident, max_staged_blocks));
     int warps = std::min(registers_per_multiprocessor / registers_per_staged_thread / warp_size / blocks, 10);
     const bool is_crowded = is_narrow(columns) && blocks > 2 && widest_slot(columns) == 4;
     const int registers =

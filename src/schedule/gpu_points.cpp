@@ -9,7 +9,7 @@ namespace {
 using core::divide_up;
 
 // Chosen by sweeps over the benchmark's stencils on an H100.
-constexpr TileLimits tile_limits{
+constexpr TileLimits gpu_tile_limits{
     .max_loaded_words = 256, .max_written_words = 32, .max_cost = 4000, .word_cost = 2, .min_saving = 0.12};
 constexpr int small_block = 128;
 
@@ -36,14 +36,14 @@ bool is_mostly_halo(const Plan& plan, const Kernel& kernel) {
 void choose_tile(const Problem& problem, const Plan& plan, Kernel& kernel, int crossing) {
   const Phase& phase = kernel.phases.front();
   const int fastest = kernel.order.front();
-  const int point_cost = unroll(problem, plan, kernel, phase, interior_tile(kernel, phase)).cost();
+  const int point_cost = unroll_interior(problem, plan, kernel, phase).cost();
   kernel.tile[fastest] = vector_width(plan, kernel, fastest);
   // Two narrow neighbours share enough of their halo to pay even without wide accesses.
   const bool is_narrow = size_of(plan.buffers[phase.stores.front().buffer].layout.dtype) < 8;
   if (kernel.tile[fastest] == 1 && is_narrow && halo_along(plan, kernel, fastest) > 1) kernel.tile[fastest] = 2;
-  while (kernel.tile[fastest] > 1 && kernel.tile[fastest] * point_cost > tile_limits.max_cost)
+  while (kernel.tile[fastest] > 1 && kernel.tile[fastest] * point_cost > gpu_tile_limits.max_cost)
     kernel.tile[fastest] /= 2;
-  if (crossing >= 0 && 16 * point_cost <= tile_limits.max_cost)
+  if (crossing >= 0 && 16 * point_cost <= gpu_tile_limits.max_cost)
     kernel.tile[crossing] = vector_width(plan, kernel, crossing);
   align_origins(plan, kernel);
 
@@ -51,13 +51,13 @@ void choose_tile(const Problem& problem, const Plan& plan, Kernel& kernel, int c
   for (const int dim : std::span(kernel.order).subspan(1)) {
     if (halo_along(plan, kernel, dim) > 0) shared.push_back(dim);
   }
-  TileLimits limits = tile_limits;
+  TileLimits limits = gpu_tile_limits;
   if (is_mostly_halo(plan, kernel)) limits.min_saving /= 2;
   grow_tile(problem, plan, kernel, shared, limits);
 
   if (kernel.order.size() == 1) return;
   const int second = kernel.order[1];
-  const Code code = unroll(problem, plan, kernel, phase, interior_tile(kernel, phase));
+  const Code code = unroll_interior(problem, plan, kernel, phase);
   for (int more = 1; more < 8 && more * code.loaded_words() < min_words_per_thread && more * code.cost() < 100;
        more *= 2) {
     if (2 * std::int64_t{kernel.tile[second]} <= plan.planned_size(kernel.box[second])) kernel.tile[second] *= 2;
@@ -118,8 +118,8 @@ bool turn_inputs(const Problem& problem, const Target& target, const Choices& ch
     turning.turned.push_back(buffer);
     turning.local_bytes += turning.turned_bytes(layout.dtype);
   }
-  const int point_cost = unroll(problem, plan, kernel, phase, interior_tile(kernel, phase)).cost();
-  if (turning.turned.empty() || point_cost * turning.tile[second] > tile_limits.max_cost) return false;
+  const int point_cost = unroll_interior(problem, plan, kernel, phase).cost();
+  if (turning.turned.empty() || point_cost * turning.tile[second] > gpu_tile_limits.max_cost) return false;
   turning.threads = turning.max_threads = turning.block[first] * turning.block[second];
   turning.shared_percent = 75;
   kernel = std::move(turning);
@@ -128,7 +128,7 @@ bool turn_inputs(const Problem& problem, const Target& target, const Choices& ch
 
 void choose_registers(const Problem& problem, const Choices& choices, const Plan& plan, Kernel& kernel) {
   const Phase& phase = kernel.phases.front();
-  const Code code = unroll(problem, plan, kernel, phase, interior_tile(kernel, phase));
+  const Code code = unroll_interior(problem, plan, kernel, phase);
   const bool gains = code.loaded_words() >= min_bounded_words && code.loaded_words() <= max_bounded_words &&
                      code.cost() <= max_bounded_cost;
   if (gains || choices.registers) bound_registers(kernel, choices.registers.value_or(bounded_registers));

@@ -1,9 +1,12 @@
-// What the passes need to know of meshes, and the shapes of point kernels that gather.
+// What the passes need to know of meshes.
 #pragma once
 
 #include "schedule/plan.hpp"
 
 namespace squall::schedule {
+
+/// A dimension up to this size counts as a vector's components.
+inline constexpr std::int64_t max_components = 4;
 
 /// Fills in the plan's `element_dims` and `reversals`.
 void study_tables(const Problem& problem, Plan& plan);
@@ -13,12 +16,5 @@ DimSet level_dims(const graph::Graph& graph, const Box& box, DimSet dims);
 
 /// Whether a kernel reads a table along one of its own dimensions.
 bool gathers(const Problem& problem, const Kernel& kernel);
-
-/// A thread takes one element with all its components, and keeps its neighbours' indices while it marches through the
-/// levels.
-void shape_gpu_gathers(const Problem& problem, const Target& target, const Choices& choices, const Plan& plan,
-                       Kernel& kernel);
-/// The same on a CPU, where a tile of levels shares the indices.
-void shape_cpu_gathers(const Problem& problem, const Choices& choices, const Plan& plan, Kernel& kernel);
 
 }  // namespace squall::schedule

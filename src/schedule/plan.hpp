@@ -35,7 +35,7 @@ struct Choices {
   /// How often a stencil may be recomputed per point before it is stored.
   std::optional<double> max_redundancy{};
   std::optional<bool> staged{}, keep_inputs{}, locals_in_scratch{}, stream_stores{};
-  std::optional<int> columns{}, warps{}, sweep_chunk{}, sweep_depth{}, map_words{}, l1_bytes{}, lanes{}, fold_steps{};
+  std::optional<int> columns{}, warps{}, sweep_chunk{}, sweep_depth{}, map_words{}, lanes{}, fold_steps{};
   /// Those of `ColumnStyle` and `Columns`, and the levels that a thread takes together in a map.
   std::optional<bool> heavy{}, profiles{}, levels_adjacent{};
   std::optional<int> slot_cost{}, split_cost{}, reload_cost{}, sweeps_abreast{}, map_chunk{};
@@ -137,6 +137,9 @@ struct Columns {
   /// Columns too tall for shared memory: this many blocks loop over them, each with its own part of scratch memory.
   std::int64_t scratch_blocks = 0;
   int scratch_buffer = -1;
+  /// On a CPU, the arrays with levels fastest whose columns a task turns round, on their way into or out of its local
+  /// memory. Each has the place of its patch there, which is laid out as a slot is.
+  std::map<int, std::int64_t> patches{};
 
   int level_stride(const Buffer& local) const { return local.is_profile || has_levels_adjacent ? 1 : pitch; }
   int column_stride(const Buffer& local) const { return local.is_profile ? 0 : has_levels_adjacent ? pitch : 1; }
@@ -215,6 +218,7 @@ struct Kernel {
     return (std::int64_t{block[order[0]]} * tile[order[0]] * turned_pitch() * size_of(dtype) + 7) / 8 * 8;
   }
   bool is_turned(int buffer) const { return std::ranges::count(turned, buffer) > 0; }
+  bool has_patch(int buffer) const { return columns && columns->patches.contains(buffer); }
   bool is_fed(int buffer) const { return std::ranges::count(fed, buffer) > 0; }
   std::int64_t tiles_in_block(int dim) const {
     return std::int64_t{block[dim]} * (march && march->dim == dim ? march->steps : 1);

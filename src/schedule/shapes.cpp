@@ -76,7 +76,7 @@ void force_sizes(const Kernel& kernel, const std::vector<int>& forced, std::vect
 void grow_tile(const Problem& problem, const Plan& plan, Kernel& kernel, std::span<const int> dims, TileLimits limits) {
   const Phase& phase = kernel.phases.front();
   const auto cost_per_point = [&] {
-    const Code code = unroll(problem, plan, kernel, phase, interior_tile(kernel, phase));
+    const Code code = unroll_interior(problem, plan, kernel, phase);
     double cost = code.cost() + limits.word_cost * code.loaded_words();
     for (const int dim : kernel.order) cost /= kernel.tile[dim];
     const bool fits = code.loaded_words() <= limits.max_loaded_words &&

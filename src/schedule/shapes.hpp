@@ -58,7 +58,6 @@ std::int64_t halo_along(const Plan& plan, const Kernel& kernel, int dim);
 /// Sets the entries of `sizes` that `forced` gives for the kernel's fastest dimensions.
 void force_sizes(const Kernel& kernel, const std::vector<int>& forced, std::vector<int>& sizes);
 
-/// Doubles a point kernel's tile along `dims` for as long as neighbours share enough, within the limits.
 struct TileLimits {
   int max_loaded_words;
   int max_written_words;
@@ -68,6 +67,14 @@ struct TileLimits {
   /// The share of the cost per point that a doubling must save.
   double min_saving;
 };
+/// Doubles a point kernel's tile along `dims` for as long as neighbours share enough, within the limits.
 void grow_tile(const Problem& problem, const Plan& plan, Kernel& kernel, std::span<const int> dims, TileLimits limits);
+
+/// On a mesh, a thread takes one element with all its components, and keeps its neighbours' indices while it marches
+/// through the levels.
+void shape_gpu_gathers(const Problem& problem, const Target& target, const Choices& choices, const Plan& plan,
+                       Kernel& kernel);
+/// The same on a CPU, where a tile of levels shares the indices.
+void shape_cpu_gathers(const Problem& problem, const Choices& choices, const Plan& plan, Kernel& kernel);
 
 }  // namespace squall::schedule

@@ -79,6 +79,10 @@ Tile interior_tile(const Kernel& kernel, const Phase& phase);
 /// could leave its buffer clamped to it, and then one is selected.
 Code unroll(const Problem& problem, const Plan& plan, const Kernel& kernel, const Phase& phase, const Tile& tile);
 
+inline Code unroll_interior(const Problem& problem, const Plan& plan, const Kernel& kernel, const Phase& phase) {
+  return unroll(problem, plan, kernel, phase, interior_tile(kernel, phase));
+}
+
 /// The code that gives a sweep's first carry.
 Code unroll_start(const Problem& problem, const Plan& plan, const Kernel& kernel, const Phase& phase, const Tile& tile);
 

@@ -1,5 +1,7 @@
 #include "vortex/column.hpp"
 
+#include <mutex>
+
 #include "core/dtypes.hpp"
 #include "core/shape.hpp"
 #include "vortex/decode/decoder.hpp"
@@ -8,6 +10,8 @@
 
 namespace squall::vortex {
 namespace {
+
+const Data& data_of(const Column& column) { return ColumnAccess::data(column); }
 
 const Type& innermost(const Type& type) { return type.kind == Kind::fixed_list ? innermost(type.children[0]) : type; }
 
@@ -36,8 +40,7 @@ Step repeated(const Buffer& valid, std::int64_t per_row) {
 }
 
 Column of_arrays(const Array& values, const Array* valid) {
-  if (core::ArrayAccess::memory(values) == nullptr ||
-      (valid != nullptr && core::ArrayAccess::memory(*valid) == nullptr))
+  if (!core::is_assigned(values) || (valid != nullptr && !core::is_assigned(*valid)))
     throw ArgumentError("a column cannot be made of an Array that was never assigned");
   if (core::is_complex(values.dtype()) || values.rank() < 1 || values.rank() > 2) {
     throw ArgumentError(
@@ -67,52 +70,60 @@ Column of_arrays(const Array& values, const Array* valid) {
 
 }  // namespace
 
-Column::Column(std::shared_ptr<const Type> type, std::shared_ptr<const Data> data, Device device)
-    : type_(std::move(type)), data_(std::move(data)), device_(device) {}
+struct Column::Argument {
+  std::mutex mutex;
+  Array array;
+};
+
+Column::Column(std::shared_ptr<const Type> type, std::shared_ptr<const void> data, Device device)
+    : type_(std::move(type)), data_(std::move(data)), device_(device), argument_(std::make_shared<Argument>()) {}
 Column::Column(const Array& values) : Column(of_arrays(values, nullptr)) {}
 Column::Column(const Array& values, const Array& valid) : Column(of_arrays(values, &valid)) {}
 
-std::int64_t Column::size() const { return data_->rows; }
-std::int64_t Column::null_count() const { return data_->null_count; }
+std::int64_t Column::size() const { return data_of(*this).rows; }
+std::int64_t Column::null_count() const { return data_of(*this).null_count; }
 bool Column::has_nulls() const {
   return null_count() > 0 || (type_->kind == Kind::fixed_list && elements().has_nulls());
 }
 
 Array Column::values() const {
-  if (is_text(*type_)) return data_->values.array(DType::u8, {Dim("byte").range(0, data_->values.count)});
+  if (is_text(*type_))
+    return data_of(*this).values.array(DType::u8, {Dim("byte").range(0, data_of(*this).values.count)});
   require_fixed(*type_, "values");
-  const Data* data = data_.get();
+  const Data* data = &data_of(*this);
   while (!data->values) data = &data->children[0];
   return data->values.array(innermost(*type_).dtype, ranges_of(*type_, size()));
 }
 
 Array Column::valid() const {
   Budget unlimited;
-  const Buffer valid = data_->valid ? data_->valid : evaluate(steps::constant(1, 1, size()), device_, unlimited);
+  const Buffer valid =
+      data_of(*this).valid ? data_of(*this).valid : evaluate(steps::constant(1, 1, size()), device_, unlimited);
   return valid.array(DType::boolean, {rows_of(size())});
 }
 
 Array Column::offsets() const {
-  if (!data_->offsets) throw ArgumentError(fmt::format("a column of {} has no offsets", type_->describe()));
-  return data_->offsets.array(DType::i64, {rows_of(size() + 1)});
+  if (!data_of(*this).offsets) throw ArgumentError(fmt::format("a column of {} has no offsets", type_->describe()));
+  return data_of(*this).offsets.array(DType::i64, {rows_of(size() + 1)});
 }
 
 Column Column::elements() const {
   if (type_->kind != Kind::list && type_->kind != Kind::fixed_list)
     throw ArgumentError(fmt::format("a column of {} has no elements", type_->describe()));
-  return {{type_, &type_->children[0]}, {data_, &data_->children[0]}, device_};
+  return {{type_, &type_->children[0]}, {data_, &data_of(*this).children[0]}, device_};
 }
 
 Column Column::field(std::string_view name) const {
   if (type_->kind != Kind::structure)
     throw ArgumentError(fmt::format("a column of {} has no fields", type_->describe()));
   const std::size_t position = position_of(name, type_->names, "field");
-  if (null_count() == 0) return {{type_, &type_->children[position]}, {data_, &data_->children[position]}, device_};
+  if (null_count() == 0)
+    return {{type_, &type_->children[position]}, {data_, &data_of(*this).children[position]}, device_};
   Type type = type_->children[position];
   type.is_nullable = true;
-  Data data = data_->children[position];
+  Data data = data_of(*this).children[position];
   Budget unlimited;
-  mask(data, data_->valid, unlimited);
+  mask(data, data_of(*this).valid, unlimited);
   data.null_count = count_zeros(data.valid);
   return ColumnAccess::make(std::make_shared<const Type>(std::move(type)), std::move(data), device_);
 }
@@ -122,7 +133,7 @@ Array Column::fill_null(const Literal& filler) const {
   const Words words = value_of(filler, innermost(*type_));
   if (!has_nulls()) return values();
   Budget unlimited;
-  Data data = *data_;
+  Data data = data_of(*this);
   while (!data.values) {
     Data elements = data.children[0];
     if (data.valid) mask(elements, evaluate(repeated(data.valid, data.per_row), device_, unlimited), unlimited);
@@ -147,8 +158,14 @@ Column::operator Array() const {
   return values();
 }
 
+const Array& Column::as_argument() const {
+  const std::lock_guard lock(argument_->mutex);
+  if (!core::is_assigned(argument_->array)) argument_->array = static_cast<Array>(*this);
+  return argument_->array;
+}
+
 Column Column::to(Device device) const {
-  return device == device_ ? *this : ColumnAccess::make(type_, moved(*data_, device), device);
+  return device == device_ ? *this : ColumnAccess::make(type_, moved(data_of(*this), device), device);
 }
 
 Table::Table(std::vector<std::pair<std::string, Column>> columns) {

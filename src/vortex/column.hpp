@@ -12,7 +12,7 @@ struct ColumnAccess {
   static Column make(std::shared_ptr<const Type> type, Data data, Device device) {
     return {std::move(type), std::make_shared<const Data>(std::move(data)), device};
   }
-  static const Data& data(const Column& column) { return *column.data_; }
+  static const Data& data(const Column& column) { return *static_cast<const Data*>(column.data_.get()); }
 };
 
 }  // namespace squall::vortex

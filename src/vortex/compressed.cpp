@@ -2,6 +2,7 @@
 
 #include "core/overlap.hpp"
 #include "core/shape.hpp"
+#include "runtime/parallel.hpp"
 #include "runtime/profiling.hpp"
 #include "vortex/column.hpp"
 #include "vortex/read/exact.hpp"
@@ -22,7 +23,7 @@ std::byte* checked_output(const Array& array, std::string_view name, DType dtype
   const auto refuse = [&](const std::string& problem) {
     throw ArgumentError(fmt::format("decode_into: {} {}", name, problem));
   };
-  if (core::ArrayAccess::memory(array) == nullptr) refuse("was never assigned");
+  if (!core::is_assigned(array)) refuse("was never assigned");
   if (array.dtype() != dtype) refuse(fmt::format("must hold {}, but holds {}", name_of(dtype), name_of(array.dtype())));
   if (array.device() != device)
     refuse(fmt::format("is on {}, but the column on {}", array.device().name(), device.name()));
@@ -30,7 +31,7 @@ std::byte* checked_output(const Array& array, std::string_view name, DType dtype
     refuse(fmt::format("must have {} rows{}, but has {}", rows, words > 1 ? fmt::format(" of {} words", words) : "",
                        core::describe(array.ranges())));
   }
-  if (array.is_read_only() || !is_dense(array)) refuse("must be dense and writable");
+  if (array.is_read_only() || !core::is_dense(array)) refuse("must be dense and writable");
   core::ArrayAccess::memory(array)->use_on_current_stream();
   return core::ArrayAccess::data(array);
 }
@@ -116,8 +117,8 @@ struct Compressed::State final : core::Memory, core::Feed {
       uploaded = lower_on_gpu(contents, fetches, Stream(device), budget);
     } else {
       held.resize(fetches.size());
-      in_parallel(std::ssize(fetches),
-                  [&](std::int64_t n) { held[n] = lower_on_host(contents, fetches[n], budget).held; });
+      runtime::in_parallel(std::ssize(fetches),
+                           [&](std::int64_t n) { held[n] = lower_on_host(contents, fetches[n], budget).held; });
     }
 
     const bool has_validity =
@@ -136,7 +137,7 @@ struct Compressed::State final : core::Memory, core::Feed {
 };
 
 Compressed File::load(const std::string& column, Device device, const std::optional<Rows>& rows) const {
-  const Contents& contents = *contents_;
+  const Contents& contents = FileAccess::contents(*this);
   const std::size_t position = position_of(column, contents.schema.names, "column");
   const Type& type = contents.schema.children[position];
   if (!is_fixed(type)) {

@@ -12,19 +12,20 @@ struct Batches::State {
 
 std::optional<Table> Batches::next() { return state_->scan.read_batch(state_->max_rows); }
 
-const Type& File::schema() const { return contents_->schema; }
-std::int64_t File::num_rows() const { return contents_->layout.rows; }
+const Type& File::schema() const { return FileAccess::contents(*this).schema; }
+std::int64_t File::num_rows() const { return FileAccess::contents(*this).layout.rows; }
 
 Table File::read(const std::vector<std::string>& columns, const ReadOptions& options) const {
   const runtime::gpu::NamedRange range("vortex read");
-  return Scan(contents_, columns, options).read_all();
+  return Scan(FileAccess::share(*this), columns, options).read_all();
 }
 
 Batches File::batches(std::int64_t max_rows, const std::vector<std::string>& columns,
                       const ReadOptions& options) const {
   if (max_rows < 1) throw ArgumentError(fmt::format("a batch must have at least 1 row, not {}", max_rows));
   Batches batches;
-  batches.state_ = std::make_shared<Batches::State>(Batches::State{{contents_, columns, options}, max_rows});
+  batches.state_ =
+      std::make_shared<Batches::State>(Batches::State{{FileAccess::share(*this), columns, options}, max_rows});
   return batches;
 }
 

@@ -1,3 +1,4 @@
+#include "distributed/letters.hpp"
 #include "distributed/ranks.hpp"
 #include "squall/nufft/plan.hpp"
 
@@ -9,8 +10,8 @@ using distributed::distribute;
 using distributed::gather;
 using distributed::local;
 
-const std::vector<Range> grid{K.range(0, 5), J.range(-2, 11), I.range(0, 23)};
-const Formula values = [](Int i, Int j, Int k) { return noise(i, j, k); };
+const std::vector<Range> box{K.range(0, 5), J.range(-2, 11), I.range(0, 23)};
+const Formula noisy = [](Int i, Int j, Int k) { return noise(i, j, k); };
 
 TEST(Decompositions, CutTheLeastSurfaceIntoNearlyEqualBlocks) {
   on_ranks({6}, [&](const Communicator& world, Device) {
@@ -29,13 +30,13 @@ TEST(Decompositions, ThatMakeNoSenseAreRefusedOnAllRanks) {
   on_ranks({4}, [&](const Communicator& world, Device) {
     const auto refusal = [](const std::function<void()>& make) { return message_of<ArgumentError>(make); };
     EXPECT_THAT(refusal([&] {
-                  Decomposition(world, grid, {1, 3, 0});
+                  Decomposition(world, box, {1, 3, 0});
                 }),
                 HasSubstr("1 by 3 by 0 parts cannot make one block for each of 4"));
-    EXPECT_THAT(refusal([&] { Decomposition(world, grid, {4}); }), HasSubstr("3 dimensions was given 1 counts"));
+    EXPECT_THAT(refusal([&] { Decomposition(world, box, {4}); }), HasSubstr("3 dimensions was given 1 counts"));
     EXPECT_THAT(refusal([&] { Decomposition(world, std::vector<Range>()); }),
                 HasSubstr("1 to 3 dimensions, but got 0"));
-    EXPECT_THAT(refusal([&] { Decomposition(world, {grid[0], grid[0]}); }), HasSubstr("k twice"));
+    EXPECT_THAT(refusal([&] { Decomposition(world, {box[0], box[0]}); }), HasSubstr("k twice"));
     EXPECT_THAT(refusal([&] { Decomposition(world, {I.range(0, world.rank() == 2 ? 9 : 8)}); }),
                 HasSubstr("the ranks 0 and 2 differ"));
     EXPECT_THAT(refusal([&] { Decomposition::from_cuts(world, {{I, {0, 5, 4, 8, 9}}}); }), HasSubstr("never fall"));
@@ -54,9 +55,9 @@ SQUALL_TEST_ON_EACH_BACKEND(DistributedArrays);
 
 TEST_P(DistributedArrays, AreScatteredAndGathered) {
   on_ranks({6, GetParam()}, [&](const Communicator& world, Device on) {
-    const Decomposition split(world, {grid[1], grid[2]});
+    const Decomposition split(world, {box[1], box[2]});
     for (const DType dtype : {DType::boolean, DType::i16, DType::f32, DType::c128}) {
-      const Array whole = tabulate(dtype, grid, [](Int i, Int j, Int k) {
+      const Array whole = tabulate(dtype, box, [](Int i, Int j, Int k) {
                             return std::round(9 * noise(i, j, k)) * (i % 3 != 0);
                           }).transposed({I, K, J});
       const Array spread = distributed::scatter(world.rank() == 4 ? whole : Array(), split, 4).to(on);
@@ -66,14 +67,13 @@ TEST_P(DistributedArrays, AreScatteredAndGathered) {
       EXPECT_TRUE(world.rank() == 1 ? have_same_bits(back, whole) : testing::AssertionResult(back.size() == 0));
     }
     // Several ranks hold each element of this one.
-    EXPECT_TRUE(follows(gather(distribute(tabulate(DType::f64, {grid[2]}, values, on), split), all_ranks), values));
+    EXPECT_TRUE(follows(gather(distribute(tabulate(DType::f64, {box[2]}, noisy, on), split), all_ranks), noisy));
   });
 }
 
 TEST_P(DistributedArrays, HaveViewsThatCanBeFilledAndCopied) {
   on_ranks({3, GetParam()}, [&](const Communicator& world, Device on) {
-    const Array u = distribute(tabulate(DType::f64, grid, values, on), Decomposition(world, {grid[2]})),
-                v = empty_like(u);
+    const Array u = distribute(tabulate(DType::f64, box, noisy, on), Decomposition(world, {box[2]})), v = empty_like(u);
     fill(v, 2);
     copy(v[I.range(3, 9)], u);
     EXPECT_EQ(local(v[I.range(3, 9)]).size(), 65 * (std::array{5, 1, 0}.at(world.rank())));
@@ -86,7 +86,7 @@ TEST(DistributedArray, CanBeTheModelsOwnMemory) {
   on_ranks({2}, [&](const Communicator& world, Device) {
     const Decomposition split = Decomposition::from_cuts(world, {{I, {0, 3, 10}}});
     const Range own = split.own_indices(I).range(I);
-    const Array memory = tabulate(DType::f64, {I.range(own.begin - 1, own.end + 1)}, values);
+    const Array memory = tabulate(DType::f64, {I.range(own.begin - 1, own.end + 1)}, noisy);
     const Array u = distributed::from_local(memory, {I.range(0, 10)}, split);
     EXPECT_EQ(local(u).data<double>(), memory.data<double>() + 1);
     jit([](Field x) { return periodic(x, I)(I + 1); }).into(u, u);
@@ -100,7 +100,7 @@ TEST(DistributedArray, CanBeTheModelsOwnMemory) {
 
 TEST(DistributedArray, NeverPassesForAWholeOne) {
   on_ranks({2}, [&](const Communicator& world, Device) {
-    const Array whole = tabulate(DType::f64, {I.range(0, 9)}, values),
+    const Array whole = tabulate(DType::f64, {I.range(0, 9)}, noisy),
                 u = distribute(whole, Decomposition(world, {I.range(0, 9)}));
     for (const std::function<void()>& use : std::vector<std::function<void()>>{
              [&] { u.to_vector<double>(); }, [&] { u.at<double>({0}); }, [&] { copy(whole, u); },
@@ -114,8 +114,8 @@ TEST(DistributedCalls, NameWhatCannotRunAcrossRanks) {
   // One rank refuses what many would.
   for (const int ranks : {1, 3}) {
     on_ranks({ranks}, [&](const Communicator& world, Device) {
-      const Decomposition split(world, {grid[2]});
-      const Array whole = tabulate(DType::f64, grid, values), u = distribute(whole, split);
+      const Decomposition split(world, {box[2]});
+      const Array whole = tabulate(DType::f64, box, noisy), u = distribute(whole, split);
       const auto refusal = [](const std::function<void()>& call) { return message_of<ArgumentError>(call); };
       const auto add = jit("add", [](Field a, Field b) { return a + b; });
       EXPECT_THAT(refusal([&] { jit("running", [](Field x) { return scan(I, std::plus<>(), 0, x); })(u); }),
@@ -123,7 +123,7 @@ TEST(DistributedCalls, NameWhatCannotRunAcrossRanks) {
       EXPECT_THAT(refusal([&] { jit([](Field x) { return rename(x, I, Dim("x")); })(u); }),
                   HasSubstr("cannot rename i"));
       EXPECT_THAT(refusal([&] { add.into(whole, u, u); }), HasSubstr("but is not a distributed array"));
-      EXPECT_THAT(refusal([&] { add(u, distribute(whole, Decomposition(world, {grid[2]}))); }),
+      EXPECT_THAT(refusal([&] { add(u, distribute(whole, Decomposition(world, {box[2]}))); }),
                   HasSubstr("different decompositions"));
       EXPECT_THAT(refusal([&] { add.tune(u, u); }), HasSubstr("cannot be tuned"));
       EXPECT_THAT(refusal([&] { gather(u, 3); }), HasSubstr("the root is 3"));
@@ -147,14 +147,14 @@ TEST(DistributedCalls, NameWhatCannotRunAcrossRanks) {
 TEST(Ranks, ShareOutTheNodeWithThoseOfOtherCommunicators) {
   const ScopedVariable rank("OMPI_COMM_WORLD_LOCAL_RANK", "5"), size("OMPI_COMM_WORLD_LOCAL_SIZE", "8");
   on_ranks({1}, [](const Communicator& world, Device) {
-    EXPECT_EQ(std::pair(world.transport().rank_on_node, world.transport().ranks_on_node), std::pair(5, 8));
+    EXPECT_EQ(std::pair(transport_of(world).rank_on_node, transport_of(world).ranks_on_node), std::pair(5, 8));
     EXPECT_EQ(world.device(), gpu_count() > 0 ? Device::gpu(5 % gpu_count()) : Device::cpu());
   });
 }
 
 TEST(DistributedCalls, CountAndReleaseTheirScratchMemory) {
   on_ranks({2}, [&](const Communicator& world, Device) {
-    const Array u = distribute(tabulate(DType::f64, grid, values), Decomposition(world, {grid[2]}));
+    const Array u = distribute(tabulate(DType::f64, box, noisy), Decomposition(world, {box[2]}));
     const auto program = jit([](Field x) { return periodic(x, I)(I + 1); });
     (void)program(u);
     EXPECT_GE(program.scratch_bytes(), 2 * 65 * 8);

@@ -1,5 +1,7 @@
 #include "distributed/ranks.hpp"
 
+#include "distributed/letters.hpp"
+
 namespace squall::test {
 namespace {
 
@@ -64,7 +66,7 @@ TEST_P(Exchanges, SendWhatTheArraysHeldAtTheStart) {
       fill(u[own], 10 * step + 2);
       exchange.wait();
       // By then the receiver has mapped what it can.
-      if (step == 0) world.transport().all_to_all(std::vector<Int>(3));
+      if (step == 0) transport_of(world).all_to_all(std::vector<Int>(3));
       if (world.rank() == 2) {
         EXPECT_TRUE(follows(u, [&](Int, Int j, Int) { return 10 * step + j; }));
       }

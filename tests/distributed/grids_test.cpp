@@ -10,7 +10,7 @@ using distributed::local;
 
 SQUALL_TEST_ON_EACH_BACKEND(Blocks);
 
-const std::vector<Range> grid{K.range(0, 5), J.range(0, 11), I.range(0, 23)};
+const std::vector<Range> cuboid{K.range(0, 5), J.range(0, 11), I.range(0, 23)};
 
 Int wrapped(Int index, Int size) { return (index % size + size) % size; }
 
@@ -24,8 +24,8 @@ TEST_P(Blocks, ReadCornersAndApplyEdgeRulesOnlyAtTheTrueBoundary) {
     return u(i + 2, j - 1, k + 1) + 3 * u(i - 1, j + 1, k) + (j == 0 ? 100 : 0) + static_cast<double>(i);
   };
   on_ranks({GetParam() == Backend::cpu ? 2 : 12, GetParam()}, [&](const Communicator& world, Device on) {
-    const Decomposition split(world, grid, world.size() == 2 ? std::vector{1, 1, 2} : std::vector{2, 2, 3});
-    const Array u = distribute(random_array(DType::f64, grid, 0, on), split);
+    const Decomposition split(world, cuboid, world.size() == 2 ? std::vector{1, 1, 2} : std::vector{2, 2, 3});
+    const Array u = distribute(random_array(DType::f64, cuboid, 0, on), split);
     EXPECT_TRUE(follows(local(program(u)), wanted));
     program.into(u, u);
     EXPECT_TRUE(follows(gather(u, all_ranks), wanted));
@@ -106,7 +106,7 @@ TEST(Halos, TakeOneMessageToEachNeighbourForAllFieldsAndStages) {
 
 TEST(Halos, AreNotSentForAProgramThatReadsNone) {
   on_ranks({3}, [&](const Communicator& world, Device) {
-    const Array u = distribute(random_array(DType::f64, grid, 0), Decomposition(world, {grid[2]}));
+    const Array u = distribute(random_array(DType::f64, cuboid, 0), Decomposition(world, {cuboid[2]}));
     const auto program = jit([](Field x) { return scan(K, std::plus<>(), 0, clamp(x, J)(J + 1)); });
     const Array out = program(u);
     log_of(world) = {};

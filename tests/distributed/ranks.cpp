@@ -6,6 +6,7 @@
 #include <set>
 #include <thread>
 
+#include "distributed/letters.hpp"
 #include "runtime/gpu.hpp"
 
 namespace squall::test {
@@ -143,6 +144,6 @@ void on_ranks(const World& world, const std::function<void(const Communicator&, 
   EXPECT_FALSE(was_abandoned) << "a rank waited for a message that was never sent";
 }
 
-Log& log_of(const Communicator& communicator) { return static_cast<ThreadTransport&>(communicator.transport()).log; }
+Log& log_of(const Communicator& communicator) { return static_cast<ThreadTransport&>(transport_of(communicator)).log; }
 
 }  // namespace squall::test

@@ -1,4 +1,6 @@
 // Runs the blocks of docs/files.md, which extract.cmake puts in a file.
+#include <numeric>
+
 #include "runtime/files.hpp"
 #include "squall/io/mesh.hpp"
 #include "support/support.hpp"
@@ -19,9 +21,14 @@ class FilesPage : public testing::Test {
 };
 
 TEST_F(FilesPage, ReadsAndWrites) {
-  const Array field = tabulate(DType::f64, {Dim{"time"}.range(0, 2), J.range(0, 3), I.range(0, 5)},
-                               [](Int i, Int j, Int) { return i + 7 * j; });
-  io::write_netcdf("era5.nc", {{"z", field}});
+  const Range north = Dim{"latitude"}.range(0, 3), east = Dim{"longitude"}.range(0, 5);
+  std::vector<double> values(30);
+  std::iota(values.begin(), values.end(), -11);
+  io::write_netcdf("era5.nc", {{"z",
+                                asarray(values, {Dim{"time"}.range(0, 2), north, east}),
+                                {},
+                                {{"latitude", asarray(std::vector{60.0, 0.0, -60.0}, {north})},
+                                 {"longitude", asarray(std::vector{0.0, 10.0, 20.0, 30.0, 40.0}, {east})}}}});
   const auto smooth = jit([](Field u) { return u / 2; });
 #include "files_1.inc"
   EXPECT_EQ(io::read_netcdf("smooth.nc", "z").values.at<double>({1, 2, 4}), 9);

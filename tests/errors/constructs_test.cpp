@@ -39,6 +39,8 @@ Field as_complex(Field x) { return cast(x, c64); }
 TEST_F(WrongConstructs, Reductions) {
   refuses<ArgumentError>("step: cannot reduce along k: no argument has that dimension; 'u' has (j, i)",
                          [](Field f) { return sum(f, K); });
+  EXPECT_THAT(message_of<ArgumentError>([] { jit([](Field z) { return z(K + 1); })(empty(c64, {I.range(0, 3)})); }),
+              testing::EndsWith("no argument has that dimension; 1 has (i)"));
   refuses<ArgumentError>("a reduction along i needs a field with that dimension",
                          [](Field f) { return max(sum(f, I), I); });
   refuses<ArgumentError>("a reduction was given i twice", [](Field f) { return sum(f, {I, J, I}); });

@@ -9,11 +9,11 @@ namespace {
 
 using model::L;
 
-constexpr Int nx = 23, ny = 5;
+constexpr Int columns_i = 23, columns_j = 5;
 
 /// A formula of (i, j, level) on `levels`, which may have any name.
 Array columns(Range levels, bool levels_fastest, const Formula& formula, Device device) {
-  const Range x = I.range(0, nx), y = J.range(0, ny), z = K.range(levels.begin, levels.end);
+  const Range x = I.range(0, columns_i), y = J.range(0, columns_j), z = K.range(levels.begin, levels.end);
   const auto order = [&](Range up) { return levels_fastest ? std::vector{y, x, up} : std::vector{up, y, x}; };
   return asarray(values_of(tabulate(DType::f64, order(z), formula)), order(levels)).to(device);
 }
@@ -57,8 +57,8 @@ void check_remap(Device device, Range from, Range to, const Formula& source, con
                                            columns(L.range(to.begin, to.end + 1), levels_fastest, target, device));
   ASSERT_EQ(result.range(L), to);
   const Array means = result.to("cpu").transposed({I, J, L});
-  for (Int column = 0; column < nx * ny; ++column) {
-    const Int i = column % nx, j = column / nx;
+  for (Int column = 0; column < columns_i * columns_j; ++column) {
+    const Int i = column % columns_i, j = column / columns_i;
     double gain = 0, least = HUGE_VAL, most = -HUGE_VAL;
     for (Int k = from.begin; k < from.end; ++k) {
       gain -= q(i, j, k) * (source(i, j, k + 1) - source(i, j, k));

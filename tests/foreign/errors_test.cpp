@@ -12,7 +12,7 @@ using testing::EndsWith;
 /// What the next trace of "fail" does.
 void (*failure)() = nullptr;
 
-void programs(foreign::Registry& registry) {
+void faulty_programs(foreign::Registry& registry) {
   registry.add("negate", {"x"}, [](Field x) { return -x; });
   registry.add("fetch", {"p", "table"}, [](Field p, const Connectivity& table) { return p(table[0]); });
   registry.add("fail", {"x"}, [](Field x) {
@@ -31,7 +31,7 @@ testing::AssertionResult is_refused(int code, std::string_view part, int wanted 
 
 class ForeignErrors : public testing::Test {
  protected:
-  void SetUp() override { ASSERT_EQ(squall_load(programs), SQUALL_OK) << squall_message(); }
+  void SetUp() override { ASSERT_EQ(squall_load(faulty_programs), SQUALL_OK) << squall_message(); }
 
   /// Calls with an argument that `spoil` has changed.
   int call_with(void (*spoil)(squall_argument&)) const {
@@ -146,7 +146,7 @@ TEST_F(ForeignErrors, AWrongDefinitionLoadsNothing) {
                          }),
                          "no tables", SQUALL_FILE_ERROR));
   EXPECT_TRUE(is_refused(call_by_name("fine", {good}, {good}), "there is no program 'fine'"));
-  EXPECT_EQ(squall_load(programs), SQUALL_OK);
+  EXPECT_EQ(squall_load(faulty_programs), SQUALL_OK);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "core/dtypes.hpp"
 #include "graph/op.hpp"
+#include "graph/specials.hpp"
 #include "support/support.hpp"
 
 namespace squall::test {
@@ -21,7 +22,6 @@ using Exact = std::complex<long double>;
 using C64 = std::complex<float>;
 using C128 = std::complex<double>;
 
-constexpr double inf = std::numeric_limits<double>::infinity(), nan = std::numeric_limits<double>::quiet_NaN();
 constexpr std::array integers{i8, i16, i32, i64, u8, u16, u32, u64};
 
 /// Traces `function` on a field of each dtype, then on a number of each kind.

@@ -1,5 +1,6 @@
 #include <limits>
 
+#include "graph/specials.hpp"
 #include "support/support.hpp"
 
 namespace squall::test {
@@ -7,7 +8,6 @@ namespace {
 
 SQUALL_TEST_ON_EACH_BACKEND(Numbers);
 
-constexpr double inf = std::numeric_limits<double>::infinity(), nan = std::numeric_limits<double>::quiet_NaN();
 constexpr int int_min = std::numeric_limits<int>::min(), int_max = std::numeric_limits<int>::max();
 
 /// The values, repeated so that they fall in vector lanes as well as in a loop's tail.

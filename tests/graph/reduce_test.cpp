@@ -2,6 +2,7 @@
 #include <complex>
 #include <limits>
 
+#include "graph/specials.hpp"
 #include "support/support.hpp"
 
 namespace squall::test {
@@ -10,7 +11,6 @@ namespace {
 SQUALL_TEST_ON_EACH_BACKEND(Reduce);
 
 using enum DType;
-constexpr double inf = std::numeric_limits<double>::infinity(), nan = std::numeric_limits<double>::quiet_NaN();
 
 /// Splits at the index that is a multiple of the highest power of two, which is 0 if that lies inside.
 template <class T = float, class Combine, class Leaf>

@@ -11,39 +11,41 @@ using namespace vortex;
 SQUALL_VORTEX_TEST(VortexFiles);
 SQUALL_VORTEX_TEST(VortexCompressed);
 
-constexpr Int rows = 300'007;
+constexpr Int file_rows = 300'007;
 
-Int count_at(Int row) { return row / 3 - 5000 + static_cast<Int>(noise(row, 0, 0) * 40); }
-double depth_at(Int row) { return std::floor(noise(row, 1, 0) * 5000) / 100; }
-bool has_depth(Int row) { return row < 140'000 || noise(row, 2, 0) < 0.8; }
+Int sampled_count(Int row) { return row / 3 - 5000 + static_cast<Int>(noise(row, 0, 0) * 40); }
+double sampled_depth(Int row) { return std::floor(noise(row, 1, 0) * 5000) / 100; }
+bool is_depth_sampled(Int row) { return row < 140'000 || noise(row, 2, 0) < 0.8; }
 
 void write_sample(const std::string& path) {
-  write(path, {{"count", line(made<Int>(rows, count_at))},
-               {"depth", {line(made<double>(rows, depth_at)), booleans(rows, has_depth)}}});
+  write(path, {{"count", line(made<Int>(file_rows, sampled_count))},
+               {"depth", {line(made<double>(file_rows, sampled_depth)), booleans(file_rows, is_depth_sampled)}}});
 }
 
 TEST_P(VortexFiles, GivesRowsInOrderWhateverTheWaves) {
   write_sample(path);
   const File file = open(path);
-  EXPECT_EQ(file.num_rows(), rows);
+  EXPECT_EQ(file.num_rows(), file_rows);
   EXPECT_EQ(file.schema().describe(), "structure<count: i64, depth: f64?>");
   for (const Int wave_bytes : {Int{1}, hooks().wave_bytes.load()}) {
     hooks().wave_bytes = wave_bytes;
-    const Table table = file.read({"depth", "count"}, {.rows = Rows{5, rows}, .device = device});
+    const Table table = file.read({"depth", "count"}, {.rows = Rows{5, file_rows}, .device = device});
     EXPECT_THAT(table.names(), ElementsAre("depth", "count"));
     EXPECT_EQ(table["count"].device(), device);
-    EXPECT_EQ(table["count"].values().to_vector<Int>(), made<Int>(rows - 5, [](Int n) { return count_at(n + 5); }));
+    EXPECT_EQ(table["count"].values().to_vector<Int>(),
+              made<Int>(file_rows - 5, [](Int n) { return sampled_count(n + 5); }));
     EXPECT_EQ(table["depth"].fill_null(-1).to_vector<double>(),
-              made<double>(rows - 5, [](Int n) { return has_depth(n + 5) ? depth_at(n + 5) : -1; }));
+              made<double>(file_rows - 5, [](Int n) { return is_depth_sampled(n + 5) ? sampled_depth(n + 5) : -1; }));
   }
 }
 
 TEST_P(VortexFiles, FiltersInBatches) {
   write_sample(path);
   std::vector<Int> wanted, got;
-  for (Int row = 0; row < rows; ++row) {
-    if ((count_at(row) > 60'000 || count_at(row) < -4000) && has_depth(row) && depth_at(row) <= 2.5)
-      wanted.push_back(count_at(row));
+  for (Int row = 0; row < file_rows; ++row) {
+    if ((sampled_count(row) > 60'000 || sampled_count(row) < -4000) && is_depth_sampled(row) &&
+        sampled_depth(row) <= 2.5)
+      wanted.push_back(sampled_count(row));
   }
   const Filter filter = (col("count") > 60'000 || col("count") < -4000) && col("depth") <= 2.5;
   Batches batches = open(path).batches(50'001, {"count"}, {.filter = filter, .device = device});
@@ -57,7 +59,7 @@ TEST_P(VortexFiles, AColumnPassesForAnArrayOnlyWithoutNulls) {
   write_sample(path);
   const File file = open(path);
   const Array early = file.read({"depth"}, {.rows = Rows{139'990, 140'000}, .device = device})["depth"];
-  EXPECT_EQ(early.to_vector<double>(), made<double>(10, [](Int n) { return depth_at(n + 139'990); }));
+  EXPECT_EQ(early.to_vector<double>(), made<double>(10, [](Int n) { return sampled_depth(n + 139'990); }));
   const Column all = file.read({"depth"}, {.device = device})["depth"];
   EXPECT_THAT(message_of<ArgumentError>([&] { (void)static_cast<Array>(all); }), HasSubstr("fill_null"));
 }
@@ -116,17 +118,17 @@ TEST_P(VortexCompressed, FillsArraysOnAnyStreamAndInAGraph) {
   write_sample(path);
   const Compressed column = open(path).load("depth", device);
   const StreamScope scope{Stream(device)};
-  const Array values = empty(DType::f64, {I.range(0, rows)}, device),
-              valid = empty(DType::boolean, {I.range(0, rows)}, device);
+  const Array values = empty(DType::f64, {I.range(0, file_rows)}, device),
+              valid = empty(DType::boolean, {I.range(0, file_rows)}, device);
   std::function<void()> decode = [&] { column.decode_into(values, valid); };
   // A capture refuses allocations and waits.
   if (device.is_gpu()) decode = runtime::gpu::capture(device, decode);
   fill(values, -7);
   decode();
   EXPECT_EQ(Column(values, valid).fill_null(-1).to_vector<double>(),
-            made<double>(rows, [](Int row) { return has_depth(row) ? depth_at(row) : -1; }));
+            made<double>(file_rows, [](Int row) { return is_depth_sampled(row) ? sampled_depth(row) : -1; }));
   EXPECT_THAT(message_of<ArgumentError>([&] { column.decode_into(values); }), HasSubstr("needs `valid` too"));
-  EXPECT_THAT(message_of<ArgumentError>([&] { column.decode_into(values[I.range(1, rows)], valid); }),
+  EXPECT_THAT(message_of<ArgumentError>([&] { column.decode_into(values[I.range(1, file_rows)], valid); }),
               HasSubstr("values must have 300007 rows"));
   EXPECT_THAT(message_of<ArgumentError>([&] { column.decode_into(valid, valid); }), HasSubstr("must hold f64"));
 }

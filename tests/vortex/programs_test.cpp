@@ -202,6 +202,17 @@ TEST_P(VortexPrograms, NeverTakeANullForANumber) {
   EXPECT_TRUE(decoded_first(program.explain(filled, valid)).empty());
 }
 
+TEST_P(VortexPrograms, TakeDecodedColumnsUnlessTheyHaveNulls) {
+  const auto add = jit("add", [](Field x, const std::vector<Field>& others) { return x + others[0] + others[1]; });
+  const Column decoded = Column(counts()).to(device), gapped = Column(depths(), booleans(rows, has_depth)).to(device);
+  EXPECT_EQ(add(load(counts()), std::vector{decoded, decoded}).to_vector<std::int32_t>(),
+            made<std::int32_t>(rows, [](Int row) { return 3 * count_at(row); }));
+  EXPECT_THAT(message_of<ArgumentError>([&] {
+                add(gapped, std::vector{decoded, decoded});
+              }),
+              HasSubstr("add: the column has nulls"));
+}
+
 TEST_P(VortexPrograms, TakeColumnsWithoutRowsButNoneAsAnOutput) {
   const Compressed none = load(counts(), Rows{9, 9});
   EXPECT_EQ(jit([](Field x) { return sum(x); })(none).item<Int>(), 0);

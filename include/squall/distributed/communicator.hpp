@@ -64,10 +64,9 @@ class Communicator {
   /// Prints the rank and the message to standard error, and ends all ranks with the status 1.
   [[noreturn]] void abort(std::string_view message) const;
 
-  /// For the library.
-  detail::Transport& transport() const { return *transport_; }
-
  private:
+  friend struct CommunicatorAccess;
+
   std::shared_ptr<detail::Transport> transport_;
   bool is_gpu_aware_;
 };

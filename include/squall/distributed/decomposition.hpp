@@ -9,8 +9,6 @@
 
 namespace squall::distributed {
 
-struct Ownership;
-
 /// Where a dimension is cut: part n has the indices from `bounds[n]` up to `bounds[n + 1]`.
 struct Cuts {
   Dim dim;
@@ -36,12 +34,11 @@ class Decomposition {
   /// The global index at each local index of this rank, as i64 on the CPU. In a block the two are equal.
   Array own_indices(Dim dim) const;
 
-  /// For the library.
-  explicit Decomposition(std::shared_ptr<Ownership> ownership) : ownership_(std::move(ownership)) {}
-  const std::shared_ptr<Ownership>& ownership() const { return ownership_; }
-
  private:
-  std::shared_ptr<Ownership> ownership_;
+  friend struct DecompositionAccess;
+  explicit Decomposition(std::shared_ptr<void> ownership) : ownership_(std::move(ownership)) {}
+
+  std::shared_ptr<void> ownership_;
 };
 
 }  // namespace squall::distributed

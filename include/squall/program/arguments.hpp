@@ -64,8 +64,8 @@ class Listing {
     } else {
       static_assert(
           std::is_same_v<T, Array>,
-          "an argument must be an Array, a number, a Connectivity, a string, an enum, a Dim, as_static(...), or a "
-          "tuple, pair, array, vector, optional or std::map<std::string, ...> of these");
+          "an argument must be an Array, a number, a Connectivity, a Mesh, a Vortex column, a string, an enum, a Dim, "
+          "as_static(...), or a tuple, pair, array, vector, optional or std::map<std::string, ...> of these");
       add({&value});
     }
   }

@@ -8,14 +8,26 @@
 #include <vector>
 
 #include "squall/core/array.hpp"
+#include "squall/graph/structure.hpp"
 #include "squall/vortex/literal.hpp"
 #include "squall/vortex/type.hpp"
 
+namespace squall::detail {
+
+/// A program takes a column as one array.
+template <class Column>
+struct ColumnStructure {
+  static constexpr bool has_fields = false;
+  static void walk(const Column& column, auto& visitor) { visitor.leaf(column.as_argument()); }
+  static auto transform(const Column& column, auto& function) { return function(column.as_argument()); }
+};
+
+}  // namespace squall::detail
+
 namespace squall::vortex {
 
-struct Data;
-
 /// Decoded rows of one type on one device. Its arrays run along Dim("row") from 0, and copies share them.
+/// Where it converts to an `Array`, it can be an argument of a program.
 class Column {
  public:
   /// Numbers or booleans: a vector, or a matrix whose rows become fixed-size lists. A dense array is not copied.
@@ -51,11 +63,16 @@ class Column {
 
  private:
   friend struct ColumnAccess;
-  Column(std::shared_ptr<const Type> type, std::shared_ptr<const Data> data, Device device);
+  friend struct detail::ColumnStructure<Column>;
+  struct Argument;
+  Column(std::shared_ptr<const Type> type, std::shared_ptr<const void> data, Device device);
+  /// The conversion, which lives as long as the column.
+  const Array& as_argument() const;
 
   std::shared_ptr<const Type> type_;
-  std::shared_ptr<const Data> data_;
+  std::shared_ptr<const void> data_;
   Device device_;
+  std::shared_ptr<Argument> argument_;
 };
 
 /// Named columns of one length.
@@ -77,3 +94,6 @@ class Table {
 };
 
 }  // namespace squall::vortex
+
+template <>
+struct squall::detail::Structure<squall::vortex::Column> : ColumnStructure<vortex::Column> {};

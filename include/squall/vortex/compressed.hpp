@@ -4,7 +4,6 @@
 #include <memory>
 #include <optional>
 
-#include "squall/graph/structure.hpp"
 #include "squall/vortex/column.hpp"
 
 namespace squall::vortex {
@@ -33,7 +32,7 @@ class Compressed {
 
  private:
   friend class File;
-  friend struct detail::Structure<Compressed>;
+  friend struct detail::ColumnStructure<Compressed>;
   struct State;
   explicit Compressed(std::shared_ptr<const State> state);
   /// An array without an address, through which a program reads the column.
@@ -46,8 +45,4 @@ class Compressed {
 }  // namespace squall::vortex
 
 template <>
-struct squall::detail::Structure<squall::vortex::Compressed> {
-  static constexpr bool has_fields = false;
-  static void walk(const vortex::Compressed& column, auto& visitor) { visitor.leaf(column.as_argument()); }
-  static auto transform(const vortex::Compressed& column, auto& function) { return function(column.as_argument()); }
-};
+struct squall::detail::Structure<squall::vortex::Compressed> : ColumnStructure<vortex::Compressed> {};

@@ -57,8 +57,6 @@ class Batches {
   std::shared_ptr<State> state_;
 };
 
-struct Contents;
-
 /// An open file. Threads may share it. It closes with its last copy or `Batches`.
 class File {
  public:
@@ -77,7 +75,7 @@ class File {
  private:
   friend struct FileAccess;
   File() = default;
-  std::shared_ptr<const Contents> contents_;
+  std::shared_ptr<const void> contents_;
 };
 
 /// Reads only the footer.

@@ -8,8 +8,6 @@
 
 namespace squall::vortex {
 
-struct Condition;
-
 /// A condition on rows, such as `col("depth") > 200 && col("name") == "Argo"`. A null passes no comparison, and a NaN
 /// only `!=`. Strings compare by their bytes. It can have up to 4,096 comparisons.
 class Filter {
@@ -22,7 +20,7 @@ class Filter {
 
  private:
   friend struct FilterAccess;
-  std::shared_ptr<const Condition> condition_;
+  std::shared_ptr<const void> condition_;
 };
 
 /// A column's name, to be compared with a value.

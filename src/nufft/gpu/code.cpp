@@ -38,13 +38,6 @@ std::vector<runtime::gpu::KernelName> names_of(const Kind& kind) {
   return names;
 }
 
-std::string binary_of(Device device, const Kind& kind) {
-  std::optional<std::string> binary =
-      runtime::build_for_gpu(source_of(kind), runtime::gpu::properties(device).architecture, true);
-  if (!binary) throw CompileError("the NUFFT's kernels cannot be compiled by " + runtime::gpu::compiler_version());
-  return std::move(*binary);
-}
-
 }  // namespace
 
 Kind spreading_kind(const Layout& layout, int vectors) {
@@ -122,12 +115,13 @@ const Kernels& Kernels::of(Device device, const Kind& kind) {
 }
 
 Kernels::Kernels(Device device, const Kind& kind)
-    : device_(device), names_(names_of(kind)), module_(device, binary_of(device, kind), names_) {}
+    : device_(device),
+      names_(names_of(kind)),
+      module_(device, runtime::build_for_gpu(source_of(kind), device, true), names_) {}
 
 void Kernels::launch_with(std::string_view name, const runtime::gpu::Launch& shape, const void** parameters) const {
   if (shape.blocks == 0) return;
-  if (shape.blocks > runtime::gpu::max_blocks)
-    throw RangeError(fmt::format("a kernel would need {} blocks, but CUDA launches at most 2^31 - 1", shape.blocks));
+  runtime::gpu::check_blocks(shape.blocks);
   const std::size_t number = std::ranges::find(names_, name, &runtime::gpu::KernelName::name) - names_.begin();
   module_.launch(number, shape, const_cast<void**>(parameters), *runtime::gpu::current_queue(device_));
 }

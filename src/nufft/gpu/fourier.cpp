@@ -7,6 +7,7 @@
 #include "nufft/gpu/steps.hpp"
 #include "nufft/kernels/arguments.hpp"
 #include "nufft/lengths.hpp"
+#include "runtime/cufft.hpp"
 
 namespace squall::nufft::gpu {
 namespace {

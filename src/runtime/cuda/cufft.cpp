@@ -5,6 +5,7 @@
 #include "core/fork.hpp"
 #include "runtime/cuda/calls.hpp"
 #include "runtime/cuda/library.hpp"
+#include "runtime/cufft.hpp"
 #include "runtime/gpu.hpp"
 #include "squall/core/error.hpp"
 
@@ -28,7 +29,7 @@ Function* find(const char* name) {
 
 #define SQUALL_CUFFT(name) core::made_once([] { return find<decltype(name)>(#name); })
 
-void check(cufftResult status, std::string_view action) {
+void check_fft(cufftResult status, std::string_view action) {
   if (status == CUFFT_ALLOC_FAILED) throw MemoryError(fmt::format("cuFFT ran out of memory while {}", action));
   if (status != CUFFT_SUCCESS) throw DeviceError(fmt::format("cuFFT gave error {} while {}", int{status}, action));
 }
@@ -37,7 +38,7 @@ void check(cufftResult status, std::string_view action) {
 
 std::string fft_version() {
   int version = 0;
-  check(SQUALL_CUFFT(cufftGetVersion)(&version), "telling its version");
+  check_fft(SQUALL_CUFFT(cufftGetVersion)(&version), "telling its version");
   return fmt::format("cuFFT {}.{}", version / 1000, version % 1000 / 100);
 }
 
@@ -58,9 +59,9 @@ Fft::Fft(Device device, DType dtype, std::vector<std::int64_t> sizes, std::int64
     : handle_(new Handle{current_queue(device), dtype == DType::c64}) {
   const RelaxedScope scope(device);
   cufftHandle plan = 0;
-  check(SQUALL_CUFFT(cufftCreate)(&plan), "planning");
+  check_fft(SQUALL_CUFFT(cufftCreate)(&plan), "planning");
   handle_->plan = plan;
-  check(SQUALL_CUFFT(cufftSetAutoAllocation)(plan, 0), "planning");
+  check_fft(SQUALL_CUFFT(cufftSetAutoAllocation)(plan, 0), "planning");
   std::vector<long long> lengths(sizes.begin(), sizes.end());
   sizes.back() = pitch;
   std::vector<long long> stored(sizes.begin(), sizes.end());
@@ -68,7 +69,7 @@ Fft::Fft(Device device, DType dtype, std::vector<std::int64_t> sizes, std::int64
   for (const long long size : stored) distance *= size;
   long long* layout = stored == lengths ? nullptr : stored.data();
   std::size_t bytes = 0;
-  check(
+  check_fft(
       SQUALL_CUFFT(cufftMakePlanMany64)(plan, static_cast<int>(sizes.size()), lengths.data(), layout, 1, distance,
                                         layout, 1, distance, handle_->is_single ? CUFFT_C2C : CUFFT_Z2Z, batch, &bytes),
       "planning");
@@ -79,13 +80,13 @@ void Fft::run(void* data, void* work, const Queue& queue) const {
   const DeviceScope scope(queue.device());
   const std::lock_guard lock(handle_->mutex);
   const cufftHandle plan = handle_->plan.value_or(0);
-  check(SQUALL_CUFFT(cufftSetStream)(plan, stream_of(queue)), "choosing a stream");
-  if (work_bytes_ > 0) check(SQUALL_CUFFT(cufftSetWorkArea)(plan, work), "taking its work area");
+  check_fft(SQUALL_CUFFT(cufftSetStream)(plan, stream_of(queue)), "choosing a stream");
+  if (work_bytes_ > 0) check_fft(SQUALL_CUFFT(cufftSetWorkArea)(plan, work), "taking its work area");
   auto* singles = static_cast<cufftComplex*>(data);
   auto* doubles = static_cast<cufftDoubleComplex*>(data);
-  check(handle_->is_single ? SQUALL_CUFFT(cufftExecC2C)(plan, singles, singles, CUFFT_INVERSE)
-                           : SQUALL_CUFFT(cufftExecZ2Z)(plan, doubles, doubles, CUFFT_INVERSE),
-        "transforming");
+  check_fft(handle_->is_single ? SQUALL_CUFFT(cufftExecC2C)(plan, singles, singles, CUFFT_INVERSE)
+                               : SQUALL_CUFFT(cufftExecZ2Z)(plan, doubles, doubles, CUFFT_INVERSE),
+            "transforming");
 }
 
 }  // namespace squall::runtime::gpu

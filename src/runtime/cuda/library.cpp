@@ -13,6 +13,7 @@
 #include "core/fork.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/gpu.hpp"
+#include "runtime/library.hpp"
 
 namespace squall::runtime::gpu {
 namespace {
@@ -49,11 +50,6 @@ std::vector<std::string> candidates_for(const std::string& file_name) {
   return candidates;
 }
 
-void* open(const std::string& path, int flags = 0) {
-  const core::ForkDelay delay;  // a child must not inherit a half-loaded library
-  return dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL | flags);
-}
-
 std::filesystem::path path_of(void* library) {
   link_map* loaded = nullptr;
   return dlinfo(library, RTLD_DI_LINKMAP, static_cast<void*>(&loaded)) == 0 ? loaded->l_name : "";
@@ -70,11 +66,11 @@ void add_library_folder(const std::string& folder) {
 }
 
 SharedLibrary::SharedLibrary(std::string_view title, const std::string& file_name)
-    : handle_(open(file_name, RTLD_NOLOAD)) {
+    : handle_(open_if_loaded(file_name.c_str())) {
   if (handle_ != nullptr) return;
   const std::vector<std::string> candidates = candidates_for(file_name);
   for (const std::string& candidate : candidates) {
-    handle_ = open(candidate);
+    handle_ = open_library(candidate.c_str());
     if (handle_ != nullptr) return;
   }
   problem_ = fmt::format(
@@ -83,7 +79,7 @@ SharedLibrary::SharedLibrary(std::string_view title, const std::string& file_nam
       title, fmt::join(candidates, " or "), cuda_major_version());
 }
 
-void* SharedLibrary::symbol(const char* name) const { return dlsym(handle_, name); }
+void* SharedLibrary::symbol(const char* name) const { return find_symbol(handle_, name); }
 
 bool SharedLibrary::holds(const void* address) const {
   Dl_info found{};
@@ -91,7 +87,7 @@ bool SharedLibrary::holds(const void* address) const {
 }
 
 void SharedLibrary::load_neighbour(const std::string& file_name) const {
-  (void)open(path_of(handle_).replace_filename(file_name));
+  (void)open_library(path_of(handle_).replace_filename(file_name).c_str());
 }
 
 }  // namespace squall::runtime::gpu

@@ -10,6 +10,7 @@
 #include "core/interrupt.hpp"
 #include "core/shape.hpp"
 #include "runtime/cuda/calls.hpp"
+#include "runtime/profiling.hpp"
 #include "squall/core/error.hpp"
 
 namespace squall::runtime::gpu {

@@ -21,7 +21,7 @@ struct Pool {
   int blocks = 0;
 };
 
-Pool& pool_of(Device device) {
+Pool& pinned_pool_of(Device device) {
   return core::made_once([] { return std::vector<Pool>(count()); })[device.index()];
 }
 
@@ -38,7 +38,7 @@ bool is_reached(const std::shared_ptr<void>& event) {
 PinnedBlock::PinnedBlock(Device device) : device_(device) {
   (void)properties(device);
   const RelaxedScope scope(device);
-  Pool& pool = pool_of(device);
+  Pool& pool = pinned_pool_of(device);
   {
     const std::lock_guard lock(pool.mutex);
     if (!pool.idle.empty() && (pool.blocks >= most_blocks || is_reached(pool.idle.front().sent))) {
@@ -58,7 +58,7 @@ PinnedBlock::PinnedBlock(Device device) : device_(device) {
 }
 
 PinnedBlock::~PinnedBlock() {
-  Pool& pool = pool_of(device_);
+  Pool& pool = pinned_pool_of(device_);
   const std::lock_guard lock(pool.mutex);
   pool.idle.push_back({data_, std::move(sent_)});
 }

@@ -1,11 +1,11 @@
 #include "runtime/profiling.hpp"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <array>
 
 #include "runtime/cuda/calls.hpp"
+#include "runtime/library.hpp"
 
 // Toolkits that are installed in parts may lack it.
 #if __has_include(<nvtx3/nvToolsExt.h>)
@@ -22,11 +22,10 @@ namespace {
 
 /// CUDA tells only which version of its own the driver supports.
 std::string release_from_nvml() {
-  void* library = dlopen("libnvidia-ml.so.1", RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) return "";
-  const auto start = reinterpret_cast<int (*)()>(dlsym(library, "nvmlInit_v2"));
-  const auto ask = reinterpret_cast<int (*)(char*, unsigned)>(dlsym(library, "nvmlSystemGetDriverVersion"));
-  const auto stop = reinterpret_cast<int (*)()>(dlsym(library, "nvmlShutdown"));
+  void* library = open_library("libnvidia-ml.so.1");
+  const auto start = find_symbol<int()>(library, "nvmlInit_v2");
+  const auto ask = find_symbol<int(char*, unsigned)>(library, "nvmlSystemGetDriverVersion");
+  const auto stop = find_symbol<int()>(library, "nvmlShutdown");
   if (start == nullptr || ask == nullptr || stop == nullptr || start() != 0) return "";
   std::array<char, 80> text{};
   const bool is_known = ask(text.data(), text.size()) == 0;

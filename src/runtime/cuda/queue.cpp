@@ -2,6 +2,7 @@
 
 #include "core/interrupt.hpp"
 #include "runtime/cuda/calls.hpp"
+#include "runtime/profiling.hpp"
 
 namespace squall::runtime::gpu {
 namespace {

@@ -1,5 +1,7 @@
 #include "runtime/gpu.hpp"
 
+#include "runtime/cufft.hpp"
+#include "runtime/profiling.hpp"
 #include "squall/core/error.hpp"
 
 namespace squall::runtime::gpu {

@@ -26,18 +26,9 @@ Buffer Buffer::allocate(std::int64_t count, int width, Device device) {
   return {allocation.memory, allocation.data, count, width, device};
 }
 
-bool is_dense(const Array& array) {
-  std::int64_t stride = 1;
-  for (int axis = array.rank() - 1; axis >= 0 && array.size() > 0; --axis) {
-    if (array.ranges()[axis].size() > 1 && array.strides()[axis] != stride) return false;
-    stride *= array.ranges()[axis].size();
-  }
-  return true;
-}
-
 Buffer Buffer::of(const Array& array) {
   Array dense = array;
-  if (!is_dense(array)) {
+  if (!core::is_dense(array)) {
     dense = empty(array.dtype(), {array.ranges().begin(), array.ranges().end()}, array.device());
     squall::copy(dense, array);
   }

@@ -39,8 +39,6 @@ struct Buffer {
   }
 };
 
-bool is_dense(const Array& array);
-
 /// Both are on one device.
 void copy(const Buffer& destination, const Buffer& source);
 

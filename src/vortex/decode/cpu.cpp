@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "core/shape.hpp"
+#include "runtime/parallel.hpp"
 #include "vortex/kernels/lanes.hpp"
 #include "vortex/types.hpp"
 
@@ -133,7 +134,7 @@ class CpuDecoder final : public Decoder {
       for (std::int64_t start = core::round_down(job.begin, task_rows); start < job.end; start += task_rows)
         tasks.emplace_back(&job, start);
     }
-    in_parallel(std::ssize(tasks), [&](std::int64_t task) {
+    runtime::in_parallel(std::ssize(tasks), [&](std::int64_t task) {
       const Job& job = *tasks[task].first;
       const std::int64_t start = tasks[task].second;
       at_origin(job, faults, [&] { work(job, std::max(start, job.begin), std::min(start + task_rows, job.end)); });

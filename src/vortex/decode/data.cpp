@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/parallel.hpp"
 #include "vortex/decode/decoder.hpp"
 #include "vortex/types.hpp"
 
@@ -56,7 +57,7 @@ Buffer join(const std::vector<Buffer>& parts, int width, Device device, Budget& 
   std::vector<Int> starts{0};
   for (const Buffer& part : parts) starts.push_back(starts.back() + part.count);
   Buffer all = budget.allocate(starts.back(), width, device);
-  in_parallel(
+  runtime::in_parallel(
       std::ssize(parts), [&](Int n) { copy(all.part(starts[n], parts[n].count), parts[n]); }, device.is_gpu() ? 1 : 0);
   return all;
 }
@@ -70,7 +71,7 @@ Buffer join_offsets(const std::vector<Data>& parts, Budget& budget) {
   }
   Buffer all = budget.allocate(rows.back() + 1, 8);
   *all.as<Int>() = 0;
-  in_parallel(std::ssize(parts), [&](Int n) {
+  runtime::in_parallel(std::ssize(parts), [&](Int n) {
     const Int *own = parts[n].offsets.as<Int>(), shift = starts[n] - own[0];
     std::transform(own + 1, own + 1 + parts[n].rows, all.as<Int>() + rows[n] + 1, [=](Int end) { return end + shift; });
   });

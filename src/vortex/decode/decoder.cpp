@@ -84,26 +84,4 @@ Buffer list_true(const Buffer& booleans, Budget& budget) {
   return rows;
 }
 
-void in_parallel(std::int64_t count, const std::function<void(std::int64_t)>& work, int most_threads,
-                 std::function<void()> meanwhile) {
-  if (count == 1 && !meanwhile) return work(0);
-  std::mutex mutex;
-  std::atomic<std::int64_t> first_failed{count};
-  std::exception_ptr failure;
-  const runtime::cpu::ThreadLimit limit(most_threads);
-  runtime::cpu::share_out(count, runtime::cpu::thread_count(), [&](std::int64_t task, int thread) {
-    if (task > first_failed) return;
-    try {
-      if (thread == 0 && meanwhile) std::exchange(meanwhile, {})();
-      const runtime::cpu::ThreadLimit alone(1);
-      work(task);
-    } catch (...) {
-      const std::lock_guard lock(mutex);
-      if (task < first_failed) first_failed = task, failure = std::current_exception();
-    }
-  });
-  if (failure) std::rethrow_exception(failure);
-  if (meanwhile) meanwhile();
-}
-
 }  // namespace squall::vortex

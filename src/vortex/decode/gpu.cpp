@@ -36,13 +36,9 @@ class Modules {
     for (const Shape& shape : shapes) {
       if (find(device, shape) == nullptr) missing.push_back(shape);
     }
-    const int architecture = runtime::gpu::properties(device).architecture;
     std::vector<std::string> binaries(missing.size());
-    core::run_side_by_side(missing.size(), runtime::cpu::thread_count(), [&](std::size_t n) {
-      std::optional<std::string> binary = runtime::build_for_gpu(missing[n].source(), architecture);
-      if (!binary) throw CompileError("the decoders cannot be compiled by " + runtime::gpu::compiler_version());
-      binaries[n] = std::move(*binary);
-    });
+    core::run_side_by_side(missing.size(), runtime::cpu::thread_count(),
+                           [&](std::size_t n) { binaries[n] = runtime::build_for_gpu(missing[n].source(), device); });
     for (std::size_t n = 0; n < missing.size(); ++n) {
       using Names = std::vector<runtime::gpu::KernelName>;
       Module module(device, binaries[n],

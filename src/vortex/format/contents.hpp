@@ -71,7 +71,10 @@ struct FileAccess {
     file.contents_ = std::move(contents);
     return file;
   }
-  static const Contents& contents(const File& file) { return *file.contents_; }
+  static const Contents& contents(const File& file) { return *static_cast<const Contents*>(file.contents_.get()); }
+  static std::shared_ptr<const Contents> share(const File& file) {
+    return std::static_pointer_cast<const Contents>(file.contents_);
+  }
 };
 
 inline constexpr std::string_view magic = "VTXF";

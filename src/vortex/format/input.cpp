@@ -12,7 +12,7 @@
 namespace squall::vortex {
 
 Input Input::of_path(const std::string& path) {
-  if (path.find('\0') != std::string::npos) throw ArgumentError("a path cannot contain a null character");
+  runtime::check_path(path);
   // Opening a pipe would wait for its writer.
   const auto file = std::make_shared<runtime::Descriptor>(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   struct stat status {};

@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "core/shape.hpp"
+#include "runtime/parallel.hpp"
 #include "runtime/pinned.hpp"
 #include "vortex/decode/decoder.hpp"
 #include "vortex/decode/host.hpp"
@@ -105,7 +106,7 @@ class Upload {
       const StreamScope scope(stream_);
       bytes_ = Buffer::allocate(starts_.back(), 1, stream_.device());
     }
-    in_parallel(
+    runtime::in_parallel(
         std::ssize(tasks_) - 1,
         [&](std::int64_t task) {
           const StreamScope scope(stream_);
@@ -160,7 +161,7 @@ class Upload {
         std::memcpy(block.data(), all.data() + start, count);
         send(block, starts_[n] + start, count);
       };
-      in_parallel(core::divide_up(std::ssize(all), PinnedBlock::bytes), send_part, most_readers);
+      runtime::in_parallel(core::divide_up(std::ssize(all), PinnedBlock::bytes), send_part, most_readers);
     }
     lower_chunks(fetches_[n], fetched.node, stream_.device(), shift, budget_);
   }

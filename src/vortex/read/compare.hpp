@@ -18,7 +18,9 @@ struct Condition {
 
 struct FilterAccess {
   /// Null if every row passes.
-  static const std::shared_ptr<const Condition>& condition(const Filter& filter) { return filter.condition_; }
+  static std::shared_ptr<const Condition> condition(const Filter& filter) {
+    return std::static_pointer_cast<const Condition>(filter.condition_);
+  }
   static Filter make(Condition condition) {
     Filter filter;
     filter.condition_ = std::make_shared<const Condition>(std::move(condition));

@@ -15,7 +15,7 @@
 namespace squall::vortex {
 namespace {
 
-using Form = LiteralAccess::Form;
+using LiteralForm = LiteralAccess::Form;
 using Access = LiteralAccess;
 __extension__ using Double = unsigned __int128;
 
@@ -44,14 +44,14 @@ bool is_below(Words a, Words b) {
 }
 
 std::string describe(const Literal& literal) {
-  const Form form = Access::form(literal);
-  if (form == Form::real) return fmt::format("{}", Access::real(literal));
-  if (form == Form::integer || form == Form::decimal) return Access::text(literal);
-  if (form == Form::text) return fmt::format("the text '{:.40}'", Access::text(literal));
+  const LiteralForm form = Access::form(literal);
+  if (form == LiteralForm::real) return fmt::format("{}", Access::real(literal));
+  if (form == LiteralForm::integer || form == LiteralForm::decimal) return Access::text(literal);
+  if (form == LiteralForm::text) return fmt::format("the text '{:.40}'", Access::text(literal));
   return fmt::format("a time of {} s{}", Access::text(literal),
-                     form == Form::instant       ? " since 1970"
-                     : form == Form::time_of_day ? " since midnight"
-                                                 : "");
+                     form == LiteralForm::instant       ? " since 1970"
+                     : form == LiteralForm::time_of_day ? " since midnight"
+                                                        : "");
 }
 
 [[noreturn]] void refuse(const Literal& literal, const Type& type) {
@@ -112,12 +112,14 @@ long double rounded(const std::string& text, int direction) {
   return real;
 }
 
-bool is_time(Form form) { return form == Form::seconds || form == Form::instant || form == Form::time_of_day; }
+bool is_time(LiteralForm form) {
+  return form == LiteralForm::seconds || form == LiteralForm::instant || form == LiteralForm::time_of_day;
+}
 
-bool suits(Form form, const Type& type) {
-  if (form == Form::text) return type.kind == Kind::decimal;
+bool suits(LiteralForm form, const Type& type) {
+  if (form == LiteralForm::text) return type.kind == Kind::decimal;
   if (!is_time(form)) return true;
-  return is_temporal(type) && form != (type.kind == Kind::time ? Form::instant : Form::time_of_day);
+  return is_temporal(type) && form != (type.kind == Kind::time ? LiteralForm::instant : LiteralForm::time_of_day);
 }
 
 bool has_too_many_digits(const Words& value, const Type& type) {
@@ -137,17 +139,19 @@ Words greatest_of(const Type& type) {
 
 }  // namespace
 
-bool is_nan(const Literal& literal) { return Access::form(literal) == Form::real && std::isnan(Access::real(literal)); }
+bool is_nan(const Literal& literal) {
+  return Access::form(literal) == LiteralForm::real && std::isnan(Access::real(literal));
+}
 
 Words least_of(const Type& type) { return core::is_signed(type.dtype) ? complement(greatest_of(type)) : Words{}; }
 
 Floor floor_of(const Literal& literal, const Type& type, bool is_strict) {
-  const Form form = Access::form(literal);
+  const LiteralForm form = Access::form(literal);
   if (!suits(form, type)) refuse(literal, type);
   if (is_nan(literal)) return {};
   const int shift = is_time(form) ? std::max(9 - 3 * static_cast<int>(type.unit), 0) : type.scale;
   std::optional<Floor> floor =
-      parse(form == Form::real ? decimal_text(Access::real(literal), type) : Access::text(literal), shift,
+      parse(form == LiteralForm::real ? decimal_text(Access::real(literal), type) : Access::text(literal), shift,
             is_time(form) && type.unit == TimeUnit::days ? seconds_per_day : 1);
   if (!floor) refuse(literal, type);
   const Words value = is_strict && floor->is_equal ? complement(negated(*floor->value)) : *floor->value;
@@ -157,15 +161,16 @@ Floor floor_of(const Literal& literal, const Type& type, bool is_strict) {
 }
 
 long double real_of(const Literal& literal, const Type& type) {
-  if (Access::form(literal) == Form::real) return Access::real(literal);
-  if (Access::form(literal) != Form::integer && Access::form(literal) != Form::decimal) refuse(literal, type);
+  if (Access::form(literal) == LiteralForm::real) return Access::real(literal);
+  if (Access::form(literal) != LiteralForm::integer && Access::form(literal) != LiteralForm::decimal)
+    refuse(literal, type);
   // No double lies between the two, so one that is no double compares with them all as the digits do.
   const long double below = rounded(Access::text(literal), FE_DOWNWARD);
   return static_cast<double>(below) == below ? rounded(Access::text(literal), FE_UPWARD) : below;
 }
 
 const std::string& text_of(const Literal& literal, const Type& type) {
-  if (Access::form(literal) != Form::text) refuse(literal, type);
+  if (Access::form(literal) != LiteralForm::text) refuse(literal, type);
   return Access::text(literal);
 }
 
@@ -185,8 +190,9 @@ Literal Literal::time(std::int64_t seconds, std::int64_t nanoseconds) {
   constexpr std::int64_t billion = ticks_per_second(TimeUnit::ns);
   __extension__ const __int128 all = __int128{seconds} * billion + nanoseconds;
   const auto magnitude = static_cast<Double>(all < 0 ? -all : all);
-  return {Form::seconds, fmt::format("{}{}.{:09}", all < 0 ? "-" : "", static_cast<std::uint64_t>(magnitude / billion),
-                                     static_cast<int>(magnitude % billion))};
+  return {LiteralForm::seconds,
+          fmt::format("{}{}.{:09}", all < 0 ? "-" : "", static_cast<std::uint64_t>(magnitude / billion),
+                      static_cast<int>(magnitude % billion))};
 }
 
 }  // namespace squall::vortex

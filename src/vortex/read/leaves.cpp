@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "core/interrupt.hpp"
+#include "runtime/parallel.hpp"
 #include "vortex/decode/host.hpp"
 #include "vortex/hooks.hpp"
 #include "vortex/types.hpp"
@@ -25,7 +26,7 @@ void add_jobs(std::vector<Job>& jobs, Step step, const Piece& piece, std::int64_
 
 Data read_varying(const Contents& contents, const Leaf& leaf, const Data* dictionaries, Budget& budget) {
   std::vector<std::vector<Data>> of_pieces(leaf.pieces.size());
-  in_parallel(std::ssize(leaf.pieces), [&](std::int64_t n) {
+  runtime::in_parallel(std::ssize(leaf.pieces), [&](std::int64_t n) {
     const Piece& piece = leaf.pieces[n];
     const Chunk chunk{&leaf, &piece};
     at_chunk(chunk, [&] {
@@ -70,7 +71,7 @@ class FixedRead {
     if (device_.is_gpu()) {
       run_in_waves(fetches, faults);
     } else {
-      in_parallel(std::ssize(fetches), [&](std::int64_t n) {
+      runtime::in_parallel(std::ssize(fetches), [&](std::int64_t n) {
         const Fetched fetched = lower_on_host(contents_, fetches[n], budget_);
         decode({&fetches[n], 1}, faults);
       });

@@ -8,6 +8,7 @@
 #include "core/interrupt.hpp"
 #include "core/shape.hpp"
 #include "runtime/files.hpp"
+#include "runtime/parallel.hpp"
 #include "runtime/replace_file.hpp"
 #include "vortex/column.hpp"
 #include "vortex/decode/decoder.hpp"
@@ -103,7 +104,7 @@ class ColumnWriter {
       const Int end = std::min(begin + chunks_at_once * chunk_rows, column_.size());
       const Data data = moved(slice(ColumnAccess::data(column_), begin, end), Device::cpu());
       std::vector<Chunk> chunks(core::divide_up(data.rows, chunk_rows));
-      in_parallel(std::ssize(chunks), [&](Int n) {
+      runtime::in_parallel(std::ssize(chunks), [&](Int n) {
         chunks[n] = compress_chunk(slice(data, n * chunk_rows, std::min((n + 1) * chunk_rows, data.rows)));
       });
       for (const Chunk& chunk : chunks) zones_.insert(zones_.end(), chunk.zones.begin(), chunk.zones.end());
@@ -154,7 +155,7 @@ class ColumnWriter {
   bool write_sharing(std::span<const Chunk> chunks, const Distinct& shared) {
     const DType code_type = shared.values().size() <= 256 ? DType::u8 : DType::u16;
     std::vector<Encoded> codes(chunks.size());
-    in_parallel(std::ssize(chunks), [&](Int n) {
+    runtime::in_parallel(std::ssize(chunks), [&](Int n) {
       const Values values = values_of(chunks[n].data, type_.dtype);
       Values own{code_type, std::vector<std::uint64_t>(values.size())};
       for (Int row = 0; row < values.size(); ++row) own.bits[row] = shared.code_of(values.at(row));
@@ -210,7 +211,6 @@ Type checked_schema(const Table& table) {
 
 void write(const std::string& path, const Table& table) {
   const Type schema = checked_schema(table);
-  if (path.find('\0') != std::string::npos) throw ArgumentError("a path cannot contain a null character");
   runtime::replace_file(path, [&](const std::filesystem::path& partial) {
     const runtime::Descriptor file(::open(partial.c_str(), O_WRONLY | O_CLOEXEC));
     const auto require = [](bool has_worked) {

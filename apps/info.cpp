@@ -1,10 +1,11 @@
-#include "reports.hpp"
+#include "info.hpp"
 
 #include <fmt/format.h>
 
 #include "commit.hpp"
 #include "core/shape.hpp"
 #include "report.hpp"
+#include "runtime/cufft.hpp"
 #include "runtime/disk_cache.hpp"
 #include "runtime/gpu.hpp"
 #include "runtime/host_compiler.hpp"
@@ -69,8 +70,8 @@ Report cache_report() {
 }  // namespace
 
 void print_info(bool as_json) {
-  Report report{{{"version", version()}, {"commit", bench::commit}},
-                fmt::format("Squall    {} ({})\n", version(), bench::commit)};
+  Report report{{{"version", version()}, {"commit", bench::built_commit}},
+                fmt::format("Squall    {} ({})\n", version(), bench::built_commit)};
   add_cpu(report);
   add_gpus(report);
   const Report cache = cache_report();
