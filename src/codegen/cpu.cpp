@@ -105,6 +105,10 @@ class KernelWriter {
     if (module_.plan.is_generic) text_.line("const index_t pitch = {};", module_.size("pitch", columns.pitch));
     for (std::size_t slot = 0; slot < columns.slots.size(); ++slot)
       declare_local("slot", slot, columns.slots[slot].dtype, offsets[slot]);
+    for (const auto& [buffer, offset] : columns.patches) {
+      declare_local("patch", buffer, module_.plan.buffers[buffer].layout.dtype, offset);
+      if (!is_written(buffer)) turn_columns(columns, buffer);
+    }
     const std::string level = module_.variable(columns.axis);
     for (const Phase& phase : kernel_.phases) {
       text_.open("");
@@ -125,6 +129,38 @@ class KernelWriter {
       rows_.write_row(phase, schedule::unroll);
       text_.close(2);
     }
+    for (const auto& [buffer, offset] : columns.patches) {
+      if (is_written(buffer)) turn_columns(columns, buffer);
+    }
+  }
+
+  bool is_written(int buffer) const {
+    return std::ranges::any_of(kernel_.phases, [&](const Phase& phase) {
+      return std::ranges::count(phase.stores, buffer, &schedule::Store::buffer) > 0;
+    });
+  }
+
+  /// Moves the task's columns of an input to its patch, or those of an output from there.
+  void turn_columns(const schedule::Columns& columns, int buffer) {
+    const int fastest = kernel_.order.front();
+    graph::Box box = kernel_.box;
+    const graph::Interval levels = box[columns.axis] = module_.plan.buffers[buffer].layout.box[columns.axis];
+    const std::string begin = module_.begin(columns.axis, levels), end = module_.end(columns.axis, levels);
+    text_.open("");
+    text_.line("const index_t {} = begin{}, {} = {};", module_.variable(fastest), fastest,
+               module_.variable(columns.axis), begin);
+    schedule::Code code{schedule::IndexAlgebra(box)};
+    const schedule::Point at = code.indices.point(code.indices.own_point(kernel_.dims));
+    const std::string first = Indexing(module_, text_, kernel_, code, {}).address_in_memory(buffer, at).sum();
+    const std::string array = fmt::format("{}, {}", first, module_.stride(buffer, fastest).text),
+                      patch = fmt::format("patch{}, {}", buffer, module_.size("pitch", columns.pitch)),
+                      width = fmt::format("end{0} - begin{0}", fastest), height = fmt::format("{} - {}", end, begin);
+    if (is_written(buffer)) {
+      text_.line("turn({}, {}, {}, {});", array, patch, height, width);
+    } else {
+      text_.line("turn({}, {}, {}, {});", patch, array, width, height);
+    }
+    text_.close();
   }
 
   template <class Write>

@@ -106,6 +106,8 @@ void RowWriter::write_stretch(const Code& code, bool may_repeat) {
 /// The distance in elements between the lanes of an access, or nothing if they are not evenly spaced.
 std::optional<Stride> RowWriter::lane_stride(const Expressions& expressions, int buffer, const schedule::Point& at) {
   if (kernel_.is_turned(buffer)) return Stride{kernel_.turned_pitch(), std::to_string(kernel_.turned_pitch())};
+  if (kernel_.columns && kernel_.has_patch(buffer))
+    return expressions.varies(at[kernel_.columns->axis]) ? std::nullopt : std::optional(Stride{1, "1"});
   const bool is_local = module_.plan.buffers[buffer].role == Buffer::Role::local;
   std::optional<Stride> stride;
   if (is_local) stride = module_.plan.buffers[buffer].is_profile ? Stride{0, "0"} : Stride{1, "1"};
@@ -119,7 +121,6 @@ std::optional<Stride> RowWriter::lane_stride(const Expressions& expressions, int
 
 /// Asks for what the same access will need in the next row. Rows are too short and too many for the hardware to.
 void RowWriter::prefetch(int number, const std::string& address, const Stride& stride, bool to_write) {
-  if (kernel_.is_fed(number)) return;
   const Buffer& buffer = module_.plan.buffers[number];
   const int dim = kernel_.columns ? kernel_.columns->axis : kernel_.order.size() > 1 ? kernel_.order[1] : -1;
   if (kernel_.fold && kernel_.fold->axis == fastest_) {
@@ -128,18 +129,25 @@ void RowWriter::prefetch(int number, const std::string& address, const Stride& s
       text_.line("prefetch<false>({} + {});", address, fold_prefetch_bytes / size_of(buffer.layout.dtype));
     return;
   }
-  if (dim < 0 || is_start_ || buffer.role == Buffer::Role::local || !buffer.layout.dims.has(dim) ||
-      kernel_.is_turned(number))
-    return;
+  if (dim < 0 || is_start_ || buffer.role == Buffer::Role::local || !buffer.layout.dims.has(dim)) return;
   const Stride row = module_.stride(number, dim);
   if (stride.known == 1) {
     text_.line("prefetch<{}>({} + index_t({}) * {});", to_write, address, is_downward_ ? -1 : kernel_.tile[dim],
                row.text);
   } else if (kernel_.columns && stride.known != 0 && row.known == 1) {
     // Each level asks for another vector's worth of the next columns, so that the sweep covers them all.
-    text_.line("prefetch<{}>({} + index_t({}) * {} + ({} - {}) * {});", to_write, address, kernel_.lanes, stride.text,
-               module_.variable(dim), module_.begin(dim, buffer.layout.box[dim]), kernel_.lanes - 1);
+    text_.line("prefetch<{}>({} + index_t({}) * {} + ({} - {}) * {});", to_write, address,
+               module_.size("width", kernel_.block[fastest_]), stride.text, module_.variable(dim),
+               module_.begin(dim, buffer.layout.box[dim]), kernel_.lanes - 1);
   }
+}
+
+/// The same for an access that may go to a patch, behind which lies the array.
+void RowWriter::prefetch_access(Expressions& expressions, int buffer, const schedule::Point& at, const Stride& stride,
+                                bool to_write) {
+  if (kernel_.is_fed(buffer) || kernel_.is_turned(buffer)) return;
+  prefetch(buffer, expressions.indexing.address_in_memory(buffer, at).sum(),
+           kernel_.has_patch(buffer) ? module_.stride(buffer, fastest_) : stride, to_write);
 }
 
 /// Writes a load whose lanes differ only in their neighbours, and returns false for any other instruction. `placed` has
@@ -208,17 +216,19 @@ std::string RowWriter::write_code(const Code& code, int lanes, bool is_alone) {
     schedule::Point row = instruction.at;
     if (lanes > 1) row[fastest_] = {};
     if (kernel_.columns) row[kernel_.columns->axis] = {};
-    if (lanes > 1 && prefetched.emplace(buffer, row).second) prefetch(buffer, address, *stride, false);
+    if (lanes > 1 && prefetched.emplace(buffer, row).second)
+      prefetch_access(expressions, buffer, instruction.at, *stride, false);
   }
   std::string contiguous;
   for (const schedule::Write& write : code.writes) {
     const Buffer& target = module_.plan.buffers[write.buffer];
     const std::string address = expressions.indexing.address(write.buffer, write.at).sum();
     const Stride stride = lane_stride(expressions, write.buffer, write.at).value();
-    const bool is_contiguous = stride.known == 1 && target.role != Buffer::Role::local;
+    const bool is_contiguous =
+        stride.known == 1 && target.role != Buffer::Role::local && !kernel_.has_patch(write.buffer);
     const bool streams = is_contiguous && kernel_.streams_stores && !target.is_aliased;
     if (is_contiguous && contiguous.empty()) contiguous = address;
-    if (lanes > 1 && !streams) prefetch(write.buffer, address, stride, true);
+    if (lanes > 1 && !streams) prefetch_access(expressions, write.buffer, write.at, stride, true);
     text_.line("{}{}({}, {}{});", expressions.indexing.guard(write), streams ? "stream" : "store", address,
                expressions.name(write.value), lanes == 1 || stride.known == 1 ? "" : ", " + stride.text);
   }

@@ -24,6 +24,8 @@ class RowWriter {
   std::optional<Stride> lane_stride(const Expressions& expressions, int buffer, const schedule::Point& at);
   bool write_gather(Expressions& expressions, const schedule::Code& code, int value, std::set<int>& placed);
   void prefetch(int number, const std::string& address, const Stride& stride, bool to_write);
+  void prefetch_access(Expressions& expressions, int buffer, const schedule::Point& at, const Stride& stride,
+                       bool to_write);
 
   Module& module_;
   Text& text_;

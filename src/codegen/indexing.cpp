@@ -95,6 +95,7 @@ std::string Indexing::declare(std::string_view type, std::string_view prefix, co
 
 Indexing::Address Indexing::address(int buffer, const Point& at) {
   if (kernel_.is_fed(buffer)) return {fmt::format("fed{}", buffer), at[kernel_.order.front()].offset};
+  if (kernel_.has_patch(buffer)) return patch_address(buffer, at);
   if (kernel_.is_turned(buffer)) {
     return {fmt::format("turned{}", buffer),
             at[kernel_.order[0]].offset * kernel_.turned_pitch() + at[kernel_.order[1]].offset};
@@ -178,6 +179,16 @@ Indexing::Address Indexing::local_address(int buffer, const Point& at) {
   return {declare("auto* const", "p",
                   fmt::format("{} + elements({} + ({} - {}) * {})", module_.buffer(buffer), start_of_column(local),
                               level, begin, stride)),
+          0};
+}
+
+Indexing::Address Indexing::patch_address(int buffer, const Point& at) {
+  const schedule::Columns& columns = kernel_.columns.value();
+  const std::string level = index(at[columns.axis]);
+  const std::string begin = module_.begin(columns.axis, module_.plan.buffers[buffer].layout.box[columns.axis]);
+  const std::string pitch = module_.plan.is_generic ? "pitch" : std::to_string(columns.pitch);
+  return {declare("auto* const", "p",
+                  fmt::format("patch{} + {} + ({} - {}) * {}", buffer, start_of_column({}), level, begin, pitch)),
           0};
 }
 

@@ -26,7 +26,7 @@ class Indexing {
     std::string sum() const { return fmt::format("{} {} {}", pointer, offset < 0 ? '-' : '+', std::abs(offset)); }
   };
   Address address(int buffer, const schedule::Point& at);
-  /// The same, but never in the local memory that a turned input passes through.
+  /// The same, but never in the local memory that a turned array passes through.
   Address address_in_memory(int buffer, const schedule::Point& at);
 
   /// What is declared between these is forgotten afterwards.
@@ -49,6 +49,7 @@ class Indexing {
   Address known_address(int buffer, const schedule::Point& at);
   Address generic_address(int buffer, const schedule::Point& at);
   Address local_address(int buffer, const schedule::Point& at);
+  Address patch_address(int buffer, const schedule::Point& at);
   std::string start_of_column(const schedule::Buffer& local) const;
 
   Module& module_;

@@ -17,6 +17,8 @@ constexpr std::int64_t max_column_row_bytes = 8 << 10;
 constexpr std::int64_t wanted_tasks = 256, least_points_per_task = 8 << 10, most_points_per_task = 64 << 10;
 /// The patch in which a task turns inputs of another layout: the most points along the output's rows, and along theirs.
 constexpr int turned_row = 128, turned_length = 128;
+/// Enough to hide the latency of a sweep, while the patches of a column kernel stay near.
+constexpr int vectors_in_patch = 4;
 /// A shorter dimension would leave most lanes of a vector idle.
 constexpr std::int64_t min_vector_extent = 4;
 
@@ -81,17 +83,47 @@ void shape_points(const Problem& problem, const Target& target, const Choices& c
   force_sizes(kernel, choices.block, kernel.block);
 }
 
+/// The arrays whose vectors would be moved lane by lane, and of which a task needs only its own columns.
+std::set<int> find_patched(const Plan& plan, const Kernel& kernel, const Columns& columns) {
+  const DimSet across = kernel.dims.without(columns.axis);
+  std::set<int> patched;
+  for (const Phase& phase : kernel.phases) {
+    for (const int buffer : global_buffers(plan, phase)) {
+      const graph::Layout& layout = plan.buffers[buffer].layout;
+      bool suits = layout.dims == kernel.dims && size_of(layout.dtype) >= 4 && layout.strides[columns.axis] == 1 &&
+                   layout.box[columns.axis].size() <= 2 * kernel.box[columns.axis].size() + 8 && !kernel.is_fed(buffer);
+      for (const int dim : across) suits = suits && layout.box[dim].contains(kernel.box[dim]);
+      if (suits && std::abs(layout.strides[kernel.order.front()]) > 1) patched.insert(buffer);
+    }
+  }
+  for (const Phase& phase : kernel.phases) {
+    for (const auto& [buffer, reach] : phase.reads) {
+      if (!reach.is_own_point(across)) patched.erase(buffer);
+    }
+  }
+  return patched;
+}
+
 void shape_columns(const Problem& problem, const Target& target, const Choices& choices, const Plan& plan,
                    Kernel& kernel, Columns& columns, int element) {
+  const std::set<int> patched =
+      kernel.lanes > 1 && choices.staged != false ? find_patched(plan, kernel, columns) : std::set<int>();
+  const auto patch_bytes = [&](int buffer) {
+    const graph::Layout& layout = plan.buffers[buffer].layout;
+    return layout.box[columns.axis].size() * size_of(layout.dtype);
+  };
   if (!kernel.order.empty()) {
     const int fastest = kernel.order.front();
-    const std::int64_t bytes_per_column = columns.bytes_per_column(columns.levels.size()) + 1;
+    std::int64_t bytes_per_column = columns.bytes_per_column(columns.levels.size()) + 1;
+    for (const int buffer : patched) bytes_per_column += patch_bytes(buffer);
     std::int64_t most = std::min(max_column_row_bytes / element, target.l2_bytes * 2 / 3 / bytes_per_column);
     const double share = volume(kernel.box, kernel.dims.without(columns.axis)) / wanted_tasks;
     most = std::min(most, std::max(static_cast<std::int64_t>(share), std::int64_t{4} * kernel.lanes));
     // Where columns lie apart, each is a stream of its own, and a cache follows only a few.
-    const graph::Layout& written = plan.buffers[kernel.phases.back().stores.front().buffer].layout;
-    if (written.dims.has(fastest) && std::abs(written.strides[fastest]) > 1) most = kernel.lanes;
+    const int written = kernel.phases.back().stores.front().buffer;
+    if (const graph::Layout& layout = plan.buffers[written].layout;
+        layout.dims.has(fastest) && std::abs(layout.strides[fastest]) > 1)
+      most = patched.contains(written) ? std::min<std::int64_t>(most, vectors_in_patch * kernel.lanes) : kernel.lanes;
     columns.per_block = choices.columns.value_or(equal_blocks(kernel.box[fastest].size(), most, kernel.lanes));
     kernel.block[fastest] = columns.per_block;
   }
@@ -101,6 +133,10 @@ void shape_columns(const Problem& problem, const Target& target, const Choices& 
     if (phase.is_sweep()) carry_parts = std::max(carry_parts, problem.graph.nodes[phase.scan].value);
   }
   kernel.local_bytes = core::round_up(slot_offsets(columns).back() + carry_parts * columns.pitch * 8, 128);
+  for (const int buffer : patched) {
+    columns.patches[buffer] = kernel.local_bytes;
+    kernel.local_bytes += core::round_up(patch_bytes(buffer) * columns.pitch, 128);
+  }
 }
 
 }  // namespace

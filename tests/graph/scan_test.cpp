@@ -23,6 +23,28 @@ TEST_P(Scan, RunsBothWaysOverTheWholeRangeWhateverIsAskedFor) {
   EXPECT_TRUE(follows(down, [](Int i, Int j, Int k) { return column_sum(i, j, k, 40); }));
 }
 
+TEST_P(Scan, TakesColumnsWithLevelsFastestOfAnySizeAndLeavesTheirSurroundings) {
+  const auto program = jit([](Field x, Field y) {
+    const Field flipped = take(x, K, last(x, K) + first(x, K) - index(K) + cast<Int>(x));
+    return std::pair{scan(K, add, 0, x), cast<float>(scan(downward(K), add, 0, flipped)) + y(I + 1) * 0};
+  });
+  // The later shapes share kernels.
+  for (const auto& [columns, levels] : {std::pair{37, 13}, {5, 3}, {70, 1}, {33, 34}, {67, 7}, {131, 2}}) {
+    const std::vector<Range> ranges{J.range(0, 2), I.range(1, columns + 1), K.range(-2, levels - 2)};
+    const Array x = random_array(DType::f64, ranges, 0, device);
+    const Array y = random_array(DType::f64, {ranges[0], I.range(1, columns + 2), ranges[2]}, 0, device);
+    const Array whole = empty(DType::f64, {ranges[0], I.range(0, columns + 2), K.range(-3, levels)}, device);
+    fill(whole, -1);
+    program.into({x, whole[ranges[1]][ranges[2]]}, x, y);
+    const Int end = levels - 2, last_column = columns;
+    EXPECT_TRUE(follows(x, [](Int i, Int j, Int k) { return column_sum(i, j, -2, k + 1); }));
+    EXPECT_TRUE(follows(whole, [=](Int i, Int j, Int k) -> double {
+      return i < 1 || i > last_column || k < -2 || k >= end ? -1
+                                                            : static_cast<float>(column_sum(i, j, -2, end - 2 - k));
+    }));
+  }
+}
+
 TEST_P(Scan, CarriesTuplesOfMixedDtypes) {
   const auto [most, where_most, count] = jit([](Field u) {
     using Carry = std::tuple<Field, Field, Field>;

@@ -126,14 +126,41 @@ template <class T, class V> INLINE void store(T* to, V value, index_t stride) {
   for (int n = 0; n < lanes<V>; ++n) to[n * stride] = stored[n];
 }
 
+template <int... Picks, class V> INLINE V pick(V a, V b) {
+#ifdef __clang__
+  return __builtin_shufflevector(a, b, Picks...);
+#else
+  return __builtin_shuffle(a, b, Bits<V>{Picks...});
+#endif
+}
 // Every other lane of two vectors, from lane `First` on.
 template <int First, class V, int... Picks> INLINE V every_other(V a, V b) {
   if constexpr (sizeof...(Picks) < lanes<V>) return every_other<First, V, Picks..., First + 2 * sizeof...(Picks)>(a, b);
-#ifdef __clang__
-  else return __builtin_shufflevector(a, b, Picks...);
-#else
-  else return __builtin_shuffle(a, b, Bits<V>{Picks...});
-#endif
+  else return pick<Picks...>(a, b);
+}
+
+// Transposes `rows` rows of `length` elements, in squares of 16 bytes a side. The last ones overlap so as to fit.
+template <class T> __attribute__((noinline)) static void turn(T* to, index_t to_pitch, const T* from, index_t pitch, index_t rows, index_t length) {
+  constexpr index_t side = 16 / sizeof(T);
+  using V = Vector<T, side>;
+  if (rows < side || length < side) {
+    for (index_t row = 0; row < rows; ++row) for (index_t n = 0; n < length; ++n) to[n * to_pitch + row] = from[row * pitch + n];
+    return;
+  }
+  for (index_t next_row = 0; next_row < rows; next_row += side) for (index_t next = 0; next < length; next += side) {
+    const index_t row = at_most(next_row, rows - side), n = at_most(next, length - side);
+    const T* const in = from + row * pitch + n;
+    T* const out = to + n * to_pitch + row;
+    const V a = load<V>(in), b = load<V>(in + pitch);
+    if constexpr (side == 2) {
+      store(out, pick<0, 2>(a, b)), store(out + to_pitch, pick<1, 3>(a, b));
+    } else {
+      const V c = load<V>(in + 2 * pitch), d = load<V>(in + 3 * pitch);
+      const V low_ab = pick<0, 4, 1, 5>(a, b), high_ab = pick<2, 6, 3, 7>(a, b), low_cd = pick<0, 4, 1, 5>(c, d), high_cd = pick<2, 6, 3, 7>(c, d);
+      store(out, pick<0, 1, 4, 5>(low_ab, low_cd)), store(out + to_pitch, pick<2, 3, 6, 7>(low_ab, low_cd));
+      store(out + 2 * to_pitch, pick<0, 1, 4, 5>(high_ab, high_cd)), store(out + 3 * to_pitch, pick<2, 3, 6, 7>(high_ab, high_cd));
+    }
+  }
 }
 
 // The tree over [begin, end) of a row, level by level and in place, until one vector holds what is left.
