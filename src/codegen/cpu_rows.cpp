@@ -1,5 +1,7 @@
 #include "codegen/cpu_rows.hpp"
 
+#include "schedule/shapes.hpp"
+
 namespace squall::codegen {
 namespace {
 
@@ -9,8 +11,7 @@ using schedule::Code;
 using schedule::Instruction;
 using schedule::Phase;
 
-/// Bounds on the search for the stretches of a row that can run as vectors.
-constexpr int max_stretches = 4;
+/// A bound on the search for the stretches of a row that can run as vectors.
 constexpr int max_probes = 24;
 constexpr int fold_prefetch_bytes = 4096;
 
@@ -43,7 +44,7 @@ std::vector<Code> RowWriter::find_stretches(const Phase& phase, Unroll unroll) c
   std::vector<Code> stretches;
   std::vector<Interval> open{kernel_.box[fastest_]};
   if (module_.plan.is_generic) return {code_around_middle(open.front())};
-  for (int probe = 0; probe < max_probes && !open.empty() && stretches.size() < max_stretches; ++probe) {
+  for (int probe = 0; probe < max_probes && !open.empty() && stretches.size() < schedule::max_stretches; ++probe) {
     const auto longest = std::ranges::max_element(open, {}, &Interval::size);
     const Interval rest = *longest;
     if (rest.size() < kernel_.lanes) break;
@@ -68,6 +69,7 @@ void RowWriter::write_row(const Phase& phase, Unroll unroll) {
   is_downward_ = phase.is_sweep() && module_.problem.graph.nodes[phase.scan].reversed;
   // A point may be computed twice unless that reads what the first time wrote.
   const bool may_repeat = !phase.is_sweep() && !writes_what_it_reads(module_.plan, phase);
+  if (kernel_.kept_bytes > 0) text_.line("byte* next_kept = local;");
   text_.open("for (index_t next = begin{0}; next < end{0};)", fastest_);
   for (const Code& code : kernel_.lanes > 1 ? find_stretches(phase, unroll) : std::vector<Code>()) {
     const Interval valid = code.indices.term(fastest_).values;
@@ -93,12 +95,13 @@ void RowWriter::write_stretch(const Code& code, bool may_repeat) {
     return;
   }
   // The second vector overlaps the first so as to be aligned, and the last overlaps the one before so as to fit.
+  // Vectors that keep values must start at the same places on all levels.
   text_.open("while (next < stop)");
   text_.line("const index_t {} = at_most(next, stop - {});", x, kernel_.lanes);
   const std::string written = write_code(code, kernel_.lanes);
-  text_.line(
-      "next = {} + {};", x,
-      written.empty() ? std::to_string(kernel_.lanes) : fmt::format("to_aligned<{}>({})", kernel_.lanes, written));
+  text_.line("next = {} + {};", x,
+             written.empty() || keeps(code) ? std::to_string(kernel_.lanes)
+                                            : fmt::format("to_aligned<{}>({})", kernel_.lanes, written));
   text_.line("if ({} + {} == stop) next = stop;", x, kernel_.lanes);
   text_.close();
 }
@@ -150,23 +153,28 @@ void RowWriter::prefetch_access(Expressions& expressions, int buffer, const sche
            kernel_.has_patch(buffer) ? module_.stride(buffer, fastest_) : stride, to_write);
 }
 
-/// Writes a load whose lanes differ only in their neighbours, and returns false for any other instruction. `placed` has
-/// the terms whose lanes are in memory.
-bool RowWriter::write_gather(Expressions& expressions, const Code& code, int value, std::set<int>& placed) {
-  if (!expressions.dependence.is_free_load(value)) return false;
+/// The dimension of a load whose lanes differ only in their neighbours, and -1 for any other instruction.
+int RowWriter::gathered_dim(const Expressions& expressions, const Code& code, int value) const {
+  if (!expressions.dependence.is_free_load(value)) return -1;
   const Instruction& load = code.instructions[value];
   const auto varies = [&](schedule::Index index) { return expressions.varies(index); };
-  if (std::ranges::count_if(load.at, varies) != 1) return false;
-  const auto buffer = static_cast<int>(load.value);
+  if (std::ranges::count_if(load.at, varies) != 1) return -1;
   const auto dim = static_cast<int>(std::ranges::find_if(load.at, varies) - load.at.begin());
+  const bool is_single = !module_.plan.is_generic && module_.plan.buffers[load.value].layout.box[dim].size() == 1;
+  return code.indices.term(load.at[dim].term).is_neighbour && !is_single ? dim : -1;
+}
+
+std::string RowWriter::places_of(const Expressions& expressions, const schedule::Term& term, int dim) {
+  const std::array ends{module_.begin(dim, term.range), module_.end(dim, term.range)};
+  return fmt::format("Places({}, {}, {})", expressions.name(term.source), ends[0], ends[1]);
+}
+
+void RowWriter::write_gather(Expressions& expressions, const Code& code, int value, int dim, Printed& printed) {
+  const Instruction& load = code.instructions[value];
+  const auto buffer = static_cast<int>(load.value);
   const int number = load.at[dim].term;
-  const schedule::Term& term = code.indices.term(number);
-  if (!term.is_neighbour || (!module_.plan.is_generic && module_.plan.buffers[buffer].layout.box[dim].size() == 1))
-    return false;
-  if (placed.insert(number).second) {
-    const std::array ends{module_.begin(dim, term.range), module_.end(dim, term.range)};
-    text_.line("const Places places{}({}, {}, {});", number, expressions.name(term.source), ends[0], ends[1]);
-  }
+  if (printed.placed.insert(number).second)
+    text_.line("const auto places{} = {};", number, places_of(expressions, code.indices.term(number), dim));
   schedule::Point origin = load.at;
   origin[dim].term = schedule::Index::no_term;
   const std::string row = expressions.indexing.address(buffer, origin).sum();
@@ -175,8 +183,85 @@ bool RowWriter::write_gather(Expressions& expressions, const Code& code, int val
                                          stride.known == 1, row, number, stride.text));
   // On a well-ordered mesh, a different lane of each gather comes to nearly every line.
   const int lane = 3 * number % kernel_.lanes;
+
   prefetch(buffer, fmt::format("{} + places{}.at[{}] * index_t({})", row, number, lane, stride.text), stride, false);
-  return true;
+}
+
+void RowWriter::write_value(Expressions& expressions, const Code& code, int value, int lanes, Printed& printed) {
+  const Instruction& instruction = code.instructions[value];
+  const auto buffer = static_cast<int>(instruction.value);
+  const std::optional<Stride> stride =
+      instruction.is_load() ? lane_stride(expressions, buffer, instruction.at) : std::nullopt;
+  if (!stride) {
+    const int dim = gathered_dim(expressions, code, value);
+    return dim < 0 ? expressions.compute(value) : write_gather(expressions, code, value, dim, printed);
+  }
+  const std::string address = expressions.indexing.address(buffer, instruction.at).sum();
+  const bool is_one = stride->known == 0;
+  expressions.declare(value, fmt::format("load{}<{}>({}{})", is_one ? "_one" : "", expressions.type(instruction.dtype),
+                                         address, is_one || stride->known == 1 ? "" : ", " + stride->text));
+  schedule::Point row = instruction.at;
+  if (lanes > 1) row[fastest_] = {};
+  if (kernel_.columns) row[kernel_.columns->axis] = {};
+  if (lanes > 1 && printed.prefetched.emplace(buffer, row).second)
+    prefetch_access(expressions, buffer, instruction.at, *stride, false);
+}
+
+bool RowWriter::keeps(const Code& code) const {
+  if (kernel_.kept_bytes == 0) return false;
+  const auto count =
+      std::ssize(schedule::Dependence(module_.plan, kernel_, code).kept_across(kernel_.dims.without(fastest_)));
+  return count > 0 && count * schedule::bytes_per_kept_value <= kernel_.kept_bytes;
+}
+
+/// Computes what is the same in all rows of a task in the first of them, and has the others find it in local memory.
+void RowWriter::write_kept(Expressions& expressions, const Code& code, Printed& printed) {
+  const schedule::Dependence& dependence = expressions.dependence;
+  const graph::DimSet across = kernel_.dims.without(fastest_);
+  const auto is_same = [&](graph::DimSet dims) { return (dims & across).empty(); };
+  const std::set<int> values = dependence.kept_across(across);
+  std::map<int, std::pair<int, int>> places;  // by source: its term and dimension
+  for (int value = 0; value < std::ssize(code.instructions); ++value) {
+    const int dim = is_same(dependence.of(value)) ? -1 : gathered_dim(expressions, code, value);
+    if (dim < 0) continue;
+    const schedule::Index at = code.instructions[value].at[dim];
+    if (const int source = code.indices.term(at.term).source; values.contains(source))
+      places.try_emplace(source, at.term, dim);
+  }
+  const auto type_of = [&](int value) { return expressions.type(code.instructions[value].dtype); };
+  text_.open("struct Kept");
+  for (const auto& [source, place] : places) text_.line("Places<{}> places{};", type_of(source), place.first);
+  // Neighbours are mostly needed only through their places, so they come last and stay out of the cache.
+  for (const bool is_placed : {false, true}) {
+    for (const int value : values) {
+      if (places.contains(value) == is_placed) text_.line("{} v{};", type_of(value), value);
+    }
+  }
+  text_.close(1, "* const kept = (Kept*)next_kept;");
+  text_.line("next_kept += (sizeof(Kept) + 63) / 64 * 64;");
+
+  std::vector<std::string> starts;
+  for (const int dim : std::span(kernel_.order).subspan(1))
+    starts.push_back(fmt::format("{} == begin{}", module_.variable(dim), dim));
+  text_.open("if ({})", fmt::join(starts, " && "));
+  expressions.indexing.open_scope();
+  Printed first;
+  for (int value = 0; value < std::ssize(code.instructions); ++value) {
+    if (is_same(dependence.of(value))) write_value(expressions, code, value, kernel_.lanes, first);
+  }
+  for (const auto& [source, place] : places)
+    text_.line("kept->places{} = {};", place.first,
+               places_of(expressions, code.indices.term(place.first), place.second));
+  for (const int value : values) {
+    text_.line("kept->v{} = {};", value, expressions.name(value));
+    expressions.alias(value, fmt::format("kept->v{}", value));
+  }
+  expressions.indexing.close_scope();
+  text_.close();
+  for (const auto& [source, place] : places) {
+    text_.line("const auto& places{0} = kept->places{0};", place.first);
+    printed.placed.insert(place.first);
+  }
 }
 
 /// Returns the address of the first contiguous write, if there is one.
@@ -197,27 +282,12 @@ std::string RowWriter::write_code(const Code& code, int lanes, bool is_alone) {
     text_.line("const auto* const fed{0} = stretch{0} + ({1} - begin{2});", feed, module_.variable(fastest_), fastest_);
   }
   Expressions expressions(module_, text_, kernel_, code, lanes > 1 ? fastest_ : -1);
-  std::set<std::pair<int, schedule::Point>> prefetched;
-  std::set<int> placed;
+  Printed printed;
+  const bool has_kept = lanes > 1 && keeps(code);
+  if (has_kept) write_kept(expressions, code, printed);
   for (int value = 0; value < std::ssize(code.instructions); ++value) {
-    const Instruction& instruction = code.instructions[value];
-    const auto buffer = static_cast<int>(instruction.value);
-    const std::optional<Stride> stride =
-        instruction.is_load() ? lane_stride(expressions, buffer, instruction.at) : std::nullopt;
-    if (!stride) {
-      if (!write_gather(expressions, code, value, placed)) expressions.compute(value);
-      continue;
-    }
-    const std::string address = expressions.indexing.address(buffer, instruction.at).sum();
-    const bool is_one = stride->known == 0;
-    expressions.declare(
-        value, fmt::format("load{}<{}>({}{})", is_one ? "_one" : "", expressions.type(instruction.dtype), address,
-                           is_one || stride->known == 1 ? "" : ", " + stride->text));
-    schedule::Point row = instruction.at;
-    if (lanes > 1) row[fastest_] = {};
-    if (kernel_.columns) row[kernel_.columns->axis] = {};
-    if (lanes > 1 && prefetched.emplace(buffer, row).second)
-      prefetch_access(expressions, buffer, instruction.at, *stride, false);
+    if (!has_kept || !(expressions.dependence.of(value) & kernel_.dims.without(fastest_)).empty())
+      write_value(expressions, code, value, lanes, printed);
   }
   std::string contiguous;
   for (const schedule::Write& write : code.writes) {

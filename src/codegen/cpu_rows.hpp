@@ -18,11 +18,23 @@ class RowWriter {
   void write_point(const schedule::Phase& phase, Unroll unroll, bool is_alone);
 
  private:
+  /// What is printed so far of one vector's code.
+  struct Printed {
+    std::set<std::pair<int, schedule::Point>> prefetched;
+    /// The terms whose lanes are in memory.
+    std::set<int> placed;
+  };
+
   std::vector<schedule::Code> find_stretches(const schedule::Phase& phase, Unroll unroll) const;
   void write_stretch(const schedule::Code& code, bool may_repeat);
+  bool keeps(const schedule::Code& code) const;
   std::string write_code(const schedule::Code& code, int lanes, bool is_alone = false);
+  void write_kept(Expressions& expressions, const schedule::Code& code, Printed& printed);
+  void write_value(Expressions& expressions, const schedule::Code& code, int value, int lanes, Printed& printed);
+  int gathered_dim(const Expressions& expressions, const schedule::Code& code, int value) const;
+  std::string places_of(const Expressions& expressions, const schedule::Term& term, int dim);
   std::optional<Stride> lane_stride(const Expressions& expressions, int buffer, const schedule::Point& at);
-  bool write_gather(Expressions& expressions, const schedule::Code& code, int value, std::set<int>& placed);
+  void write_gather(Expressions& expressions, const schedule::Code& code, int value, int dim, Printed& printed);
   void prefetch(int number, const std::string& address, const Stride& stride, bool to_write);
   void prefetch_access(Expressions& expressions, int buffer, const schedule::Point& at, const Stride& stride,
                        bool to_write);

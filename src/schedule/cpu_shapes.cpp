@@ -176,7 +176,7 @@ void shape_for_cpu(const Problem& problem, const Target& target, const Choices& 
     force_sizes(kernel, choices.block, kernel.block);
     kernel.local_bytes = std::ssize(kernel.fed) * cpu_fed_bytes(kernel);
   } else if (gathers(problem, kernel)) {
-    shape_cpu_gathers(problem, choices, plan, kernel);
+    shape_cpu_gathers(problem, target, choices, plan, kernel);
   } else if (!kernel.order.empty()) {
     shape_points(problem, target, choices, plan, kernel, element);
   }

@@ -1,7 +1,5 @@
 #include "schedule/dependence.hpp"
 
-#include <set>
-
 namespace squall::schedule {
 
 using Does = Instruction::Kind;
@@ -38,19 +36,30 @@ bool Dependence::is_early_load(int value, int dim) const {
          });
 }
 
-int Dependence::kept_words(int dim) const {
+std::set<int> Dependence::kept_across(DimSet dims) const {
+  const auto changes = [&](int value) { return !(of(value) & dims).empty(); };
   std::set<int> kept;
+  const auto add_source = [&](Index index) {
+    if (index.term != Index::no_term) kept.insert(code_.indices.term(index.term).source);
+  };
   for (int value = 0; value < std::ssize(values_); ++value) {
-    if (!of(value).has(dim)) continue;
+    if (!changes(value)) continue;
     const Instruction& instruction = code_.instructions[value];
     kept.insert(instruction.operands.begin(), instruction.operands.end());
-    for (const Index index : instruction.at) {
-      if (index.term != Index::no_term) kept.insert(code_.indices.term(index.term).source);
-    }
+    std::ranges::for_each(instruction.at, add_source);
   }
+  for (const Write& write : code_.writes) kept.insert(write.value);
+  std::erase_if(kept, [&](int value) {
+    return value < 0 || changes(value) || code_.instructions[value].kind == Does::constant ||
+           code_.instructions[value].kind == Does::number;
+  });
+  return kept;
+}
+
+int Dependence::kept_words(int dim) const {
   int words = 0;
-  for (const int value : kept) {
-    if (value < 0 || of(value).empty() || of(value).has(dim)) continue;
+  for (const int value : kept_across(DimSet::of(dim))) {
+    if (of(value).empty()) continue;
     const DType dtype = code_.instructions[value].dtype;
     words += dtype == DType::boolean ? 0 : size_of(dtype) == 8 ? 2 : 1;
   }

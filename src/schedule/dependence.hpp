@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "schedule/unroll.hpp"
 
 namespace squall::schedule {
@@ -17,6 +19,8 @@ class Dependence {
   bool is_free_load(int value) const { return code_.instructions[value].is_load() && !must_stay_[value]; }
   /// Whether it is one that can be issued as soon as all that does not depend on `dim` is known.
   bool is_early_load(int value, int dim) const;
+  /// The values that depend on none of `dims`, and that the other code or a write needs.
+  std::set<int> kept_across(DimSet dims) const;
   /// The 32-bit registers that hold what does not depend on `dim`, for the code that does.
   int kept_words(int dim) const;
 

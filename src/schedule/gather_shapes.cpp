@@ -21,8 +21,10 @@ constexpr double wanted_marchers = 8 << 10;
 constexpr int max_kept_words = 128;
 
 // The same on an EPYC of the Zen 4 family and on a Xeon.
-/// The levels times the components of a tile. More rows at once evict each other.
-constexpr int cpu_rows_in_tile = 4;
+/// More would not stay in L2.
+constexpr int max_kept_values = 128;
+/// Without keeping, some levels share the indices. This is those times the components; more rows evict each other.
+constexpr int cpu_rows_in_tile = 4, cache_line = 64;
 constexpr std::int64_t gathered_row = 512, cpu_points_per_task = 256 << 10, wanted_gather_tasks = 64;
 
 int tile_cost(const Problem& problem, const Plan& plan, const Kernel& kernel) {
@@ -110,6 +112,12 @@ void choose_march(const Problem& problem, const Target& target, const Choices& c
                   choices.march > 1 || has_loop};
 }
 
+/// How many values of a tile are the same in all rows of a CPU's task.
+std::int64_t count_kept(const Problem& problem, const Plan& plan, const Kernel& kernel) {
+  const Code code = unroll_interior(problem, plan, kernel, kernel.phases.front());
+  return std::ssize(Dependence(plan, kernel, code).kept_across(kernel.dims.without(kernel.order.front())));
+}
+
 }  // namespace
 
 void shape_gpu_gathers(const Problem& problem, const Target& target, const Choices& choices, const Plan& plan,
@@ -132,12 +140,16 @@ void shape_gpu_gathers(const Problem& problem, const Target& target, const Choic
   if (choices.registers) bound_registers(kernel, *choices.registers);
 }
 
-void shape_cpu_gathers(const Problem& problem, const Choices& choices, const Plan& plan, Kernel& kernel) {
+void shape_cpu_gathers(const Problem& problem, const Target& target, const Choices& choices, const Plan& plan,
+                       Kernel& kernel) {
   const int fastest = kernel.order.front();
   tile_components(problem, plan, kernel);
   std::stable_partition(kernel.order.begin(), kernel.order.end(), [&](int dim) { return dim == fastest; });
   const int levels = find_levels(problem, kernel);
-  if (levels >= 0 && levels != fastest) {
+  const bool has_rows = levels >= 0 && levels != fastest;
+  const bool keeps =
+      has_rows && kernel.lanes > 1 && choices.march != 1 && count_kept(problem, plan, kernel) <= max_kept_values;
+  if (has_rows && !keeps) {
     int rows = cpu_rows_in_tile;
     for (const int dim : kernel.order) rows /= kernel.tile[dim];
     const int room = max_tile_cost / 2 / tile_cost(problem, plan, kernel);
@@ -154,6 +166,12 @@ void shape_cpu_gathers(const Problem& problem, const Choices& choices, const Pla
     points *= std::int64_t{kernel.block[dim]} * kernel.tile[dim];
   }
   force_sizes(kernel, choices.block, kernel.block);
+  if (keeps) {
+    kernel.kept_bytes = count_kept(problem, plan, kernel) * bytes_per_kept_value;
+    kernel.local_bytes = kernel.kept_bytes * (kernel.block[fastest] / kernel.lanes + max_stretches);
+  }
+  // Parts of lines would wait too long for their rest, among so many loads.
+  if (!choices.stream_stores && has_rows && target.vector_bytes < cache_line) kernel.streams_stores = false;
 }
 
 }  // namespace squall::schedule

@@ -210,6 +210,8 @@ struct Kernel {
   /// On a CPU: the vector width along `order[0]`, and whether outputs bypass the cache.
   int lanes = 1;
   bool streams_stores = false;
+  /// On a mesh, a CPU's task finds what is the same on all levels once. It has this many bytes for each vector's.
+  std::int64_t kept_bytes = 0;
 
   std::int64_t tiles_along(int dim) const { return (box[dim].end - origin[dim] + tile[dim] - 1) / tile[dim]; }
   /// The row length in local memory of a turned input, which is odd so that a column lies in different banks.

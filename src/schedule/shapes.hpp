@@ -70,11 +70,17 @@ struct TileLimits {
 /// Doubles a point kernel's tile along `dims` for as long as neighbours share enough, within the limits.
 void grow_tile(const Problem& problem, const Plan& plan, Kernel& kernel, std::span<const int> dims, TileLimits limits);
 
+/// The most that a CPU needs to keep one value of a vector, with the places of its lanes if it is a neighbour.
+inline constexpr std::int64_t bytes_per_kept_value = 256;
+/// A row of a CPU's task has at most so many stretches of vectors.
+inline constexpr int max_stretches = 4;
+
 /// On a mesh, a thread takes one element with all its components, and keeps its neighbours' indices while it marches
 /// through the levels.
 void shape_gpu_gathers(const Problem& problem, const Target& target, const Choices& choices, const Plan& plan,
                        Kernel& kernel);
-/// The same on a CPU, where a tile of levels shares the indices.
-void shape_cpu_gathers(const Problem& problem, const Choices& choices, const Plan& plan, Kernel& kernel);
+/// The same on a CPU, where a task keeps the indices of a row of elements.
+void shape_cpu_gathers(const Problem& problem, const Target& target, const Choices& choices, const Plan& plan,
+                       Kernel& kernel);
 
 }  // namespace squall::schedule

@@ -79,6 +79,27 @@ double plain_nabla(Int vertex, Int, Int level) {
 
 SQUALL_TEST_ON_EACH_BACKEND(Gathers);
 
+TEST_P(Gathers, FindTheSameNeighboursOnEveryLevelOfLongRowsInAnyOrder) {
+  constexpr Int count = 1301;
+  // Stretches of neighbours that follow each other, that are near each other, and that lie anywhere.
+  const auto neighbour = [](Int i) { return i < 400 ? i + 3 : i < 800 ? i ^ 5 : i % 17 == 0 ? -1 : i * 577 % count; };
+  std::vector<Int> entries(count);
+  for (Int i = 0; i < count; ++i) entries[i] = neighbour(i);
+  const Range vertices = Vertex.range(0, count);
+  const Connectivity other(asarray(entries, {vertices, Other.range(0, 1)}), Vertex, vertices);
+  const auto program = jit([](Field u, Field weight, const Connectivity& next) {
+    return where(Vertex < 707, weight, 2 * periodic(weight, Vertex)(Vertex + 21)) * u(next[0]);
+  });
+  for (const DType dtype : {DType::f32, DType::f64}) {
+    const Array u = random_array(dtype, {J.range(0, 6), K.range(-1, 10), vertices}, 1, device);
+    const Array weight = tabulate(
+        dtype, {vertices}, [](Int i, Int, Int) { return i % 7; }, device);
+    EXPECT_TRUE(follows(program(u, weight, other), [&](Int i, Int j, Int k) {
+      return neighbour(i) < 0 ? 0 : noise(neighbour(i), j, k, 1) * (i < 707 ? i % 7 : 2 * ((i + 21) % count % 7));
+    }));
+  }
+}
+
 TEST_P(Gathers, TwoStagesGiveTheBitsOfPlainLoopsInEitherLayout) {
   const Web& mesh = web();
   const Array volume = random_array(DType::f64, {Vertex.range(0, Web::vertices)}, 4, device);

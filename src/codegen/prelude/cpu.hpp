@@ -81,12 +81,12 @@ template <class V, class T, class Function> INLINE V gather(Function element) { 
 template <class V, class T> INLINE V load(const T* from, index_t stride) { return gather<V, T>([=](int n) { return from[n * stride]; }); }
 
 // The lanes of a vector of neighbours, clamped. They wait in memory, since loading one is cheaper than extracting it.
-// Where a mesh is numbered in rows, they lie within two vectors from `first` on.
+// Where a mesh is numbered in rows, they lie within two vectors from `first` on, or even follow each other.
 template <class V> struct Places {
   Lane<V> at[lanes<V>];
   index_t first;
+  bool are_near, are_in_order;
   V offsets;
-  bool are_near;
   INLINE Places(V indices, index_t begin, index_t end) {
     const V least = splat<V>(at_least(begin, lowest<Lane<V>>)), most = splat<V>(at_most(end - 1, ~lowest<Lane<V>>));
     const V clamped = indices < least ? least : indices > most ? most : indices;
@@ -95,6 +95,7 @@ template <class V> struct Places {
     first = at_most(at_most(at[0], at[lanes<V> - 1]), end - 2 * lanes<V>);
     offsets = indices < 0 ? V{} : clamped - Lane<V>(first);
     are_near = first >= begin && all_lanes((offsets & -2 * lanes<V>) == 0);
+    are_in_order = are_near && all_lanes(offsets == count_from<V>(0));
   }
 };
 template <class V, class T, class Index, int... Lanes> INLINE V load_lanes(const T* row, const Index* places, index_t stride) {
@@ -110,6 +111,7 @@ template <class V, bool is_dense, class T, class Indices> INLINE V load_at(const
 #if defined(__AVX2__) && !defined(__clang__)
   if constexpr (is_dense && sizeof(T) >= 4 && lanes<V> >= 4) {
     const T* const window = row + places.first;
+    if (places.are_in_order) return load<V>(window);
     if (places.are_near) return __builtin_shuffle(load<V>(window), load<V>(window + lanes<V>), convert<Bits<V>>(places.offsets));
   }
 #endif
