@@ -106,16 +106,19 @@ std::set<int> find_patched(const Plan& plan, const Kernel& kernel, const Columns
 
 void shape_columns(const Problem& problem, const Target& target, const Choices& choices, const Plan& plan,
                    Kernel& kernel, Columns& columns, int element) {
-  const std::set<int> patched =
+  std::set<int> patched =
       kernel.lanes > 1 && choices.staged != false ? find_patched(plan, kernel, columns) : std::set<int>();
   const auto patch_bytes = [&](int buffer) {
     const graph::Layout& layout = plan.buffers[buffer].layout;
     return layout.box[columns.axis].size() * size_of(layout.dtype);
   };
+  std::int64_t patched_bytes = 0;
+  for (const int buffer : patched) patched_bytes += patch_bytes(buffer);
+  // Beyond the cache, patches would only be copies.
+  if (patched_bytes > target.l2_bytes / kernel.lanes) patched.clear(), patched_bytes = 0;
   if (!kernel.order.empty()) {
     const int fastest = kernel.order.front();
-    std::int64_t bytes_per_column = columns.bytes_per_column(columns.levels.size()) + 1;
-    for (const int buffer : patched) bytes_per_column += patch_bytes(buffer);
+    const std::int64_t bytes_per_column = columns.bytes_per_column(columns.levels.size()) + patched_bytes + 1;
     std::int64_t most = std::min(max_column_row_bytes / element, target.l2_bytes * 2 / 3 / bytes_per_column);
     const double share = volume(kernel.box, kernel.dims.without(columns.axis)) / wanted_tasks;
     most = std::min(most, std::max(static_cast<std::int64_t>(share), std::int64_t{4} * kernel.lanes));

@@ -114,7 +114,11 @@ void choose_march(const Problem& problem, const Target& target, const Choices& c
 
 /// How many values of a tile are the same in all rows of a CPU's task.
 std::int64_t count_kept(const Problem& problem, const Plan& plan, const Kernel& kernel) {
-  const Code code = unroll_interior(problem, plan, kernel, kernel.phases.front());
+  const Phase& phase = kernel.phases.front();
+  // Rows are cut into stretches, but one code serves all levels.
+  Tile tile = interior_tile(kernel, phase);
+  for (const int dim : kernel.dims.without(kernel.order.front())) tile.anchors[dim].reset();
+  const Code code = unroll(problem, plan, kernel, phase, tile);
   return std::ssize(Dependence(plan, kernel, code).kept_across(kernel.dims.without(kernel.order.front())));
 }
 
@@ -167,7 +171,8 @@ void shape_cpu_gathers(const Problem& problem, const Target& target, const Choic
   }
   force_sizes(kernel, choices.block, kernel.block);
   if (keeps) {
-    kernel.kept_bytes = count_kept(problem, plan, kernel) * bytes_per_kept_value;
+    // A stretch at an edge may keep more than the middle one.
+    kernel.kept_bytes = count_kept(problem, plan, kernel) * 3 / 2 * bytes_per_kept_value;
     kernel.local_bytes = kernel.kept_bytes * (kernel.block[fastest] / kernel.lanes + max_stretches);
   }
   // Parts of lines would wait too long for their rest, among so many loads.

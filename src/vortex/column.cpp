@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "core/dtypes.hpp"
+#include "core/fork.hpp"
 #include "core/shape.hpp"
 #include "vortex/decode/decoder.hpp"
 #include "vortex/read/exact.hpp"
@@ -71,7 +72,7 @@ Column of_arrays(const Array& values, const Array* valid) {
 }  // namespace
 
 struct Column::Argument {
-  std::mutex mutex;
+  core::Mutex mutex;
   Array array;
 };
 

@@ -45,6 +45,11 @@ TEST_P(Scan, TakesColumnsWithLevelsFastestOfAnySizeAndLeavesTheirSurroundings) {
   }
 }
 
+TEST(TallColumns, AreNotCopiedOnTheirWayThroughACpu) {
+  const Array series = empty(DType::f32, {I.range(0, 16), K.range(0, 1'000'000)}, use_backend(Backend::cpu));
+  EXPECT_LT(jit([](Field x) { return scan(K, add, 0, x); }).explain(series).kernels.at(0).local_bytes, 4096);
+}
+
 TEST_P(Scan, CarriesTuplesOfMixedDtypes) {
   const auto [most, where_most, count] = jit([](Field u) {
     using Carry = std::tuple<Field, Field, Field>;
