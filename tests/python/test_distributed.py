@@ -100,6 +100,16 @@ def test_the_example_prints_the_same_on_any_number_of_ranks(mesh):
     assert len(lines) == 1 and re.fullmatch(r"sum of squares [\d.]+, checksum \d+\n", lines.pop())
 
 
+def test_ranks_own_what_cuts_or_owners_give_them():
+    code = """
+        blocks = distributed.Decomposition.from_cuts(world, {I: [-2, 0, 5]})
+        assert np.asarray(blocks.own_indices(I)).tolist() == [[-2, -1], [0, 1, 2, 3, 4]][world.rank]
+        elements = distributed.Decomposition.from_owners(world, sq.asarray(np.array([1, 0, 0, 1, 1]), J))
+        assert np.asarray(elements.own_indices(J)).tolist() == [[1, 2], [0, 3, 4]][world.rank]
+    """
+    run_script(2, code)
+
+
 def test_fields_in_another_order_on_one_rank_are_refused():
     code = """
         split = distributed.Decomposition(world, I.range(0, 9))

@@ -158,6 +158,7 @@ def test_the_parts_of_each_type(theirs, device):
         wide=pa.array([Decimal(2**64 + 3), None, Decimal(-1)], pa.decimal128(30, 0)),
     ).read(device=device)
     assert [dim.name for dim in table["xyz"].values.dims] == ["row", "item"]
+    assert table["xyz"].has_nulls and table["xyz"].type.is_nullable and table["xyz"].type.children[0].dtype == "i2"
     same(table["xyz"].fill_null(-1), np.array([[1, 2], [-1, -1], [5, -1]], "i2"))
     with pytest.raises(sq.ArgumentError, match="40000 is not a value of i16"):
         table["xyz"].fill_null(40_000)
