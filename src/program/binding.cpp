@@ -11,7 +11,6 @@
 namespace squall::program {
 namespace {
 
-using core::ArrayAccess;
 using core::Overlap;
 using graph::Box;
 using graph::Graph;
