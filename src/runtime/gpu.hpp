@@ -37,7 +37,7 @@ class Queue {
   /// Creates a stream, and destroys it in the end.
   explicit Queue(Device device);
   Queue(Device device, void* borrowed_handle, std::shared_ptr<const void> owner = {});
-  ~Queue();  // NOLINT(performance-trivially-destructible): trivial only without CUDA
+  ~Queue();  // NOLINT(performance-trivially-destructible,bugprone-exception-escape): see its two definitions
   Queue(const Queue&) = delete;
   Queue& operator=(const Queue&) = delete;
 

@@ -50,6 +50,7 @@ struct Fft::Handle {
   /// A plan holds the stream and the work area of its next run.
   core::LongMutex mutex{};
 
+  // NOLINTNEXTLINE(bugprone-exception-escape): only a forked child would, and that releases nothing
   ~Handle() {
     if (plan) clean_up(queue, [destroy_plan = destroy, own = *plan] { (void)destroy_plan(own); });
   }

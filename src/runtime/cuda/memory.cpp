@@ -151,6 +151,7 @@ class OwnedMemory final : public OrderedMemory {
     check(status, "allocating memory");
   }
 
+  // NOLINTNEXTLINE(bugprone-exception-escape): only a forked child would, and that releases nothing
   ~OwnedMemory() override {
     if (data_ != nullptr && SpareBlocks::suits(*last_queue(), bytes_))
       data_ = spares_of(last_queue()->device()).keep({bytes_, data_}).data;
@@ -170,6 +171,7 @@ class BorrowedMemory final : public OrderedMemory {
   BorrowedMemory(Device device, std::shared_ptr<const void> owner, std::optional<std::int64_t> lingering_bytes)
       : OrderedMemory(device), owner_(std::move(owner)), lingering_bytes_(lingering_bytes) {}
 
+  // NOLINTNEXTLINE(bugprone-exception-escape): only a forked child would, and that releases nothing
   ~BorrowedMemory() override {
     if (!owner_) return;
     // The owner may free the memory at once, so kernels that use it have to finish first.

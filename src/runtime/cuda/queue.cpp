@@ -33,6 +33,7 @@ Queue::Queue(Device device, void* borrowed_handle, std::shared_ptr<const void> o
   (void)properties(device);
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): only a forked child would, and that releases nothing
 Queue::~Queue() {
   if (!owned_ || is_inherited()) return;
   const RelaxedScope scope(device_);
