@@ -42,31 +42,62 @@ class ColumnWriter {
         level_(module.variable(columns.axis)) {}
 
   std::int64_t write() {
-    const bool in_scratch = columns_.scratch_buffer >= 0;
-    declare_slots(in_scratch);
-    if (in_scratch) {
+    const bool loops = columns_.looping_blocks > 0;
+    declare_slots(columns_.scratch_buffer >= 0);
+    std::span phases(kernel_.phases);
+    if (loops && is_of_profiles(phases.front())) {
+      text_.open("");
+      text_.line("const index_t group = 0;");
+      write_map(phases.front());
+      text_.close();
+      text_.line("__syncthreads();");
+      phases = phases.subspan(1);
+    }
+    if (loops) {
+      text_.line("#pragma unroll 1");
       text_.open("for (index_t group = blockIdx.x; group < {}; group += gridDim.x)", module_.size("groups", groups_));
+      if (is_heavy_) text_.line("const ThreadIndex threadIdx = thread_index_anew<{}>();", kernel_.threads);
     } else {
       text_.line("const index_t group = blockIdx.x;");
     }
-    int abreast = 0;
-    for (const Phase& phase : kernel_.phases) {
-      abreast = phase.is_abreast ? abreast + 1 : 0;
-      if (!phase.is_abreast && &phase != &kernel_.phases.front()) text_.line("__syncthreads();");
-      if (phase.is_sweep()) {
-        write_sweep(phase, abreast);
-      } else {
-        write_map(phase);
-      }
-    }
-    if (in_scratch) {
+    write_phases(phases);
+    if (loops) {
       text_.line("__syncthreads();");
       text_.close();
     }
-    return in_scratch ? columns_.scratch_blocks : groups_;
+    return loops ? columns_.looping_blocks : groups_;
   }
 
  private:
+  bool is_of_profiles(const Phase& phase) const { return module_.plan.buffers[phase.stores.front().buffer].is_profile; }
+
+  void write_phases(std::span<const Phase> phases) {
+    const auto is_map = [](const Phase& phase) { return !phase.is_sweep(); };
+    int abreast = 0;
+    for (auto phase = phases.begin(); phase != phases.end(); ++phase) {
+      abreast = phase->is_abreast ? abreast + 1 : 0;
+      if (!phase->is_abreast && phase != phases.begin()) text_.line("__syncthreads();");
+      // A heavy kernel has too few warps to hide the latency of memory. The inputs of a map are asked for while the map
+      // or the sweeps before it run, and those of the next group during the last sweeps.
+      const auto next = std::find_if(phase + 1, phases.end(), is_map);
+      const bool is_step_before = is_map(*phase) ? next == phase + 1 : phase == phases.begin() || is_map(*(phase - 1));
+      if (is_heavy_ && next != phases.end() && is_step_before) {
+        prefetch(*next, "threadIdx.x");
+        if (columns_.looping_blocks > 0 && next + 1 == phases.end() && is_map(phases.front())) {
+          text_.open("if (const index_t later = group + gridDim.x; later < {})", module_.size("groups", groups_));
+          text_.line("const index_t group = later;");
+          prefetch(phases.front(), "threadIdx.x");
+          text_.close();
+        }
+      }
+      if (phase->is_sweep()) {
+        write_sweep(*phase, abreast);
+      } else {
+        write_map(*phase);
+      }
+    }
+  }
+
   void declare_slots(bool in_scratch) {
     const std::vector<std::int64_t> offsets = slot_offsets(columns_);
     if (in_scratch) {
@@ -234,11 +265,48 @@ class ColumnWriter {
       text_.line("carry{} = {};", part, expressions.name(code.carry[part]));
   }
 
+  bool takes_one_round(const Phase& phase) {
+    return !module_.plan.is_generic &&
+           phase.threads * phase.batch >= chunks_of(phase).count * (is_of_profiles(phase) ? 1 : columns_.per_block);
+  }
+
+  /// Brings an item's inputs to L2. Neighbouring columns share a sector, so each asks for another of the item's levels.
+  void prefetch(const Phase& phase, std::string_view item) {
+    const Chunks chunks = chunks_of(phase);
+    const Code code = unroll(module_.problem, module_.plan, kernel_, phase, single_point(kernel_, phase));
+    const auto is_at_hand = [&](int buffer) {
+      return takes_one_round(phase) && std::any_of(kernel_.phases.data(), &phase, [&](const Phase& earlier) {
+               return earlier.reads.contains(buffer);
+             });
+    };
+    std::map<int, schedule::Point> wanted;
+    for (const Instruction& load : code.instructions) {
+      const auto buffer = static_cast<int>(load.value);
+      if (is_early(load, Early::global) && module_.plan.buffers[buffer].layout.dims == kernel_.dims &&
+          !is_at_hand(buffer))
+        wanted.try_emplace(buffer, load.at);
+    }
+    if (wanted.empty()) return;
+    const int width = columns_.per_block;
+    text_.open("if (const natural_t item = {}; item < {})", item, module_.size("items", chunks.count * width));
+    if (phase.levels_fastest) {
+      module_.declare_digits(text_, "item", {{"chunk", chunks.count}, {"lane", width}});
+    } else {
+      text_.line("const index_t lane = item % {0}, chunk = item / {0};", width);
+    }
+    text_.line("const index_t {0} = at_most(index_t(chunk * {1} + lane % {1}){2}, {3} - 1);", level_, phase.chunk,
+               chunks.plus_first, module_.end(columns_.axis, phase.levels));
+    locate_column();
+    Expressions expressions(module_, text_, kernel_, code);
+    for (const auto& [buffer, at] : wanted)
+      text_.line("prefetch(&{});", expressions.indexing.address(buffer, at).element());
+    text_.close();
+  }
+
   void write_map(const Phase& phase) {
     const Chunks chunks = chunks_of(phase);
     const Code code = unroll_chunk(phase, chunks);
-    const bool is_of_profiles = module_.plan.buffers[phase.stores.front().buffer].is_profile;
-    const int width = is_of_profiles ? 1 : columns_.per_block;
+    const int width = is_of_profiles(phase) ? 1 : columns_.per_block;
     const std::string items = module_.size("items", chunks.count * width);
     const bool is_generic = module_.plan.is_generic;
     const auto open_batch = [&] {
@@ -259,7 +327,7 @@ class ColumnWriter {
     };
     text_.line("// The threads share the levels of the block's columns.");
     const int round = phase.threads * phase.batch;
-    if (!is_generic && round >= chunks.count * width) {
+    if (takes_one_round(phase)) {
       text_.open("if (const natural_t first = threadIdx.x; first < {})", phase.threads);
     } else {
       text_.line("#pragma unroll 1");
@@ -271,6 +339,9 @@ class ColumnWriter {
     open_batch();
     fetch(code, "ahead[n]", early);
     text_.close(2);
+    // The compiler would move each load behind the divisions before its use, so that their latencies added up.
+    if (is_heavy_) text_.line("keep_loads_early();");
+    if (is_heavy_ && !takes_one_round(phase)) prefetch(phase, fmt::format("first + {}", round));
     open_batch();
     consume(code, "ahead[n]", early);
     text_.close(3);
@@ -336,6 +407,7 @@ class ColumnWriter {
   std::int64_t groups_;
   std::string level_;
   std::string located_;
+  bool is_heavy_ = columns_.is_heavy && columns_.staged;
 };
 
 }  // namespace

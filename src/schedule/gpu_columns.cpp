@@ -31,6 +31,10 @@ constexpr int max_wide_chunk = 4, max_narrow_chunk = 2;
 constexpr int heavy_registers = 128, crowded_registers = 80, least_registers = 64;
 /// Where levels are adjacent, slots have a multiple of this many. It is also the chunk of a heavy kernel's long sweeps.
 constexpr int aligned_levels = 8, max_cost_of_short_step = 12;
+/// A short step takes less time than the loads at the start of a chunk, so its chunks are as long as registers allow.
+constexpr int long_chunk = 32;
+/// The same warps in fewer blocks have fewer columns under way, whose inputs are then still in L2 for the last map.
+constexpr int max_wide_heavy_blocks = 2;
 
 bool is_narrow(const Columns& columns) {
   return columns.is_heavy && columns.staged && columns.per_block <= min_block_columns;
@@ -88,6 +92,9 @@ void shape_phase(const Problem& problem, const Choices& choices, const Plan& pla
     int most =
         prefetches ? std::min(points_in(words_per_prefetch, 1), levels_per_prefetch) : points_in(words * 3 / 2, 2);
     if (columns.is_heavy && point.cost() > max_cost_of_short_step) most = std::min(most, aligned_levels);
+    if (columns.has_levels_adjacent && point.cost() <= max_cost_of_short_step &&
+        3 * long_chunk * point.loaded_words() <= 2 * words)
+      most = long_chunk;
     phase.chunk = equal_parts(levels, choices.sweep_chunk.value_or(most));
     if (columns.has_levels_adjacent && !choices.sweep_chunk) {
       phase.chunk = aligned_levels / 2;
@@ -137,10 +144,10 @@ int warps_for_whole_columns(const Columns& columns, int most) {
 
 void move_locals_to_scratch(const Target& target, Plan& plan, const Kernel& kernel, Columns& columns) {
   constexpr int blocks_per_multiprocessor = 16;
-  columns.scratch_blocks =
+  columns.looping_blocks =
       std::min(column_groups(plan, kernel, columns), std::int64_t{target.multiprocessors} * blocks_per_multiprocessor);
   Layout bytes{.dtype = DType::u8, .dims = DimSet::of(columns.axis), .box = Box(kernel.box.size())};
-  bytes.box[columns.axis] = {0, columns.scratch_blocks * slot_offsets(columns).back()};
+  bytes.box[columns.axis] = {0, columns.looping_blocks * slot_offsets(columns).back()};
   bytes.strides.assign(kernel.box.size(), 1);
   columns.scratch_buffer = plan.add(
       {.role = Buffer::Role::scratch, .layout = bytes, .reason = "the columns are too tall for shared memory"});
@@ -187,7 +194,9 @@ void shape_gpu_columns(const Problem& problem, const Target& target, const Choic
   int words = 2 * words_per_prefetch;
   kernel.threads = columns.per_block;
   if (columns.staged) {
-    const int blocks = static_cast<int>(std::min(resident, max_staged_blocks));
+    const bool is_wide_and_heavy = columns.is_heavy && columns.per_block >= warp_size && columns.scratch_buffer < 0;
+    const int blocks =
+        static_cast<int>(std::min(resident, is_wide_and_heavy ? max_wide_heavy_blocks : max_staged_blocks));
     int warps = std::min(registers_per_multiprocessor / registers_per_staged_thread / warp_size / blocks, 10);
     const bool is_crowded = is_narrow(columns) && blocks > 2 && widest_slot(columns) == 4;
     const int registers =
@@ -202,6 +211,11 @@ void shape_gpu_columns(const Problem& problem, const Target& target, const Choic
     if (columns.is_heavy)
       kernel.min_blocks = std::clamp(registers_per_multiprocessor / registers / kernel.threads, 1, blocks);
     words = std::max(registers_per_multiprocessor / (kernel.threads * blocks) / 8 * 8 - working_registers, 8);
+  }
+  // A narrow block is over so soon that its start and its profiles would count.
+  if (is_narrow(columns) && columns.looping_blocks == 0) {
+    columns.looping_blocks =
+        std::min(column_groups(plan, kernel, columns), std::int64_t{target.multiprocessors} * kernel.min_blocks);
   }
   kernel.max_threads = kernel.threads;
   for (Phase& phase : kernel.phases) shape_phase(problem, choices, plan, kernel, columns, words, phase);

@@ -134,8 +134,9 @@ struct Columns {
   int pitch = 1;
   /// Sweeps then take aligned chunks, so that one access moves several levels.
   bool has_levels_adjacent = false;
-  /// Columns too tall for shared memory: this many blocks loop over them, each with its own part of scratch memory.
-  std::int64_t scratch_blocks = 0;
+  /// If not 0, this many blocks loop over the columns.
+  std::int64_t looping_blocks = 0;
+  /// For columns too tall for shared memory. Each block has its own part of it.
   int scratch_buffer = -1;
   /// On a CPU, the arrays with levels fastest whose columns a task turns round, on their way into or out of its local
   /// memory. Each has the place of its patch there, which is laid out as a slot is.

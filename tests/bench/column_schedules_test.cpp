@@ -102,6 +102,14 @@ TEST(ColumnSchedule, KeepsEveryReciprocalOnGpu) {
   EXPECT_TRUE(have_same_bits(program(x.to(gpu)).to("cpu"), wanted));
 }
 
+TEST(ColumnSchedule, ChangesNoBitOnGpuWhenBlocksTakeSeveralGroups) {
+  SQUALL_NEEDS_GPU();
+  ASSERT_LT(
+      plan_of(moist(7001, 63)).kernels.at(0).columns.value_or(schedule::Columns{.looping_blocks = 7001}).looping_blocks,
+      7001 / 8 / 2);
+  expect_plain_schedules_bits(moist(7001, 63), Backend::gpu, "");
+}
+
 using ColumnScheduleOnGpu = testing::TestWithParam<std::tuple<Int, std::string>>;
 
 TEST_P(ColumnScheduleOnGpu, ChangesNoBit) {

@@ -22,6 +22,15 @@ inline i64 elements(i64 count) { asm("" : "+l"(count)); return count; }
 
 // The compiler moves no load down across this.
 inline void keep_loads_early() { __syncwarp(__activemask()); }
+inline void prefetch(const void* from) { asm volatile("prefetch.global.L2 [%0];" :: "l"(__cvta_generic_to_global(from))); }
+// `threadIdx`, read so that nothing that follows from it is moved out of a loop, where it would hold registers.
+struct ThreadIndex { u32 x; };
+template <int Threads> inline ThreadIndex thread_index_anew() {
+  u32 x;
+  asm volatile("mov.u32 %0, %%tid.x;" : "=r"(x));
+  __builtin_assume(x < Threads);
+  return {x};
+}
 // What was loaded before this is loaded again, and need not stay in registers.
 inline void forget_loads() { asm volatile("" ::: "memory"); }
 
