@@ -29,7 +29,8 @@ endfunction()
 squall_embed(codegen/prelude codegen/prelude.hpp squall::codegen::prelude common.hpp cuda.cuh feeds.cuh cpu.hpp
              cpu_maths.hpp)
 squall_embed(nufft/kernels nufft/kernels/text.hpp squall::nufft::text shared.hpp arguments.hpp common.cuh elements.cuh
-             sort.cuh detour.cuh tasks.cuh window.cuh spread.cuh interpolate.cuh interpolate_tensor.cuh fft.cuh)
+             sort.cuh detour.cuh tasks.cuh window.cuh staging.cuh sums.cuh strip_sums.cuh spread.cuh interpolate.cuh
+             interpolate_tensor.cuh fft.cuh)
 squall_embed(vortex/kernels vortex/kernels/text.hpp squall::vortex::text lanes.hpp operands.hpp common.cuh general.cuh
              tile.cuh steps.cuh packing.cuh places.cuh decode.cuh reader.cuh)
 set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")

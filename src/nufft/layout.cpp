@@ -119,11 +119,12 @@ std::optional<Layout> make_layout(const Request& request, const Machine& machine
         use == Use::fft ? smooth_length(length, step, choice.max_odd_factor) : core::round_up(length, step);
     if (static_cast<double>(layout.grid.size[axis]) > max_length) return std::nullopt;
   }
-  if (machine.is_gpu && request.dims == 3) {
-    layout.is_compact = request.is_single && request.tolerance >= least_loose_tolerance;
+  if (machine.is_gpu && request.dims > 1) {
+    const bool is_loose = request.is_single && request.tolerance >= least_loose_tolerance;
     const bool has_f64 = !request.is_single && machine.has_f64_products;
-    layout.spreads_by_products = has_f64 || (layout.is_compact && machine.has_tf32_products);
-    layout.interpolates_by_products = has_f64 && choice.width >= 8 && choice.width <= 13;
+    layout.is_compact = request.dims == 3 && is_loose;
+    layout.spreads_by_products = has_f64 || (is_loose && machine.has_tf32_products);
+    layout.interpolates_by_products = request.dims == 3 && has_f64 && choice.width >= 8 && choice.width <= 13;
   }
   // Rows that lie a power of two apart would share cache sets or banks.
   const bool pads = use == Use::fft && request.dims > 1 &&

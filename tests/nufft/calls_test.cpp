@@ -270,7 +270,7 @@ TEST(NufftKernels, CompileForOtherGpus) {
     const bool is_hopper = architecture == 90;
     for (const Kind& kind : {Kind{general, !is_hopper}, Kind{fft, is_hopper},
                              Kind{spread, !is_hopper, 3, 6, 2, architecture == 80 || is_hopper},
-                             Kind{spread, true, architecture % 2 + 1, 7},
+                             Kind{spread, !is_hopper, architecture % 2 + 1, 7, 1, architecture == 80 || is_hopper},
                              Kind{interpolate, false, 3, 11, 1, is_hopper, architecture == 120},
                              Kind{interpolate, true, 2, 6, 4, false, true}}) {
       EXPECT_FALSE(runtime::build_for_gpu(nufft::gpu::source_of(kind), architecture, true).value_or("").empty());

@@ -72,8 +72,9 @@ std::int64_t shared_bytes_of(const Kind& kind) {
   if (kind.job == interpolate) return kind.uses_tensor_cores ? 4 * (staged_bytes(32 + kind.width) + 64 * 4) : 0;
   if (kind.job != spread) return 0;
   const int reach = Bins::reach(kind.dims, kind.width), neighbours = kind.dims == 3 ? reach * reach : reach;
-  return spread_warps * (staged_bytes(16 + (kind.dims == 1 ? 0 : core::round_up(kind.width, 2)) + 2 * kind.vectors) +
-                         neighbours * 256);
+  return spread_warps *
+         (staged_bytes(16 + staged_layers(kind.dims, kind.width, kind.uses_tensor_cores) + 2 * kind.vectors) +
+          neighbours * 256);
 }
 
 std::int64_t tile_bytes(const Kind& kind, int layers) {
@@ -93,10 +94,11 @@ std::string source_of(const Kind& kind) {
       "constexpr bool uses_tensor_cores = {}, uses_shared_tile = {}, is_compact = {};\n",
       kind.dims, kind.width, terms_for(kind.width), kind.vectors, shared_bytes_of(kind), kind.uses_tensor_cores,
       kind.uses_shared_tile, kind.is_compact);
-  return source.append(text::window)
-      .append(kind.job == spread       ? text::spread
-              : kind.uses_tensor_cores ? text::interpolate_tensor
-                                       : text::interpolate);
+  source.append(text::window);
+  if (kind.job == interpolate)
+    return source.append(kind.uses_tensor_cores ? text::interpolate_tensor : text::interpolate);
+  const bool has_strips = kind.dims == 2 && kind.uses_tensor_cores;
+  return source.append(text::staging).append(has_strips ? text::strip_sums : text::sums).append(text::spread);
 }
 
 const Kernels& Kernels::of(Device device, const Kind& kind) {

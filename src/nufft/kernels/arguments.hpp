@@ -138,6 +138,12 @@ struct FindExtent {
 
 constexpr int spread_warps = 4, interpolation_threads = 256, max_tile_points = 2048;
 
+/// The weights of layers that spreading stages for a point. In 2-D, tensor cores take them in fours.
+constexpr int staged_layers(int dims, int width, bool uses_tensor_cores) {
+  const int group = dims == 2 && uses_tensor_cores ? 4 : 2;
+  return dims == 1 ? 0 : (width + group - 1) / group * group;
+}
+
 /// For spreading and interpolation.
 struct Exchange {
   SortedPoints points;

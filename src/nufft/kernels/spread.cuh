@@ -1,103 +1,15 @@
 // grid[cell] = sum over points of strength * weight, without atomics and without clearing the grid.
 // A warp takes a piece of a column. It walks up the layers with one window's depth of them in registers, and writes
 // each cell once. What is left in the registers at the end is its carry, which a second kernel adds in a fixed order.
-// A lane holds two cells that are neighbours along x. Below 3-D, four points are spread at once by 8 lanes each.
 
-constexpr int depth = dims == 1 ? 1 : width;
 constexpr int reach = Bins::reach(dims, width), neighbours = dims == 3 ? reach * reach : reach;
-constexpr int patch_cells = dims == 3 ? 64 : 16;
-/// Each layer's points are padded to whole steps.
-constexpr int step_points = uses_tensor_cores ? 8 : dims == 3 ? 2 : 4;
-/// Single-precision sums start afresh after this many points of one layer, which bounds their rounding.
-constexpr int crowd = uses_tensor_cores ? 256 : dims == 3 ? 128 : 512;
-
-// A staged point, in reals.
-constexpr int at_y = patch_side, at_layers = at_y + (dims == 3 ? patch_side : 0);
-constexpr int at_strengths = at_layers + (dims == 1 ? 0 : depth + depth % 2);
-constexpr int staged_reals = odd_chunks(at_strengths + 2 * vectors);
-using StagedTail = Chunks<at_strengths - at_layers + 2 * vectors>;
 
 struct alignas(16) Workspace {
-  Real staged[32][staged_reals];
+  Batch staged;
   /// For 32 layers, the points from each neighbour as one list: where they end in it, and what to add to get a point.
   unsigned ends[neighbours][32], offsets[neighbours][32];
 };
 static_assert(sizeof(Workspace) * spread_warps == shared_bytes, "the host must reserve the workspaces");
-
-/// The layers that points can still reach. Each has the real parts of a lane's two cells, then the imaginary parts.
-struct Sums {
-  Real layers[vectors][depth][4] = {};
-
-  /// Spreads the step's points, of which `staged` is the first.
-  INLINE void add(const Real* staged) {
-    const int lane = lane_number();
-    if constexpr (uses_tensor_cores) {
-      const Real *first = staged + lane % 4 * 2 * staged_reals, *second = first + staged_reals;
-      const Real x0 = first[lane / 4], x1 = second[lane / 4], y0 = first[at_y + lane / 4], y1 = second[at_y + lane / 4];
-      const StagedTail tail0 = *reinterpret_cast<const StagedTail*>(first + at_layers);
-      const StagedTail tail1 = *reinterpret_cast<const StagedTail*>(second + at_layers);
-#pragma unroll
-      for (int vector = 0; vector < vectors; ++vector) {
-        const int re = at_strengths - at_layers + 2 * vector;
-        const Real rows[4] = {y0 * tail0.at[re], y0 * tail0.at[re + 1], y1 * tail1.at[re], y1 * tail1.at[re + 1]};
-#pragma unroll
-        for (int layer = 0; layer < depth; ++layer)
-          multiply_add(layers[vector][layer], rows, x0 * tail0.at[layer], x1 * tail1.at[layer]);
-      }
-    } else if constexpr (dims == 3) {
-#pragma unroll
-      for (int point = 0; point < step_points; ++point) {
-        const Real* own = staged + point * staged_reals;
-        add_point(own, reinterpret_cast<const Cell*>(own)[lane % 4] * own[at_y + lane / 4]);
-      }
-    } else {
-      const Real* own = staged + lane / 8 * staged_reals;
-      add_point(own, reinterpret_cast<const Cell*>(own)[lane % 8]);
-    }
-  }
-
-  /// `pair` has the weights of the lane's two cells.
-  INLINE void add_point(const Real* own, Cell pair) {
-    const StagedTail tail = *reinterpret_cast<const StagedTail*>(own + at_layers);
-#pragma unroll
-    for (int vector = 0; vector < vectors; ++vector) {
-      const Real re = tail.at[at_strengths - at_layers + 2 * vector],
-                 im = tail.at[at_strengths - at_layers + 2 * vector + 1];
-      const Real parts[4] = {re * pair.re, re * pair.im, im * pair.re, im * pair.im};
-#pragma unroll
-      for (int layer = 0; layer < depth; ++layer) {
-#pragma unroll
-        for (int part = 0; part < 4; ++part)
-          layers[vector][layer][part] += dims == 1 ? parts[part] : parts[part] * tail.at[layer];
-      }
-    }
-  }
-};
-
-/// Sums of crowded layers. They are indexed at run time, so they lie in local memory and take no registers.
-struct Overflow {
-  Chunks<4> layers[is_single ? depth : 1][vectors];
-};
-
-/// The first of the lane's reals in a patch whose rows are `pitch` cells apart.
-INLINE long lane_offset(long pitch) {
-  const int lane = lane_number();
-  return dims == 3 ? 2 * (lane / 4 * pitch + lane % 4 * 2) : lane % 8 * 4 + lane / 8;
-}
-
-INLINE void store(Real* target, const Real (&parts)[4]) {
-  if constexpr (dims == 3) {
-    *reinterpret_cast<Chunks<4>*>(target) = {{parts[0], parts[2], parts[1], parts[3]}};
-  } else {
-    // The four groups of lanes add up, and each is left with one of the four parts.
-    const bool is_second_cell = lane_number() & 16, is_imaginary = lane_number() & 8;
-    const Real re =
-        (is_second_cell ? parts[1] : parts[0]) + __shfl_xor_sync(whole_warp, is_second_cell ? parts[0] : parts[1], 16);
-    const Real im =
-        (is_second_cell ? parts[3] : parts[2]) + __shfl_xor_sync(whole_warp, is_second_cell ? parts[2] : parts[3], 16);
-    *target = (is_imaginary ? im : re) + __shfl_xor_sync(whole_warp, is_imaginary ? re : im, 8);
-  }
-}
 
 /// A lane's point in a batch of 32.
 struct Slot {
@@ -106,9 +18,6 @@ struct Slot {
   /// Its layer among the 32, then its patch's distance along x and y, a byte each. Negative for padding.
   int where;
 };
-
-/// As many as have the registers that they need without spilling. The third gains a tenth in 2-D f64.
-constexpr int least_blocks = sizeof(Sums) <= 28 * 4 ? 5 : dims == 2 && sizeof(Sums) <= 88 * 4 ? 3 : 2;
 
 KERNEL(32 * spread_warps, least_blocks) spread(const Exchange a, const Window window) {
   const Bins& bins = a.points.bins;
@@ -121,48 +30,20 @@ KERNEL(32 * spread_warps, least_blocks) spread(const Exchange a, const Window wi
   Workspace& space = reinterpret_cast<Workspace*>(dynamic_shared)[threadIdx.x / 32];
   const Cell* strengths = static_cast<const Cell*>(a.values) + long(first_vector) * a.points.count;
 
-  Sums sums;
-  Overflow overflow;
-  int layer = piece.first_layer, overflow_end = 0, points_in_layer = 0;
+  Sums::Overflow overflow;
+  Sums sums{overflow};
+  int layer = piece.first_layer;
   Real* target = static_cast<Real*>(a.grids) + lane_offset(a.points.grid.pitch) +
                  2 * (first_vector * a.points.grid.cells() + layer * layer_stride(a.points.grid) +
                       corner_y(bins, piece.column) * a.points.grid.pitch + corner_x(bins, piece.column));
 
   const auto finish_layer = [&](long vector_stride, long stride) {
-#pragma unroll
-    for (int vector = 0; vector < vectors; ++vector) {
-      auto& layers = sums.layers[vector];
-      if (is_single && layer < overflow_end) {
-#pragma unroll
-        for (int part = 0; part < 4; ++part) layers[0][part] += overflow.layers[layer % depth][vector].at[part];
-      }
-      if (vector < own_vectors) store(target + 2 * vector * vector_stride, layers[0]);
-#pragma unroll
-      for (int n = 0; n < 4 * depth; ++n)
-        layers[n / 4][n % 4] = n / 4 + 1 < depth ? layers[(n / 4 + 1) % depth][n % 4] : 0;
-    }
-    ++layer, target += 2 * stride, points_in_layer = 0;
+    sums.finish(layer, target, 2 * vector_stride, own_vectors);
+    ++layer, target += 2 * stride;
   };
   const auto advance_to = [&](int wanted) {
 #pragma unroll 1
     while (layer < wanted) finish_layer(a.points.grid.cells(), layer_stride(a.points.grid));
-  };
-  const auto relieve = [&] {
-#pragma unroll
-    for (int above = 0; above < depth; ++above) {
-#pragma unroll
-      for (int vector = 0; vector < vectors; ++vector) {
-        Chunks<4>& place = overflow.layers[(layer + above) % depth][vector];
-        Chunks<4> kept = place;
-#pragma unroll
-        for (int part = 0; part < 4; ++part) {
-          kept.at[part] = (layer + above < overflow_end ? kept.at[part] : 0) + sums.layers[vector][above][part];
-          sums.layers[vector][above][part] = 0;
-        }
-        place = kept;
-      }
-    }
-    overflow_end = layer + depth, points_in_layer = 0;
   };
 
   for (int base = piece.first_layer; base < piece.end_layer + (piece.end_point > 0); base += 32) {
@@ -220,7 +101,7 @@ KERNEL(32 * spread_warps, least_blocks) spread(const Exchange a, const Window wi
     Cell values[vectors];
     load_strengths(slot, values);
     for (unsigned done = 0; done < steps; done += batch_steps) {
-      Real* staged = space.staged[lane];
+      Real* staged = space.staged[row_of(lane)];
       __syncwarp();  // the last batch has been read
       stage_weights<patch_side>(window, slot.words[0], cell_of(slot.words[0]) % patch_side - (slot.where >> 8 & 255),
                                 staged);
@@ -248,9 +129,8 @@ KERNEL(32 * spread_warps, least_blocks) spread(const Exchange a, const Window wi
       for (int at = 0; at < slots;) {
         advance_to(__shfl_sync(whole_warp, own_layer, at));
         const int stop = 32 - __clz(__ballot_sync(whole_warp, own_layer == layer));
-        if (is_single && (points_in_layer += stop - at) > crowd) relieve();
-#pragma unroll 1
-        for (; at < stop; at += step_points) sums.add(space.staged[at]);
+        sums.add(space.staged, at, stop, layer);
+        at = (stop + step_points - 1) / step_points * step_points;
       }
     }
   }

@@ -5,7 +5,7 @@
 
 namespace squall::nufft::text {
 
-extern const std::string_view shared, arguments, common, elements, sort, detour, tasks, window, spread, interpolate,
-    interpolate_tensor, fft;
+extern const std::string_view shared, arguments, common, elements, sort, detour, tasks, window, staging, sums,
+    strip_sums, spread, interpolate, interpolate_tensor, fft;
 
 }  // namespace squall::nufft::text

@@ -74,6 +74,13 @@ INLINE void multiply_add(double (&sum)[4], const double (&a)[4], double b0, doub
       : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(b0), "d"(b1));
 }
 
+/// The same for 16 x 4 by 4 x 8.
+INLINE void multiply_add(double (&sum)[4], double a0, double a1, double b) {
+  asm("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
+      : "+d"(sum[0]), "+d"(sum[1]), "+d"(sum[2]), "+d"(sum[3])
+      : "d"(a0), "d"(a1), "d"(b));
+}
+
 /// It reads only the first 11 bits of each factor's significand.
 INLINE void multiply_add_tf32(float (&sum)[4], const float (&a)[4], float b0, float b1) {
   asm("mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
