@@ -37,7 +37,7 @@ struct Number {
 
 Number number_at(const char* place, DType dtype) {
   std::uint64_t bits = 0;
-  std::memcpy(&bits, place, size_of(dtype));
+  std::memcpy(&bits, place, std::min<std::size_t>(size_of(dtype), sizeof bits));
   const std::uint64_t sign = std::uint64_t{1} << (8 * size_of(dtype) - 1);
   if (core::is_signed(dtype)) return {static_cast<long double>(bits ^ sign) - sign, bits ^ sign};
   if (!core::is_real(dtype)) return {static_cast<long double>(bits), bits};
