@@ -194,7 +194,8 @@ void shape_gpu_columns(const Problem& problem, const Target& target, const Choic
   int words = 2 * words_per_prefetch;
   kernel.threads = columns.per_block;
   if (columns.staged) {
-    const bool is_wide_and_heavy = columns.is_heavy && columns.per_block >= warp_size && columns.scratch_buffer < 0;
+    const bool is_wide_and_heavy =
+        columns.is_heavy && columns.per_block >= warp_size && columns.scratch_buffer < 0 && !is_transposed;
     const int blocks =
         static_cast<int>(std::min(resident, is_wide_and_heavy ? max_wide_heavy_blocks : max_staged_blocks));
     int warps = std::min(registers_per_multiprocessor / registers_per_staged_thread / warp_size / blocks, 10);
@@ -212,8 +213,9 @@ void shape_gpu_columns(const Problem& problem, const Target& target, const Choic
       kernel.min_blocks = std::clamp(registers_per_multiprocessor / registers / kernel.threads, 1, blocks);
     words = std::max(registers_per_multiprocessor / (kernel.threads * blocks) / 8 * 8 - working_registers, 8);
   }
-  // A narrow block is over so soon that its start and its profiles would count.
-  if (is_narrow(columns) && columns.looping_blocks == 0) {
+  // A narrow block is over so soon that its start and its profiles would count. In f64, the loop measures
+  // slower.
+  if (is_narrow(columns) && widest_slot(columns) == 4 && columns.looping_blocks == 0) {
     columns.looping_blocks =
         std::min(column_groups(plan, kernel, columns), std::int64_t{target.multiprocessors} * kernel.min_blocks);
   }
