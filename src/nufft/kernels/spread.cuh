@@ -163,10 +163,23 @@ KERNEL(element_threads) add_carries(const Exchange a) {
       const unsigned middle = first + (high - first) / 2;
       reaches(middle) ? high = middle : first = middle + 1;
     }
-#pragma unroll 8
-    for (unsigned other = first; other <= last; ++other) {
+    const auto carry_of = [&](unsigned other) {
       const long row = (long(other) * a.vectors + vector) * depth + at - pieces[other].end_layer;
-      const Cell carried = static_cast<const Cell*>(a.carries)[row * patch_cells + cell];
+      return static_cast<const Cell*>(a.carries)[row * patch_cells + cell];
+    };
+    // A crowded layer has hundreds of carries, and few threads to hide their latency.
+    constexpr int together = is_single ? 24 : 12;
+    for (; last + 1 - first >= together; first += together) {
+      Cell carried[together];
+#pragma unroll
+      for (int n = 0; n < together; ++n) carried[n] = carry_of(first + n);
+      __syncwarp(__activemask());  // keeps the loads ahead of the sums
+#pragma unroll
+      for (int n = 0; n < together; ++n) re += carried[n].re, im += carried[n].im;
+    }
+#pragma unroll 8
+    for (; first <= last; ++first) {
+      const Cell carried = carry_of(first);
       re += carried.re, im += carried.im;
     }
   };
