@@ -56,7 +56,7 @@ class ColumnWriter {
     if (loops) {
       text_.line("#pragma unroll 1");
       text_.open("for (index_t group = blockIdx.x; group < {}; group += gridDim.x)", module_.size("groups", groups_));
-      if (is_heavy_) text_.line("const ThreadIndex threadIdx = thread_index_anew<{}>();", kernel_.threads);
+      if (works_ahead_) text_.line("const ThreadIndex threadIdx = thread_index_anew<{}>();", kernel_.threads);
     } else {
       text_.line("const index_t group = blockIdx.x;");
     }
@@ -81,7 +81,7 @@ class ColumnWriter {
       // or the sweeps before it run, and those of the next group during the last sweeps.
       const auto next = std::find_if(phase + 1, phases.end(), is_map);
       const bool is_step_before = is_map(*phase) ? next == phase + 1 : phase == phases.begin() || is_map(*(phase - 1));
-      if (is_heavy_ && next != phases.end() && is_step_before) {
+      if (works_ahead_ && next != phases.end() && is_step_before) {
         prefetch(*next, "threadIdx.x");
         if (columns_.looping_blocks > 0 && next + 1 == phases.end() && is_map(phases.front())) {
           text_.open("if (const index_t later = group + gridDim.x; later < {})", module_.size("groups", groups_));
@@ -340,8 +340,8 @@ class ColumnWriter {
     fetch(code, "ahead[n]", early);
     text_.close(2);
     // The compiler would move each load behind the divisions before its use, so that their latencies added up.
-    if (is_heavy_) text_.line("keep_loads_early();");
-    if (is_heavy_ && !takes_one_round(phase)) prefetch(phase, fmt::format("first + {}", round));
+    if (works_ahead_) text_.line("keep_loads_early();");
+    if (works_ahead_ && !takes_one_round(phase)) prefetch(phase, fmt::format("first + {}", round));
     open_batch();
     consume(code, "ahead[n]", early);
     text_.close(3);
@@ -407,7 +407,7 @@ class ColumnWriter {
   std::int64_t groups_;
   std::string level_;
   std::string located_;
-  bool is_heavy_ = columns_.is_heavy && columns_.staged;
+  bool works_ahead_ = works_ahead(kernel_, columns_);
 };
 
 }  // namespace

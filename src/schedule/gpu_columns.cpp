@@ -92,7 +92,7 @@ void shape_phase(const Problem& problem, const Choices& choices, const Plan& pla
     int most =
         prefetches ? std::min(points_in(words_per_prefetch, 1), levels_per_prefetch) : points_in(words * 3 / 2, 2);
     if (columns.is_heavy && point.cost() > max_cost_of_short_step) most = std::min(most, aligned_levels);
-    if (columns.has_levels_adjacent && point.cost() <= max_cost_of_short_step &&
+    if (columns.has_levels_adjacent && works_ahead(kernel, columns) && point.cost() <= max_cost_of_short_step &&
         3 * long_chunk * point.loaded_words() <= 2 * words)
       most = long_chunk;
     phase.chunk = equal_parts(levels, choices.sweep_chunk.value_or(most));
@@ -194,8 +194,8 @@ void shape_gpu_columns(const Problem& problem, const Target& target, const Choic
   int words = 2 * words_per_prefetch;
   kernel.threads = columns.per_block;
   if (columns.staged) {
-    const bool is_wide_and_heavy =
-        columns.is_heavy && columns.per_block >= warp_size && columns.scratch_buffer < 0 && !is_transposed;
+    const bool is_wide_and_heavy = columns.is_heavy && columns.per_block >= warp_size && columns.scratch_buffer < 0 &&
+                                   !is_transposed && widest_slot(columns) == 4;
     const int blocks =
         static_cast<int>(std::min(resident, is_wide_and_heavy ? max_wide_heavy_blocks : max_staged_blocks));
     int warps = std::min(registers_per_multiprocessor / registers_per_staged_thread / warp_size / blocks, 10);
@@ -213,14 +213,18 @@ void shape_gpu_columns(const Problem& problem, const Target& target, const Choic
       kernel.min_blocks = std::clamp(registers_per_multiprocessor / registers / kernel.threads, 1, blocks);
     words = std::max(registers_per_multiprocessor / (kernel.threads * blocks) / 8 * 8 - working_registers, 8);
   }
-  // A narrow block is over so soon that its start and its profiles would count. In f64, the loop measures
-  // slower.
-  if (is_narrow(columns) && widest_slot(columns) == 4 && columns.looping_blocks == 0) {
+  // A narrow block is over so soon that its start and its profiles would count.
+  if (is_narrow(columns) && works_ahead(kernel, columns) && columns.looping_blocks == 0) {
     columns.looping_blocks =
         std::min(column_groups(plan, kernel, columns), std::int64_t{target.multiprocessors} * kernel.min_blocks);
   }
   kernel.max_threads = kernel.threads;
   for (Phase& phase : kernel.phases) shape_phase(problem, choices, plan, kernel, columns, words, phase);
+}
+
+bool works_ahead(const Kernel& kernel, const Columns& columns) {
+  return columns.is_heavy && columns.staged && widest_slot(columns) == 4 &&
+         kernel.threads * kernel.min_blocks * heavy_registers <= registers_per_multiprocessor;
 }
 
 std::int64_t padded_row(const Plan& plan, const Kernel& kernel, const Columns& columns) {

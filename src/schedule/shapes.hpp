@@ -41,6 +41,10 @@ std::vector<int> turnable_inputs(const Plan& plan, const Kernel& kernel, int cro
 /// Where each slot starts in local memory; the last entry is where they end.
 std::vector<std::int64_t> slot_offsets(const Columns& columns);
 
+/// Whether a GPU's column kernel is heavy, and has the registers to ask for its inputs early. With fewer, or in f64,
+/// that is slower.
+bool works_ahead(const Kernel& kernel, const Columns& columns);
+
 /// How many columns a GPU kernel counts along its first dimension: whole blocks, if that wastes little.
 std::int64_t padded_row(const Plan& plan, const Kernel& kernel, const Columns& columns);
 /// How many blocks of columns a GPU kernel has.
