@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 import vortex_samples
+from support import run_python
 from vortex_support import assert_same_table
 
 import squall as sq
@@ -92,6 +93,40 @@ def test_long_filters_work_up_to_their_limit(tmp_path):
     np.testing.assert_array_equal(file.read(filter=where)["id"], [0, 1000, 2000, 3000, 4000])
     with pytest.raises(sq.ArgumentError, match="up to 4096 comparisons"):
         where |= col("id") == 5000
+
+
+def test_long_filters_are_applied_and_freed_on_a_small_stack(tmp_path):
+    opened(pa.table({"id": np.arange(0, 9000, 100)}), tmp_path)
+    code = """
+        import concurrent.futures, os, threading
+        import numpy as np
+        import squall as sq
+        from squall.vortex import col
+
+        def work():
+            where, wanted = col("id") == 0, {0}
+            for n in range(1, 4096):
+                value = n * 37 % 90 * 100
+                if n % 7 < 4:
+                    where, wanted = where | (col("id") == value), wanted | {value}
+                else:
+                    where, wanted = (col("id") != value) & where, wanted - {value}
+            assert np.asarray(sq.vortex.open(os.environ["FILE"]).read(filter=where)["id"]).tolist() == sorted(wanted)
+            return len(wanted)
+
+        threading.stack_size(128 << 10)
+        print(concurrent.futures.ThreadPoolExecutor(1).submit(work).result())
+    """
+    assert 0 < int(run_python(code, FILE=str(tmp_path / "x.vortex"))) < 90
+
+
+def test_a_filter_outlives_the_longer_ones_made_of_it(tmp_path):
+    shorter = (col("id") == 1) | (col("id") == 3) | (col("id") == 4)
+    longer = (shorter | shorter) & (col("id") > 1) & (col("id") < 4)
+    file = opened(pa.table({"id": np.arange(9)}), tmp_path)
+    np.testing.assert_array_equal(file.read(filter=longer)["id"], [3])
+    del longer
+    np.testing.assert_array_equal(file.read(filter=shorter)["id"], [1, 3, 4])
 
 
 def test_a_nan_among_equal_values_is_not_skipped(device, tmp_path):

@@ -13,9 +13,6 @@ namespace {
 
 using enum Relation;
 
-/// Each takes a pass over the rows, and may take a level of recursion.
-constexpr int most_comparisons = 4096;
-
 /// A range that wraps around holds signed integers as well as unsigned ones.
 Step integers_at_most(const std::vector<Step>& words, const Type& type, const std::optional<Words>& bound) {
   if (!bound) return steps::constant(0, 1, words[0].rows);
@@ -80,18 +77,6 @@ Buffer compare_text(const Data& data, Relation relation, std::string_view value,
   return passes;
 }
 
-Filter joined(Relation relation, const Filter& a, const Filter& b) {
-  const auto &left = FilterAccess::condition(a), &right = FilterAccess::condition(b);
-  if (!left || !right) return relation == either ? Filter() : left ? a : b;
-  const int comparisons = left->comparisons + right->comparisons;
-  if (comparisons > most_comparisons)
-    throw ArgumentError(fmt::format("a filter can have up to {} comparisons", most_comparisons));
-  // With the longer side first, few results have to wait for the other side's.
-  const auto [shorter, longer] =
-      std::minmax(right, left, [](const auto& x, const auto& y) { return x->comparisons < y->comparisons; });
-  return FilterAccess::make({.relation = relation, .a = longer, .b = shorter, .comparisons = comparisons});
-}
-
 }  // namespace
 
 Buffer compare(const Data& data, const Type& type, Relation relation, const Literal& value, Budget& budget) {
@@ -105,15 +90,5 @@ Buffer compare(const Data& data, const Type& type, Relation relation, const Lite
   if (cascade.valid) step = steps::both(std::move(*cascade.valid), std::move(step));
   return evaluate(std::move(step), data.values.device, budget);
 }
-
-Filter operator&&(const Filter& a, const Filter& b) { return joined(both, a, b); }
-Filter operator||(const Filter& a, const Filter& b) { return joined(either, a, b); }
-
-Filter ColumnName::operator==(const Literal& value) const { return FilterAccess::make({equal, name_, value}); }
-Filter ColumnName::operator!=(const Literal& value) const { return FilterAccess::make({unequal, name_, value}); }
-Filter ColumnName::operator<(const Literal& value) const { return FilterAccess::make({less, name_, value}); }
-Filter ColumnName::operator<=(const Literal& value) const { return FilterAccess::make({at_most, name_, value}); }
-Filter ColumnName::operator>(const Literal& value) const { return FilterAccess::make({greater, name_, value}); }
-Filter ColumnName::operator>=(const Literal& value) const { return FilterAccess::make({at_least, name_, value}); }
 
 }  // namespace squall::vortex

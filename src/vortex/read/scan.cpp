@@ -43,21 +43,20 @@ Scan::Scan(std::shared_ptr<const Contents> contents, const std::vector<std::stri
   }
   std::vector<Rows> ranges{checked_rows(*contents_, options.rows)};
   if (condition_) {
-    add_compared(*condition_);
+    condition_->for_each([&](const Comparison& comparison) { add_compared(comparison); });
     ranges = candidate_rows(*contents_, *condition_, ranges[0]);
   }
   std::ranges::copy_if(ranges, std::back_inserter(left_), [](const Rows& rows) { return rows.begin < rows.end; });
 }
 
-void Scan::add_compared(const Condition& condition) {
-  if (condition.a) return add_compared(*condition.a), add_compared(*condition.b);
-  const std::size_t column = position_of(condition.column, contents_->schema.names, "column");
+void Scan::add_compared(const Comparison& comparison) {
+  const std::size_t column = position_of(comparison.column, contents_->schema.names, "column");
   if (index_of(compared_, column) == compared_.size()) compared_.push_back(column);
   try {
     Budget unlimited;
-    (void)compare(no_rows(type_of(column), {}), type_of(column), condition.relation, condition.value, unlimited);
+    (void)compare(no_rows(type_of(column), {}), type_of(column), comparison.relation, comparison.value, unlimited);
   } catch (ArgumentError& error) {
-    error.add_context(fmt::format("the filter on column '{}'", condition.column));
+    error.add_context(fmt::format("the filter on column '{}'", comparison.column));
     throw;
   }
 }
@@ -89,23 +88,24 @@ std::vector<Data> Scan::read_columns(const std::vector<std::size_t>& columns, co
   return all;
 }
 
-Buffer Scan::passes(const Condition& condition, const std::vector<Data>& compared, Budget& budget) const {
-  if (!condition.a) {
-    const std::size_t column = position_of(condition.column, contents_->schema.names, "column");
-    return compare(compared[index_of(compared_, column)], type_of(column), condition.relation, condition.value, budget)
-        .to(device_);
-  }
-  Step a = steps::plain(passes(*condition.a, compared, budget));
-  Step b = steps::plain(passes(*condition.b, compared, budget));
-  return evaluate((condition.relation == Relation::both ? steps::both : steps::either)(std::move(a), std::move(b)),
-                  device_, budget);
+Buffer Scan::passes(const std::vector<Data>& compared, Budget& budget) const {
+  return condition_->fold(
+      [&](const Comparison& comparison) {
+        const auto& [name, relation, value] = comparison;
+        const std::size_t column = position_of(name, contents_->schema.names, "column");
+        return compare(compared[index_of(compared_, column)], type_of(column), relation, value, budget).to(device_);
+      },
+      [&](Relation joint, const Buffer& a, const Buffer& b) {
+        return evaluate((joint == Relation::both ? steps::both : steps::either)(steps::plain(a), steps::plain(b)),
+                        device_, budget);
+      });
 }
 
 std::optional<std::vector<Data>> Scan::read_passing(const std::vector<Rows>& ranges, Budget& kept) const {
   if (!condition_) return read_columns(wanted_, ranges, kept);
   Budget budget(contents_->limits.max_decoded_bytes), unlimited;
   const std::vector<Data> compared = read_columns(compared_, ranges, budget);
-  const Buffer rows = list_true(passes(*condition_, compared, unlimited), budget);
+  const Buffer rows = list_true(passes(compared, unlimited), budget);
   if (rows.count == 0) return std::nullopt;
   std::vector<std::size_t> others = wanted_;
   std::erase_if(others, [&](std::size_t column) { return index_of(compared_, column) < compared_.size(); });

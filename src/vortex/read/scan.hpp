@@ -21,12 +21,12 @@ class Scan {
   std::optional<Table> read_batch(std::int64_t max_rows);
 
  private:
-  void add_compared(const Condition& condition);
+  void add_compared(const Comparison& comparison);
   /// Takes up to `count` rows from those that are left.
   std::vector<Rows> next_ranges(std::int64_t count);
   std::vector<Data> read_columns(const std::vector<std::size_t>& columns, const std::vector<Rows>& ranges,
                                  Budget& budget) const;
-  Buffer passes(const Condition& condition, const std::vector<Data>& compared, Budget& budget) const;
+  Buffer passes(const std::vector<Data>& compared, Budget& budget) const;
   /// Nothing if no row passes. `kept` pays for the result.
   std::optional<std::vector<Data>> read_passing(const std::vector<Rows>& ranges, Budget& kept) const;
   Table make_table(std::vector<Data> columns) const;

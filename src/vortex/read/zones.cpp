@@ -99,7 +99,7 @@ ZoneTable new_table(Bytes metadata, const Type& type, bool sums_times) {
 
 /// A bound that is null or NaN passes no comparison, and so rules nothing out.
 Buffer zones_ruled_out(const Contents& contents, const Layout& zoned, const ZoneTable& table,
-                       const Condition& condition) {
+                       const Comparison& comparison) {
   Layout layout = zoned.children[1];
   assign_type(layout, table.type);
   expect(table.zone_rows > 0 && layout.rows == core::divide_up(zoned.rows, table.zone_rows), "the zones miss rows");
@@ -113,9 +113,9 @@ Buffer zones_ruled_out(const Contents& contents, const Layout& zoned, const Zone
     return steps::both(steps::plain(compare(data.children[0], *zoned.type, relation, value, budget)),
                        steps::negation(steps::plain(data.children[1].values)));
   };
-  const auto least = [&](Relation relation) { return holds(table.least, relation, condition.value); };
-  const auto greatest = [&](Relation relation) { return holds(table.greatest, relation, condition.value); };
-  const Relation relation = condition.relation;
+  const auto least = [&](Relation relation) { return holds(table.least, relation, comparison.value); };
+  const auto greatest = [&](Relation relation) { return holds(table.greatest, relation, comparison.value); };
+  const Relation relation = comparison.relation;
   Step is_out = relation == less       ? least(at_least)
                 : relation == at_most  ? least(greater)
                 : relation == greater  ? greatest(at_most)
@@ -129,12 +129,12 @@ Buffer zones_ruled_out(const Contents& contents, const Layout& zoned, const Zone
 
 class Search {
  public:
-  Search(const Contents& contents, const Condition& condition, const Rows& rows)
-      : contents_(contents), condition_(condition), rows_(rows) {}
+  Search(const Contents& contents, const Comparison& comparison, const Rows& rows)
+      : contents_(contents), comparison_(comparison), rows_(rows) {}
 
   Ranges run() {
-    visit(contents_.layout, path_of_column(contents_, position_of(condition_.column, contents_.schema.names, "column")),
-          0);
+    visit(contents_.layout,
+          path_of_column(contents_, position_of(comparison_.column, contents_.schema.names, "column")), 0);
     return found_;
   }
 
@@ -161,7 +161,7 @@ class Search {
     try {
       const ZoneTable table =
           (zoned.id == "vortex.stats" ? old_table : new_table)(bytes_of(zoned.metadata), *zoned.type, sums_times);
-      const Buffer is_out = zones_ruled_out(contents_, zoned, table, condition_);
+      const Buffer is_out = zones_ruled_out(contents_, zoned, table, comparison_);
       for (std::int64_t zone = 0; zone < is_out.count; ++zone) {
         if (!is_out.as<bool>()[zone])
           keep(start + zone * table.zone_rows, start + std::min((zone + 1) * table.zone_rows, zoned.rows));
@@ -173,7 +173,7 @@ class Search {
   }
 
   const Contents& contents_;
-  const Condition& condition_;
+  const Comparison& comparison_;
   Rows rows_;
   Ranges found_;
 };
@@ -185,10 +185,10 @@ Path path_of_column(const Contents& contents, std::size_t column) {
 }
 
 Ranges candidate_rows(const Contents& contents, const Condition& condition, const Rows& rows) {
-  if (!condition.a) return Search(contents, condition, rows).run();
-  Ranges a = candidate_rows(contents, *condition.a, rows);
-  const Ranges b = candidate_rows(contents, *condition.b, rows);
-  return condition.relation == both ? intersection(a, b) : merged(std::move(a), b);
+  return condition.fold([&](const Comparison& comparison) { return Search(contents, comparison, rows).run(); },
+                        [](Relation joint, Ranges a, const Ranges& b) {
+                          return joint == both ? intersection(a, b) : merged(std::move(a), b);
+                        });
 }
 
 }  // namespace squall::vortex
