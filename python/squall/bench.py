@@ -41,8 +41,8 @@ class Work:
 
     Args:
         run: The call.
-        inputs: What it reads: arrays of any library, or structures of them. They give the least traffic and identify
-            the workload.
+        inputs: What it reads: arrays of any library, Vortex columns, or structures of them. They give the least
+            traffic and identify the workload.
         outputs: What it writes; by default what one call before all others returns. They give the checksum.
         check: Says whether the outputs are right, and gets them if it takes an argument. It may return a structure
             of booleans, or raise AssertionError.
@@ -74,6 +74,8 @@ def _arrays_in(value: Any) -> Iterator[Array]:
     if isinstance(value, tuple | list):
         for part in value:
             yield from _arrays_in(part)
+    elif hasattr(type(value), "_as_argument"):
+        yield value._as_argument()
     elif isinstance(value, Array) or _importing.own_names(value) is not None:
         yield _importing.asarray(value)
     elif value is not None and not isinstance(value, str):

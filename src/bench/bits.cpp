@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "core/dtypes.hpp"
+#include "core/feed.hpp"
 #include "core/memory.hpp"
 #include "core/shape.hpp"
 #include "squall/program/copy.hpp"
@@ -101,6 +102,11 @@ Int Fingerprint::probe_count() const { return std::min(size(), most_probes); }
 Array in_canonical_order(const Array& array) {
   std::vector<Range> ranges(array.ranges().begin(), array.ranges().end());
   std::ranges::sort(ranges, std::greater(), [](const Range& range) { return range.dim.name(); });
+  if (const core::Feed* feed = core::ArrayAccess::feed(array)) {
+    const Array decoded = empty(array.dtype(), ranges, array.device());
+    feed->write(core::ArrayAccess::data(decoded));
+    return decoded.to(Device::cpu());
+  }
   Array result = empty(array.dtype(), ranges);
   copy(result, array);
   return result;

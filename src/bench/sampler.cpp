@@ -10,7 +10,9 @@
 #include "bench/embedded.hpp"
 #include "bench/machine.hpp"
 #include "bench/statistics.hpp"
+#include "core/feed.hpp"
 #include "core/interrupt.hpp"
+#include "core/memory.hpp"
 #include "core/shape.hpp"
 #include "runtime/build.hpp"
 #include "runtime/cpu.hpp"
@@ -99,6 +101,10 @@ std::int64_t least_bytes_of(const Work& work) {
   std::int64_t bytes = 0;
   for (const auto* arrays : {&work.inputs, &work.outputs}) {
     for (const Array& array : *arrays) {
+      if (const core::Feed* feed = core::ArrayAccess::feed(array)) {
+        bytes += feed->bytes();
+        continue;
+      }
       std::int64_t own = size_of(array.dtype());
       for (const Range& range : array.ranges()) {
         if (array.stride(range.dim) != 0 || range.size() == 0) own *= range.size();  // else it is broadcast

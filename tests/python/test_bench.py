@@ -48,6 +48,24 @@ def test_arrays_are_found_in_structures_and_broadcast_ones_count_once():
     assert result.least_bytes == 8 * (11 * 23 + 23 + 1 + 23)
 
 
+def test_a_compressed_column_counts_with_its_own_bytes_and_its_values(device, tmp_path):
+    values = np.arange(20_001) * 7 % 1000
+    sq.vortex.write(tmp_path / "x.vortex", {"x": values, "gaps": np.ma.masked_equal(values, 7)})
+    file = sq.vortex.open(tmp_path / "x.vortex")
+    column, total = file.load("x", device), sq.jit(lambda x: sq.sum(x))
+    decoded, other = column.decode(), file.load("gaps", device).fill_null(8)
+
+    def on(x):
+        return sq.bench.Work(lambda: total(x), inputs=[x], is_warm=True)
+
+    comparison = sq.bench.compare(on(decoded), on(column), **QUICKLY)
+    assert (comparison.base.least_bytes, comparison.head.least_bytes) == (values.nbytes + 8, column.bytes + 8)
+    assert comparison.notes == comparison.changes == []
+    assert "the workloads differ" in str(sq.bench.compare(on(other), on(column), **QUICKLY))
+    with pytest.raises(sq.ArgumentError, match="column 'gaps' has 20 nulls"):
+        sq.bench.measure(lambda: values, inputs=[file.load("gaps", device)])
+
+
 def test_compare_says_where_rounding_changed(device):
     u = place(VALUES, device)
     divide, multiply = sq.jit(lambda x: x / 3), sq.jit(lambda x: x * (1 / 3))
