@@ -5,6 +5,7 @@
 
 #include "graph/op.hpp"
 #include "property/random_mesh.hpp"
+#include "runtime/environment.hpp"
 
 namespace squall::test {
 namespace {
@@ -339,5 +340,7 @@ schedule::Choices random_choices(Dice& dice) {
   if (dice.one_in(2)) choices.map_chunk = dice.between(1, 3);
   return choices;
 }
+
+int seed_count() { return std::stoi(runtime::environment("SQUALL_TEST_SEEDS").value_or("48")); }
 
 }  // namespace squall::test

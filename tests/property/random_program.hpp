@@ -30,4 +30,7 @@ std::vector<Field> random_program(std::uint64_t seed, const std::vector<Field>& 
 
 schedule::Choices random_choices(Dice& dice);
 
+/// How many programs to try, which SQUALL_TEST_SEEDS sets.
+int seed_count();
+
 }  // namespace squall::test

@@ -1,10 +1,9 @@
 // Random programs on random shapes, meshes, layouts and schedules must give the interpreter's bits, and write nothing
-// else. SQUALL_TEST_SEEDS sets how many are tried.
+// else.
 #include "core/memory.hpp"
 #include "graph/op.hpp"
 #include "property/random_mesh.hpp"
 #include "property/random_program.hpp"
-#include "runtime/environment.hpp"
 
 namespace squall::test {
 namespace {
@@ -173,8 +172,7 @@ TEST_P(RandomProgram, WithMeshOnGpu) {
   expect_interpreters_bits(GetParam(), Backend::gpu, true);
 }
 
-INSTANTIATE_TEST_SUITE_P(Seed, RandomProgram,
-                         testing::Range(0, std::stoi(runtime::environment("SQUALL_TEST_SEEDS").value_or("48"))));
+INSTANTIATE_TEST_SUITE_P(Seed, RandomProgram, testing::Range(0, seed_count()));
 
 }  // namespace
 }  // namespace squall::test
