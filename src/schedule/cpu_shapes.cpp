@@ -19,6 +19,8 @@ constexpr std::int64_t wanted_tasks = 256, least_points_per_task = 8 << 10, most
 constexpr int turned_row = 128, turned_length = 128;
 /// Enough to hide the latency of a sweep, while the patches of a column kernel stay near.
 constexpr int vectors_in_patch = 4;
+/// Moving this many lanes one by one takes no longer than turning them, as a tridiagonal solve in f64 shows with AVX2.
+constexpr int few_lanes = 4;
 /// A shorter dimension would leave most lanes of a vector idle.
 constexpr std::int64_t min_vector_extent = 4;
 
@@ -104,10 +106,23 @@ std::set<int> find_patched(const Plan& plan, const Kernel& kernel, const Columns
   return patched;
 }
 
+/// Whether a point's value of one of `buffers` is loaded more than once.
+bool is_any_reread(const Kernel& kernel, const Columns& columns, const std::set<int>& buffers) {
+  std::set<int> seen;
+  for (const Phase& phase : kernel.phases) {
+    for (const auto& [buffer, reach] : phase.reads) {
+      if (!buffers.contains(buffer)) continue;
+      if (!seen.insert(buffer).second || !reach.is_own_index(columns.axis)) return true;
+    }
+  }
+  return false;
+}
+
 void shape_columns(const Problem& problem, const Target& target, const Choices& choices, const Plan& plan,
                    Kernel& kernel, Columns& columns, int element) {
   std::set<int> patched =
       kernel.lanes > 1 && choices.staged != false ? find_patched(plan, kernel, columns) : std::set<int>();
+  if (kernel.lanes <= few_lanes && !is_any_reread(kernel, columns, patched)) patched.clear();
   const auto patch_bytes = [&](int buffer) {
     const graph::Layout& layout = plan.buffers[buffer].layout;
     return layout.box[columns.axis].size() * size_of(layout.dtype);

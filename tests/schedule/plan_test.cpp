@@ -33,6 +33,22 @@ TEST(Plan, FusesAShallowStencilIntoOneKernelWithWideAccesses) {
   EXPECT_EQ(plan.kernels[0].tile[plan.kernels[0].order[0]], 4);
 }
 
+TEST(Plan, TurnsColumnsOnACpuOnlyIfThatSavesMovingLanes) {
+  const auto is_turned = [](DType dtype, int reach) {
+    const Array x = empty(dtype, {I.range(0, 4096), K.range(0, 81)}), out = empty(dtype, {x.range(I), K.range(0, 80)});
+    Plan plan;
+    use_backend(Backend::interpreter);
+    program::hooks().observe = [&](std::string_view, const graph::Problem& problem, const schedule::Choices&) {
+      plan = schedule::make_plan(problem, {.is_gpu = false, .vector_bytes = 32, .l2_bytes = 512 << 10});
+    };
+    (void)jit([=](Field a) { return scan(K, std::plus<>(), 0, a * a(K + reach)); }).explain_into(out, x);
+    return !plan.kernels.at(0).columns.value_or(schedule::Columns{}).patches.empty();
+  };
+  EXPECT_TRUE(is_turned(DType::f32, 0));
+  EXPECT_TRUE(is_turned(DType::f64, 1));
+  EXPECT_FALSE(is_turned(DType::f64, 0));
+}
+
 Array on(Dim element, Int count) { return empty(DType::f32, {K.range(0, 80), element.range(0, count)}); }
 
 TEST(Plan, FusesAnEdgeStageAndKeepsItsIndicesOverTheLevels) {

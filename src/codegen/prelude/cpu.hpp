@@ -141,9 +141,13 @@ template <int First, class V, int... Picks> INLINE V every_other(V a, V b) {
   else return pick<Picks...>(a, b);
 }
 
-// Transposes `rows` rows of `length` elements, in squares of 16 bytes a side. The last ones overlap so as to fit.
+// Transposes `rows` rows of `length` elements, in squares of 4, or of 2 if a vector holds no more. The last ones overlap so as to fit.
 template <class T> __attribute__((noinline)) static void turn(T* to, index_t to_pitch, const T* from, index_t pitch, index_t rows, index_t length) {
+#ifdef __AVX2__
+  constexpr index_t side = 4;
+#else
   constexpr index_t side = 16 / sizeof(T);
+#endif
   using V = Vector<T, side>;
   if (rows < side || length < side) {
     for (index_t row = 0; row < rows; ++row) for (index_t n = 0; n < length; ++n) to[n * to_pitch + row] = from[row * pitch + n];
@@ -156,6 +160,12 @@ template <class T> __attribute__((noinline)) static void turn(T* to, index_t to_
     const V a = load<V>(in), b = load<V>(in + pitch);
     if constexpr (side == 2) {
       store(out, pick<0, 2>(a, b)), store(out + to_pitch, pick<1, 3>(a, b));
+    } else if constexpr (sizeof(T) == 8) {
+      // The first step stays within halves of a vector, which is cheaper.
+      const V c = load<V>(in + 2 * pitch), d = load<V>(in + 3 * pitch);
+      const V even_ab = pick<0, 4, 2, 6>(a, b), odd_ab = pick<1, 5, 3, 7>(a, b), even_cd = pick<0, 4, 2, 6>(c, d), odd_cd = pick<1, 5, 3, 7>(c, d);
+      store(out, pick<0, 1, 4, 5>(even_ab, even_cd)), store(out + to_pitch, pick<0, 1, 4, 5>(odd_ab, odd_cd));
+      store(out + 2 * to_pitch, pick<2, 3, 6, 7>(even_ab, even_cd)), store(out + 3 * to_pitch, pick<2, 3, 6, 7>(odd_ab, odd_cd));
     } else {
       const V c = load<V>(in + 2 * pitch), d = load<V>(in + 3 * pitch);
       const V low_ab = pick<0, 4, 1, 5>(a, b), high_ab = pick<2, 6, 3, 7>(a, b), low_cd = pick<0, 4, 1, 5>(c, d), high_cd = pick<2, 6, 3, 7>(c, d);
