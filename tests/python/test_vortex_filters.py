@@ -114,7 +114,8 @@ def test_long_filters_are_applied_and_freed_on_a_small_stack(tmp_path):
             assert np.asarray(sq.vortex.open(os.environ["FILE"]).read(filter=where)["id"]).tolist() == sorted(wanted)
             return len(wanted)
 
-        threading.stack_size(128 << 10)
+        # Under ASan, one frame of the decoder takes 320 KiB.
+        threading.stack_size(4 << 20 if "libasan" in os.environ.get("LD_PRELOAD", "") else 128 << 10)
         print(concurrent.futures.ThreadPoolExecutor(1).submit(work).result())
     """
     assert 0 < int(run_python(code, FILE=str(tmp_path / "x.vortex"))) < 90
