@@ -20,7 +20,7 @@ using enum Kind::Job;
 std::int64_t real_bytes(const Kind& kind) { return kind.is_single ? 4 : 8; }
 
 std::vector<runtime::gpu::KernelName> names_of(const Kind& kind) {
-  if (kind.job == spread) return {{"spread", true, -1}, {"add_carries"}};
+  if (kind.job == spread) return {{"spread", true, -1}, {"add_carries"}, {"add_crowded_carries"}};
   if (kind.job == interpolate) return {{"interpolate", true, -1}};
   std::vector<runtime::gpu::KernelName> names;
   if (kind.job == fft) {

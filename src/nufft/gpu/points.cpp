@@ -85,7 +85,10 @@ class GpuPoints final : public Points {
     const std::int64_t blocks = divide_up(counts_.pieces, spread_warps) * divide_up(vectors, spreading_.vectors);
     kernels.launch("spread", {blocks, 32 * spread_warps, shared_bytes_of(spreading_)}, &arguments,
                    coefficients_.data());
-    kernels.launch("add_carries", for_elements(carried_cells(vectors)), &arguments);
+    constexpr unsigned crowd = 48;
+    const bool is_crowded = counts_.most_pieces_of_a_column >= crowd;
+    kernels.launch(is_crowded ? "add_crowded_carries" : "add_carries", for_elements(carried_cells(vectors)),
+                   &arguments);
   }
 
   void interpolate(const void* grids, Factors factors, void* values, int vectors, std::byte*) const override {
@@ -216,8 +219,10 @@ class GpuPoints final : public Points {
     size_tiles(plan, vectors);
     tile_layers_ = plan.tile_layers;
     Holding temporary(device_);
+    // The counts and both lists of running totals share an allocation.
+    constexpr std::int64_t count_words = sizeof(TaskCounts) / sizeof(unsigned);
     plan.counts = reinterpret_cast<TaskCounts*>(
-        allocate<unsigned>(temporary, 5 + std::int64_t{points_.bins.columns()} + plan.runs()));
+        allocate<unsigned>(temporary, count_words + (points_.bins.columns() + 1) + (plan.runs() + 1)));
     plan.pieces_before = reinterpret_cast<unsigned*>(plan.counts + 1);
     plan.tiles_before = plan.pieces_before + points_.bins.columns() + 1;
     general_.launch("count_tasks", {2, scan_threads}, &plan);

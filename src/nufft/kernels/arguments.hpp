@@ -109,7 +109,7 @@ struct Detour {
 };
 
 struct TaskCounts {
-  unsigned pieces, tiles, finite_points;
+  unsigned pieces, tiles, finite_points, most_pieces_of_a_column;
 };
 
 constexpr int scan_threads = 1024;

@@ -142,7 +142,8 @@ KERNEL(32 * spread_warps, least_blocks) spread(const Exchange a, const Window wi
 }
 
 /// A thread for each cell of each carry. That of the last piece to reach a cell adds up all that do.
-KERNEL(element_threads) add_carries(const Exchange a) {
+template <bool is_crowded>
+INLINE void add_up_carries(const Exchange& a) {
   const Bins& bins = a.points.bins;
   const Piece* pieces = static_cast<const Piece*>(a.tasks);
   const int cell = threadIdx.x % patch_cells;
@@ -169,7 +170,7 @@ KERNEL(element_threads) add_carries(const Exchange a) {
     };
     // A crowded layer has hundreds of carries, and few threads to hide their latency.
     constexpr int together = is_single ? 24 : 12;
-    for (; last + 1 - first >= together; first += together) {
+    for (; is_crowded && last + 1 - first >= together; first += together) {
       Cell carried[together];
 #pragma unroll
       for (int n = 0; n < together; ++n) carried[n] = carry_of(first + n);
@@ -191,3 +192,7 @@ KERNEL(element_threads) add_carries(const Exchange a) {
                                           corner_x(bins, piece.column) + cell % patch_side];
   sum = {Real(sum.re + re), Real(sum.im + im)};
 }
+
+/// Loading carries together takes over twice the registers, so only plans that may need it pay for that.
+KERNEL(element_threads) add_carries(const Exchange a) { add_up_carries<false>(a); }
+KERNEL(element_threads) add_crowded_carries(const Exchange a) { add_up_carries<true>(a); }

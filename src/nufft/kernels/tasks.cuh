@@ -58,14 +58,15 @@ INLINE Span points_of_run(const PlanTasks& a, int run) {
 /// Two blocks, for pieces and for tiles.
 KERNEL(scan_threads) count_tasks(const PlanTasks a) {
   constexpr int items = 4;
-  __shared__ unsigned warp_totals[32];
+  __shared__ unsigned warp_totals[32], most_of_a_unit;
+  if (threadIdx.x == 0) most_of_a_unit = 0;
   const bool is_for_pieces = blockIdx.x == 0;
   const int units = is_for_pieces ? a.points.bins.columns() : a.runs();
   unsigned* before = is_for_pieces ? a.pieces_before : a.tiles_before;
   unsigned total = 0;
   for (int round = 0; round < units; round += scan_threads * items) {
     const int first = round + threadIdx.x * items;
-    unsigned counts[items] = {}, own = 0;
+    unsigned counts[items] = {}, own = 0, most = 0;
 #pragma unroll
     for (int n = 0; n < items; ++n) {
       if (first + n >= units) continue;
@@ -76,10 +77,12 @@ KERNEL(scan_threads) count_tasks(const PlanTasks a) {
         counts[n] = (span.end - span.first + a.tile_points - 1) / a.tile_points;
       }
       own += counts[n];
+      most = max(most, counts[n]);
     }
     const unsigned running = running_total(own);
     __syncthreads();  // the last round has read the totals
     if (lane_number() == 31) warp_totals[threadIdx.x / 32] = running;
+    if (is_for_pieces && most > 0) atomicMax(&most_of_a_unit, most);
     __syncthreads();
     const unsigned warps = running_total(warp_totals[lane_number()]);
     unsigned next =
@@ -93,7 +96,9 @@ KERNEL(scan_threads) count_tasks(const PlanTasks a) {
   }
   if (threadIdx.x != 0) return;
   before[units] = (is_for_pieces ? a.counts->pieces : a.counts->tiles) = total;
-  if (is_for_pieces) a.counts->finite_points = a.points.starts[a.points.bins.keys()];
+  if (!is_for_pieces) return;
+  a.counts->finite_points = a.points.starts[a.points.bins.keys()];
+  a.counts->most_pieces_of_a_column = most_of_a_unit;
 }
 
 INLINE int unit_of(const unsigned* before, int units, unsigned task) {
