@@ -67,10 +67,7 @@ bool compare_on_columns(std::uint64_t seed, Backend backend) {
 }
 
 void expect_same_bits_on_columns(int seed, Backend backend) {
-  for (std::uint64_t attempt = 0; attempt < 20; ++attempt) {
-    if (compare_on_columns(std::uint64_t{100} * seed + attempt, backend)) return;
-  }
-  FAIL() << "twenty programs in a row had range errors";
+  compare_a_valid_program(seed, [&](std::uint64_t program) { return compare_on_columns(program, backend); });
 }
 
 using RandomProgramOfColumns = testing::TestWithParam<int>;

@@ -341,6 +341,13 @@ schedule::Choices random_choices(Dice& dice) {
   return choices;
 }
 
+void compare_a_valid_program(int seed, const std::function<bool(std::uint64_t)>& compare) {
+  for (std::uint64_t attempt = 0; attempt < 20; ++attempt) {
+    if (compare(std::uint64_t{100} * seed + attempt)) return;
+  }
+  FAIL() << "twenty programs in a row had range errors";
+}
+
 int seed_count() { return std::stoi(runtime::environment("SQUALL_TEST_SEEDS").value_or("48")); }
 
 }  // namespace squall::test

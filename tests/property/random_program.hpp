@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <random>
 
 #include "support/support.hpp"
@@ -29,6 +30,9 @@ std::vector<Field> random_program(std::uint64_t seed, const std::vector<Field>& 
                                   const std::vector<Connectivity>& mesh);
 
 schedule::Choices random_choices(Dice& dice);
+
+/// Tries programs that belong to `seed` until `compare` returns true. It returns false for one that cannot run.
+void compare_a_valid_program(int seed, const std::function<bool(std::uint64_t)>& compare);
 
 /// How many programs to try, which SQUALL_TEST_SEEDS sets.
 int seed_count();

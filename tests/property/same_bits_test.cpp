@@ -145,15 +145,14 @@ class Trial {
 };
 
 void expect_interpreters_bits(int seed, Backend backend, bool has_mesh = false) {
-  for (std::uint64_t attempt = 0; attempt < 20; ++attempt) {
-    Trial trial(std::uint64_t{100} * seed + attempt + (has_mesh ? 50 : 0), has_mesh);
-    if (!trial.choose_outputs()) continue;
+  compare_a_valid_program(seed, [&](std::uint64_t program) {
+    Trial trial(program + (has_mesh ? 50 : 0), has_mesh);
+    if (!trial.choose_outputs()) return false;
     const std::vector<Array> wanted = trial.run(Backend::interpreter), got = trial.run(backend);
-    ASSERT_EQ(got.size(), wanted.size());
-    for (std::size_t n = 0; n < got.size(); ++n) EXPECT_TRUE(have_same_bits(got[n], wanted[n])) << "in array " << n;
-    return;
-  }
-  FAIL() << "twenty programs in a row had range errors";
+    EXPECT_EQ(got.size(), wanted.size());
+    for (std::size_t n = 0; n < got.size(); ++n) EXPECT_TRUE(have_same_bits(got[n], wanted.at(n))) << "in array " << n;
+    return true;
+  });
 }
 
 using RandomProgram = testing::TestWithParam<int>;
