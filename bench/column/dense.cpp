@@ -18,7 +18,13 @@ std::vector<double> defect(const Dense& matrix, const std::vector<double>& x, co
 }
 
 void* lapack_routine(const char* name) {
-  static void* const library = dlopen("liblapack.so.3", RTLD_NOW | RTLD_LOCAL);
+  static void* const library = [] {
+    void* const opened = dlopen("liblapack.so.3", RTLD_NOW | RTLD_LOCAL);
+    // All of OpenMP's threads call it at once, and would wait for OpenBLAS's own threads for minutes.
+    if (void* const set_threads = opened != nullptr ? dlsym(opened, "openblas_set_num_threads") : nullptr)
+      reinterpret_cast<void (*)(int)>(set_threads)(1);
+    return opened;
+  }();
   return library != nullptr ? dlsym(library, name) : nullptr;
 }
 
