@@ -1,8 +1,8 @@
-// The sums of a warp that spreads in 2-D on the tensor cores: 16 cells by some points, times those points by the real
+// The sums of a warp that spreads in 2-D on the tensor cores: 16 cells by four points, times those points by the real
 // and imaginary parts of four layers. Lane 4 g + m holds cells 2 g and 2 g + 1, in the m-th quarter of the layers.
 
-/// Each layer's points are padded to whole steps, of which a lane loads `lane_points`.
-constexpr int lane_points = is_single ? 2 : 1, step_points = 4 * lane_points;
+/// Each layer's points are padded to whole steps. Steps of 8 would be mostly padding where points are sparse.
+constexpr int step_points = 4;
 constexpr int lane_layers = (at_strengths - at_layers) / 4;
 
 /// As many as have the registers that they need. In single precision the sums are there twice.
@@ -10,7 +10,7 @@ constexpr int sum_words = vectors * lane_layers * 8;
 constexpr int least_blocks = is_single && sum_words <= 16 ? 6 : sum_words <= 24 ? 4 : 3;
 
 /// Where a lane's point is staged. The points that are loaded together lie two rows apart, and so in different banks.
-INLINE int row_of(int lane) { return is_single ? lane : lane / 8 * 8 + lane % 4 * 2 + lane / 4 % 2; }
+INLINE int row_of(int lane) { return lane / 8 * 8 + lane % 4 * 2 + lane / 4 % 2; }
 
 INLINE long lane_offset(long) { return lane_number() / 4 * 4; }
 
@@ -33,7 +33,7 @@ struct Sums {
     Layers fresh = {};
 #pragma unroll 1
     for (int at = first; at < end; at += step_points)
-      add_step(is_single ? fresh : layers, batch[(is_single ? at : row_of(at)) + lane_number() % 4 * 2]);
+      add_step(is_single ? fresh : layers, batch[row_of(at) + lane_number() % 4 * 2]);
 #pragma unroll
     for (int n = 0; is_single && n < vectors * lane_layers * 4; ++n) (&layers[0][0][0])[n] += (&fresh[0][0][0])[n];
   }
@@ -56,31 +56,17 @@ struct Sums {
     }
   }
 
-  /// `staged` is the first of the lane's points.
-  template <class T>
-  static INLINE void add_step(T (&sums)[vectors][lane_layers][4], const T* staged) {
+  /// `staged` is the lane's point.
+  static INLINE void add_step(Layers& sums, const Real* staged) {
     const int lane = lane_number();
-    T cells[2 * lane_points];
-    LayerWeights weights[lane_points];
-#pragma unroll
-    for (int point = 0; point < lane_points; ++point) {
-      const T* own = staged + point * staged_reals;
-      const Cell pair = reinterpret_cast<const Cell*>(own)[lane / 4];
-      cells[2 * point] = pair.re, cells[2 * point + 1] = pair.im;
-      weights[point] = reinterpret_cast<const LayerWeights*>(own + at_layers)[lane / 8];
-    }
+    const Cell cells = reinterpret_cast<const Cell*>(staged)[lane / 4];
+    const LayerWeights weights = reinterpret_cast<const LayerWeights*>(staged + at_layers)[lane / 8];
 #pragma unroll
     for (int vector = 0; vector < vectors; ++vector) {
-      const T* part = staged + at_strengths + 2 * vector + lane / 4 % 2;
+      const Real part = staged[at_strengths + 2 * vector + lane / 4 % 2];
 #pragma unroll
-      for (int layer = 0; layer < lane_layers; ++layer) {
-        const T first = weights[0].at[layer] * part[0];
-        if constexpr (sizeof(T) == 4) {
-          multiply_add(sums[vector][layer], cells, first, weights[lane_points - 1].at[layer] * part[staged_reals]);
-        } else {
-          multiply_add(sums[vector][layer], cells[0], cells[1], first);
-        }
-      }
+      for (int layer = 0; layer < lane_layers; ++layer)
+        multiply_add(sums[vector][layer], cells.re, cells.im, weights.at[layer] * part);
     }
   }
 };

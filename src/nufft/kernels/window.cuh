@@ -97,3 +97,11 @@ INLINE void multiply_add(float (&sum)[4], const float (&a)[4], float b0, float b
   multiply_add_tf32(sum, a, beyond_tf32(b0), beyond_tf32(b1));
   multiply_add_tf32(sum, a, b0, b1);
 }
+
+/// For 16 x 4 by 4 x 8, both corrections fit into one product.
+INLINE void multiply_add(float (&sum)[4], float a0, float a1, float b) {
+  multiply_add_tf32(sum, {a0, a1, beyond_tf32(a0), beyond_tf32(a1)}, beyond_tf32(b), b);
+  asm("mma.sync.aligned.m16n8k4.row.col.f32.tf32.tf32.f32 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
+      : "+f"(sum[0]), "+f"(sum[1]), "+f"(sum[2]), "+f"(sum[3])
+      : "r"(__float_as_uint(a0)), "r"(__float_as_uint(a1)), "r"(__float_as_uint(b)));
+}
